@@ -1,0 +1,94 @@
+"""What a program can see of Longturn: names, flags, output keys and routes, as a set of lines."""
+
+import csv
+import dataclasses
+import inspect
+import json
+from importlib import import_module
+from pathlib import Path
+
+from longturn.cli import main
+from support import bench, write_rows
+
+PACKAGES = ("suites", "validator", "scoring", "site", "runner", "baselines", "cli")
+
+
+def names():
+    for package in PACKAGES:
+        module = import_module(f"longturn.{package}")
+        for name in module.__all__:
+            yield from _described(f"{package}.{name}", getattr(module, name))
+    baselines = import_module("longturn.baselines")
+    for name in baselines.SYSTEMS:
+        yield from _parameters(f"system {name}", baselines.find_system(name))
+
+
+def _described(name, value):
+    yield name
+    if inspect.isfunction(value) or dataclasses.is_dataclass(value):
+        yield from _parameters(name, value)
+    if inspect.isclass(value):
+        for member, inner in vars(value).items():
+            if not member.startswith("_") or (member == "__init__" and Exception in value.__mro__):
+                yield from _described(f"{name}.{member}", inner)
+
+
+def _parameters(name, function):
+    """A line for each parameter, and one for those that a call must give."""
+    parameters = inspect.signature(function).parameters.values()
+    for place, each in enumerate(parameters):
+        where = "by name" if each.kind is each.KEYWORD_ONLY else f"at {place}"
+        default = "" if each.default is each.empty else f" = {each.default!r}"
+        yield f"{name}({each.name}) {where}{default.replace('PosixPath', 'Path')}"
+    yield f"{name} needs {[each.name for each in parameters if each.default is each.empty]}"
+
+
+def flags(command=main, path="bench"):
+    for option in command.params:
+        kind = "many" if option.multiple or option.nargs < 0 else "one"
+        kind = "flag" if getattr(option, "is_flag", False) else kind
+        for flag in option.opts + option.secondary_opts:
+            yield f"{path} {flag} {kind}"
+        for choice in getattr(option.type, "choices", ()):
+            yield f"{path} {option.opts[0]}={choice}"
+    yield f"{path} needs {[option.opts[-1] for option in command.params if option.required]}"
+    for name, inner in getattr(command, "commands", {}).items():
+        yield from flags(inner, f"{path} {name}")
+
+
+def outputs(submissions):
+    first, second = submissions / "demo/bm25", submissions / "demo/floor"
+    printed = {
+        "score": bench("score --format json", submissions),
+        "compare": bench("compare --format json", first, second),
+        "validate": bench("validate --format json", write_rows([{"id": "x"}]), code=1),
+    }
+    for name, result in printed.items():
+        yield from _keys(name, json.loads(result.stdout))
+    for line in bench("data export --suite demo --with-answers").stdout.splitlines():
+        yield from _keys("export", json.loads(line))
+    head = next(csv.reader(bench("score --format csv", submissions).stdout.splitlines()))
+    yield from (f"csv {column}" for column in head)
+
+
+def _keys(path, value):
+    if isinstance(value, list):
+        for each in value:
+            yield from _keys(f"{path}[]", each)
+    elif isinstance(value, dict) and not path.endswith((".metadata", "slices")):
+        for key, each in value.items():
+            yield from _keys(f"{path}.{key}", each)
+    elif path.endswith("slices"):
+        for key, each in value.items():
+            yield f"{path} has {key}"
+            yield from (f"{path}.*.{inner}" for inner in each)
+    else:
+        yield path
+
+
+def routes(submissions):
+    bench("site build --out _site --submissions", submissions)
+    for file in Path("_site").rglob("*"):
+        route = file.relative_to("_site").as_posix()
+        if file.is_file() and (file.name == "index.html" or route.startswith("data/")):
+            yield f"route {route}"

@@ -1,0 +1,76 @@
+"""Programs and files made for a release keep working. Each folder here is what that commit wrote."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import surface
+from support import CHECKOUT, answers_in, bench, need, read_rows, scored
+
+RELEASE = Path(__file__).with_name("94cf238")
+
+
+def lost(name, today):
+    return sorted(set((RELEASE / f"{name}.txt").read_text().splitlines()) - set(today))
+
+
+@pytest.fixture
+def stored():
+    shutil.copytree(RELEASE, ".", dirs_exist_ok=True)
+
+
+def test_every_public_name_takes_its_parameters():
+    need("torch", "transformers")
+    assert lost("names", surface.names()) == []
+
+
+def test_every_flag_stays():
+    assert lost("flags", surface.flags()) == []
+
+
+def test_every_key_of_the_json_and_the_csv_stays(demo_rows):
+    assert lost("outputs", surface.outputs(demo_rows)) == []
+
+
+def test_every_route_of_the_site_stays(demo_rows):
+    assert lost("routes", surface.routes(demo_rows)) == []
+
+
+@pytest.mark.usefixtures("stored")
+def test_stored_submissions_keep_every_score():
+    entries = {
+        f"{board['suite']}/{entry['name']}": entry["tasks"]
+        for board in (scored("submissions"), scored(CHECKOUT / "submissions/demo"))
+        for entry in board["entries"]
+    }
+    for name, tasks in json.loads(Path("scores.json").read_text()).items():
+        for task, figures in tasks.items():
+            today = entries[name][task]
+            today = today["metrics"] | {"retention_gap": today["retention_gap"]}
+            values = {metric: today[metric] and today[metric]["value"] for metric in figures}
+            assert values == pytest.approx(figures, abs=1e-7), (name, task)
+
+
+@pytest.mark.usefixtures("stored")
+def test_stored_verdicts_are_not_judged_again(server):
+    assert "3 of 3 verdicts (3 from before)" in (
+        bench("judge submissions/garden/judged", server.flags).stdout
+    )
+    assert server.prompts == []
+
+
+@pytest.mark.usefixtures("stored")
+def test_a_run_that_was_killed_resumes_to_the_unbroken_one():
+    command = "run --suite demo --system bm25 --set top_k=2 -o"
+    assert "(11 from before)" in bench(command, "bm25.jsonl --submit x --author A").stdout
+    bench(command, "whole.jsonl")
+    assert answers_in("bm25.jsonl") == answers_in("whole.jsonl")
+
+
+@pytest.mark.usefixtures("stored")
+def test_a_paid_run_resumes_and_asks_nothing_twice(server):
+    bench("run --suite garden --system chat -o chat.jsonl --task niah", server.flags)
+    replies = [row["prediction"] for row in read_rows("chat.jsonl")]
+    assert (replies, len(server.prompts)) == (["It is 4821.", "It is", *["A reply."] * 2], 2)
