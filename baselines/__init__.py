@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from ..runner import System
-from ..runner.options import import_class
+from ..runner.internal import import_class
 from ..suites import BenchError
+from .extraction import quoted_answer
+from .passages import passages_of
 
-__all__ = ["SYSTEMS", "find_system"]
+__all__ = ["SYSTEMS", "find_system", "passages_of", "quoted_answer"]
 
 SYSTEMS = {
     "floor": "floor:Floor",
@@ -17,6 +19,7 @@ SYSTEMS = {
     "kv-ivf": "kv_ivf:KvIvf",
     "chat": "chat:Chat",
     "scm": "scm:SelfControlledMemory",
+    "mem0": "mem0_memory:Mem0",
 }
 
 

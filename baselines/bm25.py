@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 import bm25s
 import numpy as np
 
-from ..suites.words import content_stems
+from ..suites.internal import content_stems
 from .retrieval import Retrieval
 
 _stems = lru_cache(maxsize=2**15)(content_stems)
@@ -16,7 +17,7 @@ _stems = lru_cache(maxsize=2**15)(content_stems)
 
 @dataclass(kw_only=True)
 class Bm25(Retrieval):
-    def index(self, passages: list[str]) -> None:
+    def index(self, passages: Sequence[str]) -> None:
         self._index = bm25s.BM25()
         self._index.index([_stems(passage) or ["_"] for passage in passages], show_progress=False)
 

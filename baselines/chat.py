@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from ..runner import Answer, Question
-from ..runner.endpoint import Endpoint
-from ..runner.options import require_count
-from ..runner.prompts import context_of
-from ..runner.replies import answer_from
-from .passages import latest
+from ..runner import Answer, Endpoint, Question, answer_from, context_of
+from ..runner.internal import require_count
+from .passages import bytes_of, latest
 
 
 @dataclass(kw_only=True)
@@ -36,4 +33,5 @@ class Chat(Endpoint):
 
     def answer(self, question: Question) -> Answer:
         reply = self.complete(context_of(self._texts) + question.prompt, question.max_new_tokens)
-        return answer_from(reply, question)
+        usage = reply.usage | {"memory_bytes": bytes_of(self._texts)}
+        return replace(answer_from(reply, question), usage=usage)

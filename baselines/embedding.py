@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ..suites.errors import BenchError, cause_of
+from ..suites import BenchError
+from ..suites.internal import cause_of
 from .extras import require_extra
 
 MINILM = "Xenova/all-MiniLM-L6-v2"

@@ -3,39 +3,52 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from ..runner import Answer, Question
-from ..suites.words import FUNCTION_WORDS, content_stems
-from .passages import SPEAKER, sentences
+from ..runner import Answer, Question, Text
+from ..suites.internal import FUNCTION_WORDS, content_stems
+from .passages import sentences
 
 SUMMARY_WORDS = 60
 FACT_SUPPORT = 1 / 3
 YES_OR_NO = re.compile(r"(is|are|was|were|do|does|did|can|has|have)\b", re.IGNORECASE)
 
 
-def extract(question: Question, found: Sequence[int], passages: Sequence[str]) -> str:
-    """`found` holds the places in `passages` of those retrieved, best first."""
-    quoted = [passages[place] for place in found]
-    match question.type:
-        case "niah":
-            return " ".join(_closest_sentences(question.text, quoted))
-        case "qasper":
-            return _short_answer(question.text, _closest_sentences(question.text, quoted))
-        case "qmsum":
-            # A discussion goes on after the turn that names its subject.
-            run = dict.fromkeys(at for place in found for at in range(place, place + 3))
-            words = " ".join(passages[at] for at in run if at < len(passages)).split()
-            return " ".join(words[:SUMMARY_WORDS])
-        case _:
-            return "\n".join(quoted)
+Found = Sequence[Sequence[int]]
 
 
-def judge_facts(facts: Sequence[str], evidence: Sequence[Sequence[str]]) -> Answer:
+def quoted_answer(question: Question, found: Found, passages: Sequence[Text]) -> Answer:
+    """An answer made of the passages themselves. `found` holds places in `passages`: for each of
+    the question's `lookups`, those retrieved, best first."""
+    return READERS.get(question.type, _quote)(question, found, passages)
+
+
+def _quote(question: Question, found: Found, passages: Sequence[Text]) -> Answer:
+    return Answer("\n".join(passages[at] for at in found[0]))
+
+
+def _needle(question: Question, found: Found, passages: Sequence[Text]) -> Answer:
+    return Answer(" ".join(_closest_sentences(question.text, [passages[at] for at in found[0]])))
+
+
+def _few_words(question: Question, found: Found, passages: Sequence[Text]) -> Answer:
+    closest = _closest_sentences(question.text, [passages[at] for at in found[0]])
+    return Answer(_short_answer(question.text, closest))
+
+
+def _summary(question: Question, found: Found, passages: Sequence[Text]) -> Answer:
+    """A discussion goes on after the turn that names its subject."""
+    run = dict.fromkeys(at for place in found[0] for at in range(place, place + 3))
+    words = " ".join(passages[at] for at in run if at < len(passages)).split()
+    return Answer(" ".join(words[:SUMMARY_WORDS]))
+
+
+def _judge_facts(question: Question, found: Found, passages: Sequence[Text]) -> Answer:
     """A fact is true if its subject said enough of its words, and unsure if nobody did."""
     true, unsure = [], []
-    for number, (fact, passages) in enumerate(zip(facts, evidence, strict=True), 1):
-        support, by_its_subject = max((_support(fact, p) for p in passages), default=(0, False))
+    for number, (fact, places) in enumerate(zip(question.facts, found, strict=True), 1):
+        supports = (_support(fact, passages[at]) for at in places)
+        support, by_its_subject = max(supports, default=(0, False))
         if support < FACT_SUPPORT:
             unsure.append(number)
         elif by_its_subject:
@@ -43,11 +56,19 @@ def judge_facts(facts: Sequence[str], evidence: Sequence[Sequence[str]]) -> Answ
     return Answer(true, unsure)
 
 
-def _support(fact: str, passage: str) -> tuple[float, bool]:
+READERS: dict[str, Callable[[Question, Found, Sequence[Text]], Answer]] = {
+    "niah": _needle,
+    "qasper": _few_words,
+    "qmsum": _summary,
+    "dialong": _judge_facts,
+}
+"""By task type. For any other, the passages are quoted whole."""
+
+
+def _support(fact: str, passage: Text) -> tuple[float, bool]:
     claim = set(content_stems(fact.partition(" ")[2]))  # Its first word names its subject.
-    speaker = SPEAKER.match(passage)
     share = len(claim.intersection(content_stems(passage))) / max(len(claim), 1)
-    return share, not speaker or speaker[1] in fact
+    return share, all(turn.speaker in fact for turn in passage.turns)
 
 
 def _closest_sentences(question: str, passages: Sequence[str]) -> list[str]:

@@ -2,9 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from ..runner import Answer, Question
+
+GUESSES: dict[str, Callable[[Question], str | list[int]]] = {
+    "qasper": lambda _: "Unanswerable",
+    "dialong": lambda question: list(range(1, len(question.facts) + 1)),
+}
+"""By task type. For any other, it repeats the question."""
 
 
 class Floor:
@@ -20,6 +27,5 @@ class Floor:
         pass
 
     def answer(self, question: Question) -> Answer:
-        guess = "Unanswerable" if question.type == "qasper" else question.text
-        every_fact = list(range(1, len(question.facts) + 1))
-        return Answer(every_fact or guess, usage={"attended_share": 0})
+        guess = GUESSES.get(question.type, lambda question: question.text)(question)
+        return Answer(guess, usage={"attended_share": 0, "memory_bytes": 0})

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from ..suites.episodes import CHARACTERS_PER_TOKEN
+from ..runner import Text, Turn
+from ..suites.internal import CHARACTERS_PER_TOKEN
 
-SPEAKER = re.compile(r"([A-Z][\w .'-]{0,30}): ")
+HEADING = re.compile(r"[A-Z][\w .'-]{0,30}: ")
+"""How a line such as "Abstract: …" opens."""
 SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 
 
@@ -16,25 +18,32 @@ def sentences(text: str) -> list[str]:
     return [sentence for sentence in map(str.strip, SENTENCE_END.split(text)) if sentence]
 
 
-def passages(text: str, size: int = 400, *, by_turn: bool = True) -> list[str]:
-    """Whole sentences, up to `size` characters. With `by_turn`, a new speaker starts a new one."""
-    found: list[str] = []
-    for piece, opens_line in _pieces(text, size):
-        is_turn = by_turn and opens_line and SPEAKER.match(piece)
-        if found and not is_turn and len(found[-1]) + len(piece) < size:
-            found[-1] += ("\n" if opens_line else " ") + piece
-        else:
-            found.append(piece)
-    return found
+def passages_of(text: str, size: int = 400, *, by_turn: bool = True) -> list[Text]:
+    """Whole sentences, up to `size` characters.
 
-
-def _pieces(text: str, size: int) -> Iterator[tuple[str, bool]]:
+    With `by_turn`, a turn or a heading starts a new passage. One that opens a turn has that turn.
+    """
+    text = Text.of(text)
+    openings = {str(turn).partition("\n")[0]: [turn] for turn in text.turns}
+    found: list[tuple[str, list[Turn]]] = []
     for line in text.split("\n"):
-        whole = [line.strip()] if len(line) <= size else sentences(line)
-        pieces = (
-            p for each in whole for p in (textwrap.wrap(each, size) if len(each) > size else [each])
-        )
-        yield from ((piece, number == 0) for number, piece in enumerate(pieces) if piece)
+        for number, piece in enumerate(_pieces(line, size)):
+            turns = [] if number else openings.get(line, [])
+            opens = by_turn and not number and (turns or HEADING.match(piece))
+            if found and not opens and len(found[-1][0]) + len(piece) < size:
+                found[-1] = found[-1][0] + (" " if number else "\n") + piece, found[-1][1]
+            else:
+                found.append((piece, turns))
+    return [Text(passage, turns, text.time) for passage, turns in found]
+
+
+def _pieces(line: str, size: int) -> Iterator[str]:
+    for each in [line.strip()] if len(line) <= size else sentences(line):
+        yield from textwrap.wrap(each, size) if len(each) > size else filter(None, [each])
+
+
+def bytes_of(texts: Iterable[str]) -> int:
+    return sum(len(text.encode()) for text in texts)
 
 
 def latest(texts: list[str], tokens: int | None) -> list[str]:
@@ -45,6 +54,7 @@ def latest(texts: list[str], tokens: int | None) -> list[str]:
     room = tokens * CHARACTERS_PER_TOKEN
     for text in reversed(texts):
         if room > 0:
-            kept.insert(0, text[-room:])
+            whole = Text.of(text)
+            kept.insert(0, Text(text[-room:], whole.turns, whole.time))
         room -= len(text)
     return kept

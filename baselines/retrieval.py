@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..runner import Answer, Question
-from ..runner.endpoint import Endpoint
-from ..runner.options import require_count
-from ..runner.prompts import context_of
-from ..runner.replies import answer_from
-from .extraction import extract, judge_facts
-from .passages import latest, passages
+from ..runner import Answer, Endpoint, Question, Text, answer_from, context_of
+from ..runner.internal import require_count
+from .extraction import quoted_answer
+from .passages import bytes_of, latest, passages_of
 
 
 @dataclass(kw_only=True)
@@ -31,7 +29,7 @@ class Retrieval(Endpoint, ABC):
         self.reset()
 
     @abstractmethod
-    def index(self, passages: list[str]) -> None:
+    def index(self, passages: Sequence[str]) -> None:
         """Index these passages in place of any others. There is at least one."""
 
     @abstractmethod
@@ -43,8 +41,8 @@ class Retrieval(Endpoint, ABC):
 
     def reset(self) -> None:
         self._texts: list[str] = []
-        self.passages: list[str] = []
-        self._is_indexed = False
+        self.passages: list[Text] = []
+        self._is_indexed, self._bytes = False, 0
 
     def read(self, text: str) -> None:
         self._texts.append(text)
@@ -52,21 +50,21 @@ class Retrieval(Endpoint, ABC):
 
     def retrieve(self, query: str) -> list[int]:
         if not self._is_indexed:
-            self.passages = [p for text in latest(self._texts, self.window) for p in passages(text)]
+            kept = latest(self._texts, self.window)
+            self.passages, self._bytes = [p for t in kept for p in passages_of(t)], bytes_of(kept)
             if self.passages:
                 self.index(self.passages)
             self._is_indexed = True
         return self.search(query) if self.passages else []
 
     def answer(self, question: Question) -> Answer:
-        found = [self.retrieve(query) for query in question.facts or [question.text]]
+        found = [self.retrieve(query) for query in question.lookups]
         read = [self.passages[at] for at in sorted({at for places in found for at in places})]
         if self.model is not None:
             reply = self.complete(context_of(read) + question.prompt, question.max_new_tokens)
             answer = answer_from(reply, question)
-        elif question.facts:
-            answer = judge_facts(question.facts, [[self.passages[at] for at in f] for f in found])
         else:
-            answer = Answer(extract(question, found[0], self.passages))
+            answer = quoted_answer(question, found, self.passages)
         share = sum(map(len, read)) / max(1, sum(map(len, self._texts)))
-        return replace(answer, usage={**(answer.usage or {}), "attended_share": round(share, 5)})
+        usage = {"attended_share": round(share, 5), "memory_bytes": self._bytes}
+        return replace(answer, usage={**(answer.usage or {}), **usage})

@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from ..runner import run, submit
-from ..runner.record import record_path
-from ..runner.workers import Progress
+from ..runner.internal import Progress, record_path
 from ..suites import BenchError, Suite, answer_key
-from ..suites.storage import digest
+from ..suites.internal import digest
 from . import find_system
 
 
@@ -35,7 +34,10 @@ def make_row(row: Row, suite: Suite, into: Path, progress: Progress | None = Non
     Runs are kept under `into`, named for their data and this package's systems, so a row is made
     again only when one of those changes.
     """
-    data = [(answer_key(task).fingerprint, task.max_new_tokens) for task in suite.tasks.values()]
+    data = [
+        (answer_key(task).fingerprint, task.max_new_tokens, task.instruction)
+        for task in suite.tasks.values()
+    ]
     code = [file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py"))]
     runs = into / ".runs" / suite.name / row.name
     out = runs / f"{digest(row, list(suite.tasks), data, code)}.jsonl"

@@ -11,16 +11,19 @@ from typing import Any
 
 import numpy as np
 
-from ..runner import Answer, Question
-from ..runner.endpoint import Endpoint, Reply
-from ..runner.options import require, require_count
-from ..runner.prompts import BREAK, context_of
-from ..runner.replies import answer_from, yes_or_no
-from ..suites.episodes import CHARACTERS_PER_TOKEN
-from ..suites.storage import cache_folder, digest, recall, store
-from ..validator.predictions import without_thinking
+from ..runner import Answer, Endpoint, Question, Reply, answer_from, context_of
+from ..runner.internal import require, require_count, yes_or_no
+from ..suites.internal import (
+    BREAK,
+    CHARACTERS_PER_TOKEN,
+    cache_folder,
+    digest,
+    recall,
+    store,
+    without_reasoning,
+)
 from .embedding import MINILM, Embedder
-from .passages import passages
+from .passages import passages_of
 
 SUMMARISE = "{passage}\n\nSummarise the text above briefly. Keep names, numbers and preferences."
 NEEDS_MEMORY = (
@@ -67,10 +70,10 @@ class SelfControlledMemory(Endpoint):
         self._spent: Counter[str] = Counter()
 
     def read(self, text: str) -> None:
-        for passage in passages(text, self.passage_tokens * CHARACTERS_PER_TOKEN, by_turn=False):
+        for passage in passages_of(text, self.passage_tokens * CHARACTERS_PER_TOKEN, by_turn=False):
             summary = self._summary(passage)
             # The embedder reads less than a passage, so its parts are embedded one by one.
-            parts = self._embed([*passages(passage, by_turn=False), summary])
+            parts = self._embed([*passages_of(passage, by_turn=False), summary])
             self._stream.append(Memory(passage, summary, parts))
 
     def answer(self, question: Question) -> Answer:
@@ -90,7 +93,7 @@ class SelfControlledMemory(Endpoint):
 
     def _ranked(self, question: Question) -> list[int]:
         """The places of the best earlier memories, by relevance plus recency."""
-        asked = self._embed(question.facts or [question.text]).T
+        asked = self._embed(question.lookups).T
         relevance = np.array([(m.embedding @ asked).max(0).mean() for m in self._stream[:-1]])
         recency = RECENCY_DECAY ** np.arange(len(relevance))[::-1]
         order = np.argsort(-(relevance + RECENCY_WEIGHT * recency), kind="stable")
@@ -121,7 +124,7 @@ class SelfControlledMemory(Endpoint):
         place = cache_folder() / "summaries" / digest(made_by, prompt)
         if (reply := recall(place, Reply)) is None:
             store(place, reply := self.complete(prompt, SUMMARY_TOKENS))
-        return without_thinking(self._counted(reply).text).strip()
+        return without_reasoning(self._counted(reply).text).strip()
 
     def _ask(self, template: str, **parts: str) -> bool | None:
         return yes_or_no(self._counted(self.complete(template.format(**parts), 8)).text)

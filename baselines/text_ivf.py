@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..runner.options import require
+from ..runner.internal import require
 from .embedding import MINILM, Embedder
 from .extras import hub_revision, require_extra
 from .retrieval import Retrieval
@@ -32,7 +33,7 @@ class TextIvf(Retrieval):
         revisions = hub_revision("embedder", str(self.embedder), "tokenizer.json")
         return super().describe() | {"model": self.model or self.embedder, "revisions": revisions}
 
-    def index(self, passages: list[str]) -> None:
+    def index(self, passages: Sequence[str]) -> None:
         import faiss
 
         faiss.omp_set_num_threads(1)  # The index is small, and workers have threads of their own.

@@ -16,7 +16,8 @@ from unittest.mock import patch
 from longturn.baselines.kv_ivf import KvIvf
 from longturn.baselines.kv_ivf.context import Context
 from longturn.runner.prompts import pose
-from longturn.suites import Query, load_suite
+from longturn.suites import load_suite
+from longturn.suites.episodes import Asked
 from longturn.suites.needles import NOUNS
 from longturn.suites.rebuilt.niah import sentences
 from longturn.suites.rebuilt.sources import Sources
@@ -61,7 +62,7 @@ def main(sources: Path) -> None:
         for setting in SETTINGS:
             system.attention, system.budget = setting
             for noun, value in needles.items():
-                asked = Query("", f"What is the secret number for the {noun}?", ())
+                asked = Asked("", f"What is the secret number for the {noun}?")
                 answer = system.answer(pose(task, asked))
                 found[setting] += value in answer.prediction
                 shares[setting].append(answer.usage["attended_share"])

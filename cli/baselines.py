@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from ..suites import BenchError, load_suite
-from ..suites.suite import suite_names
+from ..suites.internal import suite_names
 from ..validator import Problem
 from . import options
 from .problems import annotate, print_problems
@@ -21,7 +21,7 @@ from .terminal import progress_bar, say
 @options.output_format("github")
 def baselines(suites: list[str], into: Path, keep_going: bool, form: str) -> None:
     """Run floor, bm25 and text-ivf, so that a board has rows that the repository need not hold."""
-    from ..baselines.rows import PUBLIC_ROWS, make_row
+    from ..baselines.internal import PUBLIC_ROWS, make_row
     from ..suites import answer_key
 
     def leave_out(what: str, error: BenchError) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ..suites import BenchError
-from ..validator import git
+from ..validator.internal import git
 from . import options
 from .problems import annotate, print_problems
 from .summary import NO_SUBMISSION, headline, standing_rows, summary, unchecked
@@ -17,7 +17,7 @@ from .tables import print_table
 from .terminal import say, tell
 
 if TYPE_CHECKING:
-    from ..scoring.review import Review
+    from ..scoring.internal import Review
 
 
 @click.command(epilog=options.example("bench check-pr --base origin/main"))
@@ -29,7 +29,7 @@ def check_pr(base: str, head: str, baselines: Path | None) -> None:
 
     In GitHub Actions it also writes line annotations and the job's summary.
     """
-    from ..scoring.review import review
+    from ..scoring.internal import review
 
     try:
         reviewed = review(base, head, baselines)

@@ -8,8 +8,7 @@ from typing import Any
 import click
 
 from .. import suites
-from ..suites.cache import is_prepared
-from ..suites.suite import suite_names
+from ..suites.internal import is_prepared, suite_names
 from . import options
 from .run import report
 from .tables import print_table
@@ -69,7 +68,7 @@ def prepare(suite: str, tasks: list[str], sources: Path | None, refresh: bool) -
 @click.option("--with-answers", is_flag=True, help="Include the references.")
 def export(suite: str, tasks: list[str], with_answers: bool) -> None:
     """Print the episodes as JSON Lines, with each question's id and prompt."""
-    from ..runner.export import exported
+    from ..runner.internal import exported
 
     chosen = suites.load_suite(suite).select(tasks)
     for task in chosen:  # All first, so that a failure leaves no half of the output.
@@ -91,9 +90,8 @@ def export(suite: str, tasks: list[str], with_answers: bool) -> None:
 @options.workers
 def make_dialong(source: Path, out: Path, settings: dict[str, Any], workers: int) -> None:
     """Have a model turn Multi-Session Chat files, or the native form, into a DiaLong suite."""
-    from ..runner.endpoint import Endpoint
-    from ..runner.make_dialong import make_suite
-    from ..runner.options import build
+    from ..runner import Endpoint
+    from ..runner.internal import build, make_suite
 
     endpoint = build(Endpoint, settings, "make-dialong")
     with progress_bar("sessions") as progress:

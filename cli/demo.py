@@ -10,9 +10,8 @@ from pathlib import Path
 import click
 
 from ..suites import BenchError, load_suite
-from ..suites.storage import replacing
-from ..suites.suite import SUBMISSIONS
-from ..validator.layout import PREDICTIONS
+from ..suites.internal import SUBMISSIONS, replacing
+from ..validator.internal import PREDICTIONS
 from . import options
 from .site import build_site
 from .tables import print_board
@@ -25,8 +24,8 @@ from .validate import validate
 @click.pass_context
 def demo(context: click.Context, out: Path) -> None:
     """Run the model-free baselines on generated data, score them, and build the site. Offline."""
-    from ..baselines.rows import DEMO_ROWS, make_row
-    from ..site.gather import gather
+    from ..baselines.internal import DEMO_ROWS, make_row
+    from ..site.internal import gather
 
     suite, made, predictions = load_suite("demo"), out / "submissions", out / "preds.jsonl"
     if predictions.exists() and not (made / ".runs").exists():
@@ -52,8 +51,7 @@ def demo(context: click.Context, out: Path) -> None:
 
 def _offline_suites() -> list[str]:
     """Those whose board needs no download: they have no submissions here, or are prepared."""
-    from ..suites.cache import is_prepared
-    from ..suites.suite import suite_names
+    from ..suites.internal import is_prepared, suite_names
 
     def is_offline(name: str) -> bool:
         if name == "demo" or not (SUBMISSIONS / name).exists():

@@ -16,7 +16,7 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 def _settings(
     _context: click.Context, _option: click.Parameter, pairs: list[str]
 ) -> dict[str, Any]:
-    from ..runner.options import parse_settings
+    from ..runner.internal import parse_settings
 
     return parse_settings(pairs)
 

@@ -4,7 +4,11 @@ from __future__ import annotations
 
 import re
 import shlex
+import signal
+import sys
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +20,7 @@ from .submit import write_submission
 from .terminal import counted, progress_bar, say, tell
 
 if TYPE_CHECKING:
-    from ..runner.tally import Tally
+    from ..runner.internal import Tally
 
 NOTES = {
     "unreadable": "Replies that were unreadable as a list of facts, and so claim none",
@@ -44,7 +48,9 @@ def _shard(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int
 )
 @options.suite
 @click.option(
-    "--system", required=True, help="floor, bm25, text-ivf, kv-ivf, chat, scm, or module:Class."
+    "--system",
+    required=True,
+    help="floor, bm25, text-ivf, kv-ivf, chat, scm, mem0, or module:Class.",
 )
 @click.option("-o", "--output", type=options.FILE, required=True, help="The prediction file.")
 @options.tasks
@@ -69,7 +75,7 @@ def run(
     """Run a system on a suite. The same command resumes an unfinished run."""
     from .. import runner
     from ..baselines import find_system
-    from ..validator.metadata import check_fields
+    from ..validator.internal import check_fields
 
     is_part, fields = choices["limit"] or choices["shard"], {"name": name, "authors": list(authors)}
     if name and (is_part or not authors):
@@ -78,7 +84,7 @@ def run(
         )
     if name:
         check_fields(fields)
-    with progress_bar(system) as progress:
+    with _ending_on_sigterm(), progress_bar(system) as progress:
         tally = runner.run(
             suite, find_system(system), output, name=system, progress=progress, **choices
         )
@@ -95,6 +101,16 @@ def run(
     partial = " --partial" if is_part else ""
     named = f" --suite {shlex.quote(suite)}" if Path(suite).is_file() else ""
     tell(f"Next: bench score {shlex.quote(str(output))}{named}{partial}")
+
+
+@contextmanager
+def _ending_on_sigterm() -> Iterator[None]:
+    """A scheduler ends a job with this signal, and the system must still be closed."""
+    earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
 
 
 def report(tally: Tally, noun: str, path: Path) -> None:

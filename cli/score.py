@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from ..validator.layout import expand
+from ..validator.internal import expand
 from . import options, tables
 from .problems import print_problems
 from .terminal import say, say_json, tell
@@ -29,9 +29,7 @@ PRINTERS = {
 @options.output_format("json", "csv", "markdown", "latex")
 def score(paths: list[Path], suite: str | None, partial: bool, form: str) -> None:
     """Score and rank prediction files, submission folders, or folders of them."""
-    from ..scoring import export
-    from ..scoring.boards import boards_of
-    from ..scoring.entries import assess
+    from ..scoring.internal import assess, boards_of, export
 
     entries = assess(expand(paths), suite, partial=partial)
     invalid = [entry for entry in entries if entry.errors]

@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from ..suites import BenchError
-from ..suites.suite import SUBMISSIONS
+from ..suites.internal import SUBMISSIONS
 from ..validator import Problem
 from . import options
 from .problems import print_problems

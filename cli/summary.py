@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from .tables import Rows, markdown_table, markdown_text, with_interval
 
 if TYPE_CHECKING:
-    from ..scoring.review import Review, Standing
+    from ..scoring.internal import Review, Standing
 
 LIMIT_BYTES = 1_000_000
 """GitHub drops a summary of over 1 MiB."""

@@ -56,7 +56,7 @@ def detail_rows(board: Board) -> Rows:
     rows = [["task", "metric", "score", "in window", "out of window", "retention gap"]]
     for name, task in entry.tasks.items():
         sides = [task.slices.get(side) for side in ("in_window", "out_of_window")]
-        for metric, estimate in task.metrics.items():
+        for metric, estimate in ({task.headline: task.score} | task.metrics).items():
             halves = [side and side.metrics[metric] for side in sides]
             is_first = metric == task.headline
             rows.append(

@@ -1,7 +1,26 @@
-"""Running a system on a suite, and turning its answers into a submission."""
+"""Running a system on a suite, what a system is built from, and submitting its answers."""
 
-from .loop import run
-from .submission import submit
+from ..suites import Text, Turn
+from ..suites.internal import without_reasoning
+from .models.endpoint import Endpoint, NoReply, Reply
+from .models.replies import answer_from
+from .prompts import context_of
+from .running.loop import run
+from .submitting.submission import submit
 from .system import Answer, Question, System
 
-__all__ = ["Answer", "Question", "System", "run", "submit"]
+__all__ = [
+    "Answer",
+    "Endpoint",
+    "NoReply",
+    "Question",
+    "Reply",
+    "System",
+    "Text",
+    "Turn",
+    "answer_from",
+    "context_of",
+    "run",
+    "submit",
+    "without_reasoning",
+]

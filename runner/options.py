@@ -15,7 +15,8 @@ from pathlib import Path
 from traceback import extract_tb
 from typing import Any, TypeVar
 
-from ..suites.errors import BenchError, cause_of
+from ..suites import BenchError
+from ..suites.internal import cause_of
 
 T = TypeVar("T")
 Settings = Mapping[str, Any]

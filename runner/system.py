@@ -6,6 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from ..suites import Text
+from ..suites.internal import FREE_TEXT, TASK_TYPES, Asked, Form
+
 
 @dataclass(frozen=True)
 class Question:
@@ -13,10 +16,26 @@ class Question:
     type: str
     text: str
     facts: tuple[str, ...]
-    """For a dialong question, the statements to judge; they are numbered from 1."""
+    """The statements to judge, where there are any; they are numbered from 1."""
     prompt: str
     """The instruction and the question, ready to follow the context."""
     max_new_tokens: int
+
+    @property
+    def form(self) -> str:
+        """The form of its answer: `text`, or `facts` for the numbers of the true ones."""
+        return form_of(self)[0].name
+
+    @property
+    def lookups(self) -> Sequence[str]:
+        """What to search a memory for: the question, or each of its facts."""
+        form, asked = form_of(self)
+        return form.lookups(asked)
+
+
+def form_of(question: Question) -> tuple[Form, Asked]:
+    kind = TASK_TYPES.get(question.type)
+    return kind.form if kind else FREE_TEXT, Asked(question.id, question.text, question.facts)
 
 
 @dataclass(frozen=True)
@@ -31,9 +50,11 @@ class Answer:
 class System(Protocol):
     """Built once per worker, with the `--set` options as keyword arguments.
 
-    An exception fails the question, and the run goes on; a `BenchError` stops the run. Two more
-    methods are called where they exist:
+    An exception fails the question, and the run goes on; a `BenchError` stops the run. Any
+    method may be `async`; a worker keeps one event loop. These are called where they exist:
 
+    - `begin(episode_id)`, after `reset`.
+    - `close()`, once, however the run ends.
     - `admit(texts, reserve)`, for each episode before any work. It raises `BenchError` if the
       texts, and `reserve` tokens for a question and its answer, will not fit.
     - `describe()`, which returns fields of `submission.yaml` for `bench submit` to fill in.
@@ -43,6 +64,8 @@ class System(Protocol):
         """A new episode begins."""
         ...
 
-    def read(self, text: str) -> None: ...
+    def read(self, text: Text) -> None: ...
 
-    def answer(self, question: Question) -> str | list[int] | Answer: ...
+    def answer(self, question: Question) -> str | list[int] | Answer:
+        """A string is read as a model's reply, so it may answer a question with facts too."""
+        ...

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..suites import BenchError, Suite
 from ..validator import InvalidSubmission
-from ..validator.layout import expand
+from ..validator.internal import expand
 from .entries import assess
 from .likeness import near_copies
 from .ranks import ranks_of

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from scipy.special import ndtri, stdtr
 
 from ..suites import BenchError, Suite
+from ..suites.internal import Answered
 from ..validator import InvalidSubmission, validate
-from ..validator.answered import Answered
-from ..validator.layout import is_submission
+from ..validator.internal import is_submission
 from .intervals import (
     FEW_DIFFERING,
     NOISE,
@@ -25,7 +25,7 @@ from .intervals import (
     tail_share,
 )
 from .resampling import Sums
-from .tasks import score_task
+from .tasks import score_task, signature_of
 
 
 @dataclass(frozen=True)
@@ -66,12 +66,17 @@ def compare(
         raise BenchError(f"{first} answers {a.suite.name}, and {second} answers {b.suite.name}.")
     ours, theirs = {}, {}
     for name in (name for name in a.tasks if name in b.tasks):
-        if a.tasks[name].key.fingerprint != b.tasks[name].key.fingerprint:
+        if len({signature_of(each.tasks[name].task, each.tasks[name].key) for each in (a, b)}) > 1:
             raise BenchError(f"{first} and {second} answer different data in task {name}.")
-        if shared := a.tasks[name].predictions.keys() & b.tasks[name].predictions.keys():
-            ours[name], theirs[name] = _sums(a.tasks[name], shared), _sums(b.tasks[name], shared)
+        shared = a.tasks[name].predictions.keys() & b.tasks[name].predictions.keys()
+        if (
+            shared
+            and (own := _sums(a.tasks[name], shared))
+            and (other := _sums(b.tasks[name], shared))
+        ):
+            ours[name], theirs[name] = own, other
     if not ours:
-        raise BenchError(f"{first} and {second} share no question.")
+        raise BenchError(f"{first} and {second} share no question that both have a score in.")
     return compare_sums(ours, theirs, a.suite)
 
 
@@ -81,8 +86,9 @@ def compare_sums(first: Mapping[str, Sums], second: Mapping[str, Sums], suite: S
     return Comparison(overall, {name: pair.difference() for name, pair in pairs.items()})
 
 
-def _sums(task: Answered, ids: set[str]) -> Sums:
-    return score_task(Answered(task.key, {id: task.predictions[id] for id in ids})).sums
+def _sums(task: Answered, ids: set[str]) -> Sums | None:
+    score = score_task(replace(task, predictions={id: task.predictions[id] for id in ids}))
+    return score.sums if score else None
 
 
 @dataclass(frozen=True)
@@ -94,7 +100,7 @@ class _Pair:
 
     @classmethod
     def of(cls, a: Sums, b: Sums) -> _Pair:
-        differing = int((abs(a.array - b.array)[:, 0] > NOISE).sum())
+        differing = int((abs(a.array - b.array) > NOISE).any(1).sum())
         return cls(a.value - b.value, a.draws - b.draws, len(a.parts), differing)
 
     def difference(self) -> Difference:

@@ -14,12 +14,10 @@ from typing import Any
 
 import numpy as np
 
-from ..suites import Suite, answer_key, load_suite
-from ..suites.storage import cache_folder, digest, file_digest, recall, store
-from ..suites.suite import find_suite
-from ..validator import Problem, limits, validate
-from ..validator.layout import FILES
-from ..validator.validation import suite_roots
+from ..suites import Suite, Task, answer_key, load_suite
+from ..suites.internal import cache_folder, digest, file_digest, find_suite, recall, store
+from ..validator import Problem, validate
+from ..validator.internal import FILES, PREDICTIONS, limits, suite_roots
 from .cores import on_every_core
 from .intervals import Estimate, pooled_episodes, score_estimate
 from .results import Entry, TaskScore
@@ -31,6 +29,7 @@ class _Scored:
     """A valid submission's scores. Its warnings name their files from its folder."""
 
     suite: str
+    answered: list[str]
     scored_on: str
     metadata: dict[str, Any]
     warnings: list[Problem]
@@ -58,7 +57,7 @@ def _recalled(path: Path, suite: Suite | Path | str | None, partial: bool) -> En
         return None
     roots = suite_roots(path)
     own = find_suite(scored.suite, roots) if suite is None else load_suite(suite, roots)
-    if own and scored.scored_on == _scored_on(own, list(scored.tasks)):
+    if own and scored.scored_on == _scored_on(own, scored.answered):
         return _entry(path, own, scored)
     return None
 
@@ -71,13 +70,16 @@ def _scored_anew(path: Path, suite: Suite | Path | str | None, partial: bool) ->
             _name(path, report.metadata), path, report.suite, report.metadata, report.problems
         )
     assert report.suite
-    tasks = {name: score_task(task) for name, task in report.tasks.items()}
+    tasks = {name: score for name, task in report.tasks.items() if (score := score_task(task))}
+    unscored = [_no_headline(path, t.task) for n, t in report.tasks.items() if n not in tasks]
     scored = _Scored(
         suite=report.suite.name,
-        scored_on=_scored_on(report.suite, list(tasks)),
+        answered=list(report.tasks),
+        scored_on=_scored_on(report.suite, list(report.tasks)),
         metadata=report.metadata,
         warnings=[
-            replace(w, file=Path(w.file).name if path.is_dir() else "") for w in report.problems
+            replace(w, file=Path(w.file).name if path.is_dir() else "")
+            for w in report.problems + unscored
         ],
         tasks=tasks,
         overall=_overall(tasks, report.suite),
@@ -87,6 +89,17 @@ def _scored_anew(path: Path, suite: Suite | Path | str | None, partial: bool) ->
         with suppress(OSError):
             store(place, scored)
     return _entry(path, report.suite, scored)
+
+
+def _no_headline(path: Path, task: Task) -> Problem:
+    cause = "it needs a judge's verdicts, or " * bool(task.kind.judge)
+    message = (
+        f"Task {task.name} is ranked by {task.headline}, which this entry lacks: {cause}these "
+        "answers and references leave it undefined. The entry has not done that task, unless the "
+        "suite file sets another headline."
+    )
+    file = path / PREDICTIONS if path.is_dir() else path
+    return Problem("warning", "no-headline", str(file), None, message)
 
 
 def _entry(path: Path, suite: Suite, scored: _Scored) -> Entry:
@@ -121,8 +134,9 @@ def _cache_file(path: Path, partial: bool) -> Path | None:
 
 
 def _scored_on(suite: Suite, tasks: list[str]) -> str:
-    keys = [answer_key(suite.tasks[name]) for name in tasks if name in suite.tasks]
-    return digest(suite.name, list(suite.tasks), [(signature_of(k), k.checksum) for k in keys])
+    known = [suite.tasks[name] for name in tasks if name in suite.tasks]
+    signatures = [(signature_of(task, answer_key(task)), task.extra_metrics) for task in known]
+    return digest(suite.name, list(suite.tasks), signatures)
 
 
 @cache

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from ..suites.spreadsheet import csv_text
+from ..suites.internal import csv_text
 from .intervals import Estimate
 from .results import Board, Entry, TaskScore
 

@@ -10,10 +10,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from ..suites.internal import Answered, squeezed
 from ..validator import Problem
-from ..validator.answered import Answered
-from ..validator.layout import PREDICTIONS
-from ..validator.suspicion import squeezed
+from ..validator.internal import PREDICTIONS
 from .results import Entry
 
 SKETCHED = 128
@@ -25,14 +24,10 @@ NEAR = 0.85
 def sketch(task: Answered, scores: np.ndarray) -> bytes:
     """A hash of each mistake. It is 0 for a right answer, and for one that is given repeatedly."""
     places = np.linspace(0, len(scores) - 1, min(SKETCHED, len(scores))).astype(int)
-    answers = (task.pairs[place][1] for place in places)
-    hashes = np.array([zlib.crc32(squeezed(p.text) + _listed(p.claimed)) for p in answers], "<u4")
+    answers = (task.task.kind.form.gist(task.pairs[place][1]) for place in places)
+    hashes = np.array([zlib.crc32(squeezed(answer)) for answer in answers], "<u4")
     _, which, times = np.unique(hashes, return_inverse=True, return_counts=True)
     return (hashes * ((scores[places] < 99.99) & (times[which] <= 2))).astype("<u4").tobytes()
-
-
-def _listed(facts: set[int]) -> bytes:
-    return str(sorted(facts)).encode() if facts else b""
 
 
 def near_copies(entries: Sequence[Entry]) -> Iterator[list[Problem]]:

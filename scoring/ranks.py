@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from .intervals import FEW_DIFFERING, NOISE, expanded, pooled_episodes, unseen_margin
-from .resampling import DRAWS, Sums, resample, scores
+from .resampling import DRAWS, Sums, headline_draws, scores
 from .results import Rank
 
 BLOCK = 2**16
@@ -52,9 +52,9 @@ def ranks_of(entries: Sequence[Sequence[Sums]]) -> list[Rank]:
 def _task(entries: list[Sums]) -> _Field:
     sums = np.array([entry.parts for entry in entries])
     values, episodes = scores(*sums.sum(1).T), sums.shape[1]
-    draws = resample(entries[0].fingerprint, sums)
+    draws = headline_draws(entries[0].fingerprint, sums)
     draws -= draws.mean(1, keepdims=True)
-    differing = np.array([(abs(sums[..., 0] - own) > NOISE).sum(1) for own in sums[..., 0]])
+    differing = np.array([(abs(sums - own) > NOISE).any(2).sum(1) for own in sums])
     blind = (differing < FEW_DIFFERING) | (_standard_errors(draws) <= 1e-4)
     return _Field(values, draws, episodes, differing, blind * unseen_margin(episodes))
 

@@ -8,9 +8,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from .metrics.parts import exactly_summable
-
 DRAWS = 10_000
+NOTHING = 1e-9
+"""What rounding may leave of a sum that is 0."""
 
 
 def seed_of(fingerprint: str) -> int:
@@ -34,10 +34,14 @@ def counts(fingerprint: str, episodes: int) -> np.ndarray:
 
 
 def scores(numerators: np.ndarray, denominators: np.ndarray) -> np.ndarray:
-    """From sums to scores: NaN where the denominator is 0."""
-    with np.errstate(invalid="ignore", divide="ignore"):
-        ratios = np.divide(100 * numerators, denominators)
-    return ratios.clip(0, 100)
+    """From sums to scores: NaN where the denominator is not above 0."""
+    return (100 * numerators / np.where(denominators > NOTHING, denominators, np.nan)).clip(0, 100)
+
+
+def exactly_summable(values: np.ndarray) -> np.ndarray:
+    """Rounded to multiples of 2⁻³⁶. Whole multiples of these add up without rounding, so a matrix
+    product gives the same bytes in whatever order a processor sums it."""
+    return np.round(values * 2.0**36) / 2.0**36
 
 
 def resample(fingerprint: str, sums: np.ndarray) -> np.ndarray:
@@ -75,4 +79,12 @@ class Sums:
 
     @property
     def draws(self) -> np.ndarray:
-        return resample(self.fingerprint, self.array[None])[0]
+        return headline_draws(self.fingerprint, self.array[None])[0]
+
+
+def headline_draws(fingerprint: str, sums: np.ndarray) -> np.ndarray:
+    """As `resample`. Draws are paired, so one in which a score is undefined takes the score."""
+    draws = resample(fingerprint, sums)
+    if np.isnan(draws.sum()):
+        return np.where(np.isnan(draws), scores(*sums.sum(1).T)[:, None], draws)
+    return draws

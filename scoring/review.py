@@ -8,10 +8,9 @@ from contextlib import chdir
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..suites.suite import SUBMISSIONS, find_suite
-from ..validator import Problem, git
-from ..validator.layout import submissions_in
-from ..validator.pull_request import Proposal, proposal
+from ..suites.internal import SUBMISSIONS, find_suite
+from ..validator import Problem
+from ..validator.internal import Proposal, git, proposal, submissions_in
 from .boards import board_of
 from .comparison import Comparison, compare_sums
 from .entries import assess

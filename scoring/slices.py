@@ -33,4 +33,10 @@ def slices_of(queries: Sequence[Query], window: int) -> dict[str, np.ndarray]:
     masks[f"distance_over_{edges[-1]}"] = distance > edges[-1]
     for read in np.unique(sessions[sessions > 0]):
         masks[f"sessions_{read:.0f}"] = sessions == read
+    named = [
+        {*query.slices, *([] if query.category is None else [f"category_{query.category}"])}
+        for query in queries
+    ]
+    for name in sorted(set().union(*named)):
+        masks[name] = np.array([name in names for names in named])
     return {name: mask for name, mask in masks.items() if mask.any()}

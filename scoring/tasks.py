@@ -8,24 +8,27 @@ from statistics import fmean
 
 import numpy as np
 
-from ..suites import AnswerKey, Query
-from ..validator.answered import Answered
-from ..validator.schema import PREDICTION
+from ..suites import AnswerKey, Query, Task
+from ..suites.internal import Answered, digest
+from ..validator.internal import PREDICTION
 from .intervals import NOISE, Estimate, difference_estimate, score_estimate
 from .likeness import sketch
-from .metrics import METRICS
-from .resampling import Sums, resample, scores
+from .resampling import NOTHING, Sums, resample, scores
 from .results import Slice, TaskScore
 from .slices import column, slices_of
 
 COSTS = tuple(PREDICTION.document["properties"]["usage"]["properties"])
 
 
-def score_task(task: Answered) -> TaskScore:
-    key, headline = task.key, METRICS[task.key.type].headline
+def score_task(task: Answered) -> TaskScore | None:
+    """None where the task's headline is absent or undefined."""
+    key, kind, headline = task.key, task.task.kind, task.task.headline
     queries = [query for query, _ in task.pairs]
-    measured = METRICS[key.type].measure(task)
-    parts = np.stack(list(measured.values()))  # [metrics, questions, 2]
+    extras = {name: kind.extra_metrics[name](task) for name in task.task.extra_metrics}
+    measured = kind.measure(task) | extras
+    if headline not in measured or sum(measured[headline][1]) <= NOTHING:
+        return None
+    parts = np.array(list(measured.values()), dtype=float).mT  # [metrics, questions, 2]
     starts, distances = episode_starts(queries), column(queries, "distance")
     masks = {"all": np.ones(len(queries), dtype=bool), **slices_of(queries, key.window_tokens)}
 
@@ -44,10 +47,11 @@ def score_task(task: Answered) -> TaskScore:
 
     lead = list(measured).index(headline)
     sides = [at for at, name in enumerate(masks) if name in ("in_window", "out_of_window")]
-    each = 100 * parts[lead, :, 0] / parts[lead, :, 1]
+    above, below = parts[lead].T
+    each = np.divide(100 * above, below, out=np.zeros_like(above), where=below > NOTHING)
     return TaskScore(
         headline=headline,
-        signature=signature_of(key),
+        signature=signature_of(task.task, key),
         questions=sum(map(len, key.episodes)),
         answered=len(queries),
         episodes=len(starts),
@@ -62,9 +66,12 @@ def score_task(task: Answered) -> TaskScore:
     )
 
 
-def signature_of(key: AnswerKey) -> str:
-    metrics = METRICS[key.type]
-    return f"{key.task}={key.fingerprint},{metrics.headline}.{metrics.version},w{key.window_tokens}"
+def signature_of(task: Task, key: AnswerKey) -> str:
+    """`k` is a hash of the rest that can move a number: the corrected questions with their
+    distances and slices, the instruction, and the length of an answer."""
+    rest = digest(key.checksum, task.type, task.instruction, task.max_new_tokens)[:8]
+    metric = f"{task.headline}.{task.kind.version}"
+    return f"{task.name}={key.fingerprint},{metric},w{key.window_tokens},k{rest}"
 
 
 def episode_starts(queries: Sequence[Query]) -> np.ndarray:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..suites import BenchError, Suite
-from ..suites.suite import SUBMISSIONS
+from ..suites.internal import SUBMISSIONS
 from .gather import Site, gather
 from .output import refuse_foreign_files, replacing_folder
 from .pages import write_pages

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from statistics import median
+from typing import NamedTuple
 
 from ..scoring import Board, Estimate, Slice
 from ..suites import AnswerKey, answer_key
@@ -30,56 +31,50 @@ class Chart:
     front: list[str] = field(default_factory=list)
 
 
-def retention_charts(board: Board, task: str) -> list[Chart]:
-    key, headline = answer_key(board.suite.tasks[task]), board.tasks[task].headline
+class _Axis(NamedTuple):
+    kind: str
+    title: str
+    x_title: str
+    x_of: Callable[[str, Slice], float | str | None]
+    """Where a slice lies on it, if it does."""
+    window: Callable[[AnswerKey], float | None] = lambda _: None
+    log_x: bool = False
+    needs: str | None = None
+    """A slice without which there is no chart."""
 
-    def series(
-        metric: str, x_of: Callable[[str, Slice], float | str | None]
-    ) -> dict[str, list[Point]]:
-        return {
+
+def retention_charts(board: Board, name: str) -> list[Chart]:
+    """The curves that the task's type declares, where its data has them."""
+    task = board.suite.tasks[name]
+    key, charts = answer_key(task), []
+    for curve in task.kind.curves:
+        axis, metric = AXES[curve.along], curve.metric or task.headline
+        series = {
             entry.name: [
                 _point(x, estimate)
-                for name, part in entry.tasks[task].slices.items()
-                if (x := x_of(name, part)) is not None and (estimate := part.metrics[metric])
+                for label, part in entry.tasks[name].slices.items()
+                if (x := axis.x_of(label, part)) is not None and (estimate := part.metrics[metric])
                 # One episode has no band, and would draw a spike that means nothing.
                 if part.episodes > 1 or len(key.episodes) == 1
             ]
             for entry in board.entries
-            if task in entry.tasks
+            if name in entry.tasks
         }
-
-    charts = [
-        Chart(
-            f"{task}-distance",
-            "bands",
-            "By distance from the evidence",
-            "tokens since the evidence",
-            headline,
-            series(headline, _distance),
-            log_x=True,
-            window=key.window_tokens,
-        )
-    ]
-    if "delayed" in board.tasks[task].slices:
-        title = "Asked at once, or after a later text"
-        charts.append(
-            Chart(f"{task}-delay", "pairs", title, "", headline, series(headline, _delay))
-        )
-    if key.type == "dialong":
-        charts[:0] = [
-            Chart(
-                f"{task}-{metric}",
-                "bands",
-                f"{metric.capitalize()} by sessions read",
-                "sessions read",
-                metric,
-                series(metric, _sessions),
-                window=_window_in_sessions(key),
-                human=board.suite.tasks[task].human_accuracy if metric == "accuracy" else None,
+        if any(series.values()) and axis.needs in (None, *board.tasks[name].slices):
+            charts.append(
+                Chart(
+                    f"{name}-{curve.metric or curve.along}",
+                    axis.kind,
+                    axis.title.format(metric=metric.capitalize()),
+                    axis.x_title,
+                    metric,
+                    series,
+                    log_x=axis.log_x,
+                    window=axis.window(key),
+                    human=task.human_accuracy if curve.with_human else None,
+                )
             )
-            for metric in ("accuracy", "precision", "recall")
-        ]
-    return [chart for chart in charts if any(chart.series.values())]
+    return charts
 
 
 def cost_charts(board: Board, task: str | None) -> list[Chart]:
@@ -145,3 +140,19 @@ def _window_in_sessions(key: AnswerKey) -> float | None:
             seen[number] = max(seen.get(number, 0), query.distance or 0)
     beyond = [read for read, each in farthest.items() if median(each.values()) > key.window_tokens]
     return min(beyond) - 0.5 if beyond else None
+
+
+AXES = {
+    "distance": _Axis(
+        "bands",
+        "By distance from the evidence",
+        "tokens since the evidence",
+        _distance,
+        lambda key: key.window_tokens,
+        log_x=True,
+    ),
+    "delay": _Axis("pairs", "Asked at once, or after a later text", "", _delay, needs="delayed"),
+    "sessions": _Axis(
+        "bands", "{metric} by sessions read", "sessions read", _sessions, _window_in_sessions
+    ),
+}

@@ -11,15 +11,11 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from ..scoring import Board, Entry, export
-from ..scoring.intervals import tail_share
-from ..scoring.resampling import DRAWS, seed_of
-from ..scoring.slices import slices_of
+from ..scoring import Board, Entry
+from ..scoring.internal import DRAWS, export, seed_of, slices_of, tail_share
 from ..suites import AnswerKey, answer_key
-from ..validator.layout import PREDICTIONS
-from ..validator.predictions import Prediction, read_predictions
-from ..validator.problems import Findings
-from ..validator.schema import PREDICTION, SUBMISSION
+from ..suites.internal import Form
+from ..validator.internal import PREDICTION, PREDICTIONS, SUBMISSION, Findings, read_predictions
 from .charts import cost_charts, retention_charts
 from .wording import slice_label
 
@@ -47,10 +43,10 @@ def _on_demand(board: Board) -> Iterator[tuple[str, object]]:
     yield "retention", [chart for task in keys for chart in retention_charts(board, task)]
     yield "cost", {task or "": cost_charts(board, task) for task in [None, *keys]}
     for name, key in keys.items():
-        yield f"questions/{name}", _questions(key)
+        yield f"questions/{name}", _questions(key, board.suite.tasks[name].kind.form)
     for entry in (entry for entry in board.entries if entry.tasks):
         yield f"sums/{entry.name}", {name: task.sums.parts for name, task in entry.tasks.items()}
-        yield from _answers(entry, keys)
+        yield from _answers(board, entry, keys)
 
 
 def _index(board: Board, keys: dict[str, AnswerKey]) -> dict[str, Any]:
@@ -67,16 +63,15 @@ def _index(board: Board, keys: dict[str, AnswerKey]) -> dict[str, Any]:
     }
 
 
-def _questions(key: AnswerKey) -> dict[str, Any]:
+def _questions(key: AnswerKey, form: Form) -> dict[str, Any]:
     queries = key.queries
     return {
         "questions": [
             {
                 "id": q.id,
                 "text": q.text,
-                "facts": q.facts,
-                "answers": q.answers,
                 "distance": q.distance,
+                "shown": form.shown_question(q),
             }
             for q in queries
         ],
@@ -87,17 +82,17 @@ def _questions(key: AnswerKey) -> dict[str, Any]:
     }
 
 
-def _answers(entry: Entry, keys: dict[str, AnswerKey]) -> Iterator[tuple[str, object]]:
+def _answers(
+    board: Board, entry: Entry, keys: dict[str, AnswerKey]
+) -> Iterator[tuple[str, object]]:
     path = entry.path / PREDICTIONS
     predictions = read_predictions(path, Findings(path)).predictions
     for name, task in entry.tasks.items():
         scores = np.frombuffer(task.question_scores, "<f4").astype(float).round(1)
-        answers = [_shown(predictions[query.id]) for query in keys[name].queries]
+        form = board.suite.tasks[name].kind.form
+        answers = [_cut(form.shown_answer(predictions[query.id])) for query in keys[name].queries]
         yield f"answers/{entry.name}/{name}", {"scores": scores.tolist(), "answers": answers}
 
 
-def _shown(prediction: Prediction) -> object:
-    if not isinstance(prediction.answer, str):
-        return {"claimed": sorted(prediction.claimed), "unsure": prediction.unsure}
-    text = prediction.text
+def _cut(text: str) -> str:
     return text if len(text) <= SHOWN_CHARACTERS else f"{text[:SHOWN_CHARACTERS]}…"

@@ -7,12 +7,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..scoring import Board, Entry
-from ..scoring.boards import board_of
-from ..scoring.entries import assess
+from ..scoring.internal import assess, board_of
 from ..suites import BenchError, Suite, load_suite
-from ..suites.suite import SUBMISSIONS, suite_names
+from ..suites.internal import SUBMISSIONS, suite_names
 from ..validator import InvalidSubmission, Problem
-from ..validator.layout import submissions_in
+from ..validator.internal import submissions_in
 
 
 @dataclass(frozen=True)

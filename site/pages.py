@@ -13,7 +13,7 @@ from typing import Any
 import jinja2
 
 from ..scoring import Board, Estimate
-from ..scoring.comparison import compare_sums
+from ..scoring.internal import compare_sums
 from .charts import retention_charts
 from .costs import COSTS, costs_of
 from .data import board_files, schema_files

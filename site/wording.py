@@ -63,6 +63,8 @@ def slice_label(name: str) -> str:
             return f"{int(low):,} to {int(high):,} tokens back"
         case ["sessions", read]:
             return f"after {read} session{'' if read == '1' else 's'}"
+        case ["category", *words]:
+            return f"category {'_'.join(words)}"
         case words:
             return " ".join(words)
 

@@ -4,6 +4,7 @@ from .cache import answer_key, prepare, read_episodes
 from .episodes import AnswerKey, Episode, Query
 from .errors import BenchError
 from .suite import Suite, Task, load_suite
+from .text import Text, Turn
 
 __all__ = [
     "AnswerKey",
@@ -12,6 +13,8 @@ __all__ = [
     "Query",
     "Suite",
     "Task",
+    "Text",
+    "Turn",
     "answer_key",
     "load_suite",
     "prepare",

@@ -1,53 +1,78 @@
-"""Preparing a task on first use, and reading it back.
-
-A task's folder holds its episodes and, apart from them, its answer key. The key is written last
-and names the episodes' checksum, so a reader sees a whole task or none.
-"""
+"""Preparing a task on first use, and reading it back."""
 
 from __future__ import annotations
 
-import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
+from typing import TypeVar
 
-import msgspec
-
-from .episodes import AnswerKey, Episode, Query
+from .corrections import corrected
+from .episodes import AnswerKey, Episode, Shown
 from .errors import BenchError
+from .forms import Form
 from .loading import local_files
-from .storage import cache_folder, digest, file_digest, recall, replacing, store
+from .prepared import EPISODES, KEY, OUTLINE, Outline, read_shown, write_task
+from .storage import cache_folder, digest, file_digest, recall
 from .suite import Task
-from .task_types import TASK_TYPES
 
-LAYOUT = 1
+T = TypeVar("T")
+Version = tuple[int, ...]
+
+LAYOUT = 2
 """Raise it when the cached files, or the episodes that the same data gives, change."""
+CHANGED_REFERENCE = (
+    "If only a reference changed, put the data back and list the change in the task's "
+    "`corrections` file (docs/formats.md): stored answers are then scored again, with no new run."
+)
 
 
 def answer_key(task: Task) -> AnswerKey:
-    """The task's questions and references. Once it is prepared, this reads no context."""
-    return _pinned(task, _ready(task, _folder(task), with_episodes=False))
+    """The task's questions and references, corrected. Once prepared, this reads no context."""
+    folder = _folder(task)
+    key = _ready(task, folder, _key_in)
+    _check_pin(task, key.fingerprint)
+    if file := task.corrections:
+        if not file.is_file():
+            raise BenchError(f"{task.id}: no corrections at {file}. Paths start at the suite file.")
+        key = _corrected(folder, _version(folder / KEY), file, _version(file), task.kind.form)
+    return replace(key, window_tokens=task.window_tokens)
+
+
+def outline(task: Task) -> Outline:
+    """The task's fingerprint and ids. Like `shown_episodes`, it opens no reference."""
+    found = _ready(task, _folder(task), _outline_in)
+    _check_pin(task, found.fingerprint)
+    return found
+
+
+def shown_episodes(task: Task) -> Iterator[Shown]:
+    """The task's episodes as a system sees them, one in memory at a time."""
+    outline(task)
+    yield from read_shown(_folder(task))
 
 
 def read_episodes(task: Task) -> Iterator[Episode]:
-    """The task's episodes, one in memory at a time."""
-    folder = _folder(task)
-    _pinned(task, _ready(task, folder, with_episodes=True))
-    with (folder / "episodes.jsonl").open("rb") as file:
-        yield from map(msgspec.json.Decoder(Episode).decode, file)
+    """The task's episodes with the references of `answer_key`, one in memory at a time."""
+    queries = {query.id: query for query in prepare(task).queries}
+    for shown in shown_episodes(task):
+        events = [e if isinstance(e, str) else queries.get(e.id) for e in shown.events]
+        episode = Episode(shown.id, shown.row, tuple(e for e in events if e is not None))
+        if episode.queries:
+            yield episode
 
 
 def prepare(task: Task, sources: Path | None = None, *, refresh: bool = False) -> AnswerKey:
     """Prepare a task now. With `sources` or `refresh`, what is cached is built anew."""
-    folder = _folder(task)
     if sources or refresh:
-        return _pinned(task, _build(task, folder, sources, anew=True))
-    return _pinned(task, _ready(task, folder, with_episodes=True))
+        _build(task, _folder(task), sources, is_there=lambda _: False)
+    outline(task)
+    return answer_key(task)
 
 
 def is_prepared(task: Task) -> bool:
-    return _cached(_folder(task), with_episodes=False) is not None
+    return _key_in(_folder(task)) is not None
 
 
 def _folder(task: Task) -> Path:
@@ -57,88 +82,64 @@ def _folder(task: Task) -> Path:
     return cache_folder() / "tasks" / task.suite / f"{task.name}-{made_from}"
 
 
-def _version(path: Path) -> tuple[int, ...]:
+def _version(path: Path) -> Version:
     status = path.stat()
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 @lru_cache(maxsize=256)
-def _content(path: Path, version: tuple[int, ...]) -> str:
+def _content(path: Path, version: Version) -> str:
     return file_digest(path)
 
 
 @lru_cache(maxsize=64)
-def _recalled(path: Path, version: tuple[int, ...]) -> AnswerKey | None:
+def _recalled(path: Path, version: Version) -> AnswerKey | None:
     return recall(path, AnswerKey)
 
 
-def _cached(folder: Path, *, with_episodes: bool) -> AnswerKey | None:
-    key_file, episodes_file = folder / "key", folder / "episodes.jsonl"
-    key = _recalled(key_file, _version(key_file)) if key_file.is_file() else None
-    if key is None:
-        return None
-    if with_episodes and not (
-        episodes_file.is_file() and _content(episodes_file, _version(episodes_file)) == key.checksum
-    ):
-        return None
-    return key
+@lru_cache(maxsize=64)
+def _corrected(folder: Path, _: Version, file: Path, __: Version, form: Form) -> AnswerKey:
+    key = _key_in(folder)
+    assert key
+    return corrected(key, file, form)
 
 
-def _ready(task: Task, folder: Path, *, with_episodes: bool) -> AnswerKey:
-    return _cached(folder, with_episodes=with_episodes) or _build(task, folder, None, anew=False)
+def _key_in(folder: Path) -> AnswerKey | None:
+    file = folder / KEY
+    return _recalled(file, _version(file)) if file.is_file() else None
 
 
-def _build(task: Task, folder: Path, sources: Path | None, *, anew: bool) -> AnswerKey:
+def _outline_in(folder: Path) -> Outline | None:
+    found, file = recall(folder / OUTLINE, Outline), folder / EPISODES
+    is_whole = found and file.is_file() and _content(file, _version(file)) == found.checksum
+    return found if is_whole else None
+
+
+def _ready(task: Task, folder: Path, cached: Callable[[Path], T | None]) -> T:
+    if (found := cached(folder)) is None:
+        _build(task, folder, None, is_there=cached)
+        found = cached(folder)
+    assert found
+    return found
+
+
+def _build(
+    task: Task, folder: Path, sources: Path | None, is_there: Callable[[Path], object]
+) -> None:
     from filelock import FileLock
 
-    from .formats import READERS
-    from .recipes import rows_of
+    from .recipes import made_episodes
 
     with FileLock(cache_folder() / "locks" / digest(task.suite, folder.name)):
-        if not anew and (made_meanwhile := _cached(folder, with_episodes=True)):
-            return made_meanwhile
-        with rows_of(task, sources) as (rows, revision):
-            return _write(task, folder, READERS[TASK_TYPES[task.type].shape](task, rows), revision)
+        if not is_there(folder):  # Another command may have made it meanwhile.
+            with made_episodes(task, sources) as (episodes, revision):
+                write_task(task, folder, episodes, revision, partial(_check_pin, task))
 
 
-def _write(task: Task, folder: Path, made: Iterable[Episode], revision: str | None) -> AnswerKey:
-    content, checksum = hashlib.sha256(), hashlib.sha256()
-    questions: list[tuple[Query, ...]] = []
-    with replacing(folder / "episodes.jsonl") as file:
-        for episode in made:
-            content.update(msgspec.json.encode([_content_of(event) for event in episode.events]))
-            if episode.queries:
-                questions.append(tuple(episode.queries))
-                line = msgspec.json.encode(episode) + b"\n"
-                checksum.update(line)
-                file.write(line)
-        if not questions:
-            raise BenchError(f"{task.id}: its data holds no question.")
-        key = AnswerKey(
-            task=task.name,
-            type=task.type,
-            fingerprint=f"v1:{content.hexdigest()[:16]}",
-            window_tokens=task.window_tokens,
-            episodes=tuple(questions),
-            checksum=checksum.hexdigest(),
-            revision=revision,
-        )
-        _pinned(task, key)
-    store(folder / "key", key)
-    return key
-
-
-def _content_of(event: str | Query) -> object:
-    """What a fingerprint covers."""
-    return event if isinstance(event, str) else [event.text, event.facts, event.answers]
-
-
-def _pinned(task: Task, key: AnswerKey) -> AnswerKey:
-    """The key as this suite file sets it, unless the file pins other data."""
-    if task.fingerprint not in (None, key.fingerprint):
+def _check_pin(task: Task, fingerprint: str) -> None:
+    if task.fingerprint not in (None, fingerprint):
         raise BenchError(
-            f"{task.id}: the data has fingerprint {key.fingerprint}, but {task.suite_file} pins "
+            f"{task.id}: the data has fingerprint {fingerprint}, but {task.suite_file} pins "
             f"{task.fingerprint}. Get the pinned data (`bench data prepare --refresh`), or change "
-            "the pin."
+            f"the pin. {CHANGED_REFERENCE}"
         )
-    return replace(key, window_tokens=task.window_tokens)

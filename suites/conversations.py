@@ -6,19 +6,12 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from .text import Text, Turn
+
 SPEAKER = r"[^\W\d][\w.'-]{0,30}(?: [A-ZÀ-Þ\d][\w.'-]{0,30}){0,2}"
 TURN = re.compile(rf"(?:\d+[.):]\s*)?\**({SPEAKER})\**\s?[:：]\**(.*)")
 LIST_MARK = re.compile(r"^(?:[-*•]|\d+[.)])\s+")
 CITATION = re.compile(r"\s*[(\[]lines?:?\s*(\d{1,9})[^)\]]*[)\]]\.?$", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Turn:
-    speaker: str
-    text: str
-
-    def __str__(self) -> str:
-        return f"{self.speaker}: {self.text}"
 
 
 @dataclass(frozen=True)
@@ -34,6 +27,10 @@ class Session:
     turns: tuple[Turn, ...]
     facts: tuple[Fact, ...] = ()
     time: str | None = None
+
+    def shown(self, number: int) -> Text:
+        heading = f"Session {number} ({self.time})" if self.time else f"Session {number}"
+        return Text.spoken(self.turns, heading, self.time)
 
     def renamed(self, names: Mapping[str, str]) -> Session:
         """In what is said, a speaker called "A" cannot be told from the word, and stays."""

@@ -1,11 +1,38 @@
-"""The one shape that every benchmark becomes: texts to read, and questions on them."""
+"""The one shape that every benchmark becomes: texts to read, and questions on them.
+
+`Shown` and `Asked` are what a system may see. `Episode` and `Query` add what only scoring may.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from .text import Text
+
 CHARACTERS_PER_TOKEN = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Asked:
+    id: str
+    text: str
+    facts: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Shown:
+    id: str
+    row: int
+    events: tuple[Text | Asked, ...]
+
+    @property
+    def texts(self) -> list[Text]:
+        return [event for event in self.events if isinstance(event, Text)]
+
+    @property
+    def questions(self) -> list[Asked]:
+        return [event for event in self.events if isinstance(event, Asked)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,11 +49,18 @@ class Query:
     distance: int | None = None
     """Tokens from the evidence, or else from the start of its text, to the question."""
     sessions: int | None = None
+    category: str | None = None
+    slices: tuple[str, ...] = ()
+    """Any other slices that its recipe puts it in."""
+
+    @property
+    def asked(self) -> Asked:
+        return Asked(self.id, self.text, self.facts)
 
 
 @dataclass(frozen=True)
 class Episode:
-    """Events in order: a string is a text to read. Questions never enter the context."""
+    """Events in order: a string is a `Text` to read. Questions never enter the context."""
 
     id: str
     row: int
@@ -50,11 +84,13 @@ class AnswerKey:
     fingerprint: str
     window_tokens: int
     episodes: tuple[tuple[Query, ...], ...]
-    """The questions of each episode that has any."""
+    """The questions of each episode that has any, corrected."""
     checksum: str
-    """Of the cached episodes. Unlike the fingerprint, it covers each question's distance too."""
+    """Of those questions. Unlike the fingerprint, it covers distances and corrections too."""
     revision: str | None = None
     """The commit of the Hub dataset that was loaded."""
+    dropped: tuple[str, ...] = ()
+    """The ids that corrections take out of scoring."""
 
     @property
     def queries(self) -> list[Query]:
@@ -67,12 +103,12 @@ class Script:
 
     task_id: str
     row: int
-    texts: list[str] = field(default_factory=list)
+    texts: list[Text] = field(default_factory=list)
     events: list[str | Query] = field(default_factory=list)
 
     def read(self, text: str) -> None:
-        self.texts.append(text)
-        self.events.append(text)
+        self.texts.append(Text.of(text))
+        self.events.append(self.texts[-1])
 
     def ask(
         self,
@@ -82,6 +118,9 @@ class Script:
         source: int | None,
         evidence: Sequence[str] = (),
         facts: Sequence[str] = (),
+        sessions: int | None = None,
+        category: str | None = None,
+        slices: Sequence[str] = (),
     ) -> None:
         """Ask about text number `source`, in which the first of `evidence` to occur is sought."""
         delayed = distance = None
@@ -99,7 +138,9 @@ class Script:
                 facts=tuple(facts),
                 delayed=delayed,
                 distance=distance,
-                sessions=len(self.texts) if facts else None,
+                sessions=sessions,
+                category=category,
+                slices=tuple(slices),
             )
         )
 

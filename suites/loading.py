@@ -16,6 +16,7 @@ from .storage import cache_folder
 from .suite import Task
 
 FILE_FORMATS = ("json", "csv", "parquet", "arrow")
+MOST_COLUMNS = 1000
 ADVICE = (
     "Try again with a network, point the task's load table at a local copy "
     "(`bench data show` prints the suite file), or use --suite demo."
@@ -44,6 +45,8 @@ def loaded_rows(task: Task) -> Iterator[tuple[Iterable[Row], str | None]]:
             require_reachable(url, task.id, ADVICE)
         if arguments["path"] == "csv":
             arguments.setdefault("keep_default_na", False)
+            if any(shape.cells_are_text for shape in task.kind.shapes):
+                arguments["converters"] = dict.fromkeys(range(MOST_COLUMNS), str)
     else:
         revision = arguments["revision"] = _hub_revision(task, arguments)
 
@@ -69,7 +72,7 @@ def _failure(task: Task, error: BaseException) -> str:
     if isinstance(error, UnicodeError):
         return f"{message}. Save it as UTF-8, or add its encoding to the task's load table."
     if "tokenizing" in message:
-        return f'{message}. If commas do not part its columns, add sep = ";" to the load table.'
+        return f'{message}. If commas do not separate its columns, add sep = ";" to the load table.'
     return message
 
 

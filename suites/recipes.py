@@ -1,4 +1,4 @@
-"""Where a task's rows come from: `load_dataset`, or a recipe of this table."""
+"""Where a task's episodes come from: `load_dataset`, or a recipe of this table."""
 
 from __future__ import annotations
 
@@ -7,44 +7,54 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from .demo import chats, meetings, needles, papers, sessions
+from .episodes import Episode
 from .errors import BenchError, cause_of
+from .formats import episodes_of
 from .formats.fields import Row
 from .loading import loaded_rows
 from .rebuilt import locomo, niah, prefeval, qasper, qmsum
 from .rebuilt.sources import Sources
 from .suite import Task
 
-RECIPES: dict[str, Callable[[Sources], Iterable[Row]]] = {
-    "demo/niah": lambda _: needles.rows(),
-    "demo/qasper": lambda _: papers.rows(),
-    "demo/qmsum": lambda _: meetings.rows(),
-    "demo/prefeval": lambda _: chats.rows(),
-    "demo/dialong": lambda _: sessions.rows(),
-    "rebuilt/niah": niah.rows,
-    "rebuilt/qasper": qasper.rows,
-    "rebuilt/qmsum": qmsum.rows,
-    "rebuilt/prefeval": prefeval.rows,
-    "rebuilt/locomo": locomo.rows,
+Recipe = Callable[[Task, Sources], Iterable[Episode]]
+
+
+def _of_rows(rows: Callable[[Sources], Iterable[Row]]) -> Recipe:
+    """A recipe that makes rows of the official shapes, and so goes through their readers."""
+    return lambda task, sources: episodes_of(task, rows(sources))
+
+
+RECIPES: dict[str, Recipe] = {
+    "demo/niah": _of_rows(lambda _: needles.rows()),
+    "demo/qasper": _of_rows(lambda _: papers.rows()),
+    "demo/qmsum": _of_rows(lambda _: meetings.rows()),
+    "demo/prefeval": _of_rows(lambda _: chats.rows()),
+    "demo/dialong": _of_rows(lambda _: sessions.rows()),
+    "rebuilt/niah": _of_rows(niah.rows),
+    "rebuilt/qasper": _of_rows(qasper.rows),
+    "rebuilt/qmsum": _of_rows(qmsum.rows),
+    "rebuilt/prefeval": _of_rows(prefeval.rows),
+    "rebuilt/locomo": _of_rows(locomo.rows),
 }
 
 
 @contextmanager
-def rows_of(task: Task, sources: Path | None) -> Iterator[tuple[Iterable[Row], str | None]]:
-    """The task's rows, and their Hub revision where they have one."""
+def made_episodes(
+    task: Task, sources: Path | None
+) -> Iterator[tuple[Iterable[Episode], str | None]]:
+    """The task's episodes, and their Hub revision where they have one."""
     if task.recipe is None:
-        with loaded_rows(task) as loaded:
-            yield loaded
+        with loaded_rows(task) as (rows, revision):
+            yield episodes_of(task, rows), revision
     elif task.recipe in RECIPES:
         yield _cooked(task, RECIPES[task.recipe], Sources(sources)), None
     else:
         raise BenchError(f"{task.id}: no recipe {task.recipe!r}. There are: {', '.join(RECIPES)}.")
 
 
-def _cooked(
-    task: Task, recipe: Callable[[Sources], Iterable[Row]], sources: Sources
-) -> Iterator[Row]:
+def _cooked(task: Task, recipe: Recipe, sources: Sources) -> Iterator[Episode]:
     try:
-        yield from recipe(sources)
+        yield from recipe(task, sources)
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         if sources.folder is None:
             raise

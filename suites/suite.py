@@ -12,7 +12,8 @@ from typing import Annotated, Any, Literal, TypeVar
 import msgspec
 
 from .errors import BenchError
-from .task_types import TASK_TYPES
+from .types import TASK_TYPES
+from .types.task_type import TaskType
 
 SHIPPED = Path(__file__).parent / "shipped"
 SHIPPED_SUITES = ("multi-turn123", "dialong", "rebuilt", "demo")
@@ -39,6 +40,11 @@ class _TaskTable(msgspec.Struct, forbid_unknown_fields=True):
     probe: Literal["all", "first"] = "all"
     credit: Citation | None = None
     human_accuracy: Annotated[float, msgspec.Meta(ge=0, le=100)] | None = None
+    instruction: str = ""
+    headline: str = ""
+    about: str = ""
+    corrections: str | None = None
+    extra_metrics: tuple[str, ...] = ()
 
 
 class _SuiteFile(msgspec.Struct, forbid_unknown_fields=True):
@@ -66,6 +72,21 @@ class Task:
     probe: str
     credit: Citation | None
     human_accuracy: float | None
+    instruction: str = ""
+    headline: str = ""
+    about: str = ""
+    corrections: Path | None = None
+    extra_metrics: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        """What is left empty is the type's."""
+        object.__setattr__(self, "instruction", self.instruction or self.kind.instruction)
+        object.__setattr__(self, "headline", self.headline or self.kind.headlines[0])
+        object.__setattr__(self, "about", self.about or self.kind.about)
+
+    @property
+    def kind(self) -> TaskType:
+        return TASK_TYPES[self.type]
 
     @property
     def id(self) -> str:
@@ -158,8 +179,32 @@ def _task(name: str, file: _SuiteFile, path: Path) -> Task:
     if table.load is not None and not isinstance(table.load.get("path"), str):
         raise BenchError(f'{where}: load needs a path, such as path = "json".')
     table.window_tokens = table.window_tokens or file.window_tokens
-    table.max_new_tokens = table.max_new_tokens or TASK_TYPES[table.type].max_new_tokens
-    return Task(file.name, name, suite_file=path, **msgspec.structs.asdict(table))
+    kind = TASK_TYPES[table.type]
+    table.max_new_tokens = table.max_new_tokens or kind.max_new_tokens
+    _check_metrics(table, kind, where)
+    keys = msgspec.structs.asdict(table)
+    keys["corrections"] = _located(table.corrections, path) if table.corrections else None
+    return Task(file.name, name, suite_file=path, **keys)
+
+
+def _check_metrics(table: _TaskTable, kind: TaskType, where: str) -> None:
+    if unknown := [name for name in table.extra_metrics if name not in kind.extra_metrics]:
+        known = ", ".join(kind.extra_metrics) or "none"
+        raise BenchError(
+            f"{where}: type {table.type} has no extra metric {unknown[0]!r}. It has: {known}."
+        )
+    rankable = [*kind.headlines, *table.extra_metrics]
+    if table.headline and table.headline not in rankable:
+        raise BenchError(
+            f"{where}: type {table.type} has no metric {table.headline!r} to rank by. "
+            f"Set headline to one of: {', '.join(rankable)}."
+        )
+
+
+def _located(name: str, suite_file: Path) -> Path:
+    """`shipped:NAME` is a file of this package, which a copy of a shipped suite finds too."""
+    folder = SHIPPED if name.startswith("shipped:") else suite_file.parent
+    return folder / name.removeprefix("shipped:")
 
 
 def _convert(table: object, kind: type[T], where: str) -> T:

@@ -62,9 +62,9 @@ def test_every_help_has_an_example(path, command):
 
 
 def test_every_problem_code_is_documented():
-    folders = ("validator", "scoring", "runner", "site", "cli")
+    folders = ("suites", "validator", "scoring", "runner", "site", "cli")
     source = "".join(
-        file.read_text() for name in folders for file in (CHECKOUT / name).glob("*.py")
+        file.read_text() for name in folders for file in (CHECKOUT / name).rglob("*.py")
     )
     calls = r'\.error\(|\.warn\(|Refused\(|Violation\(|"error",|"warning",|fault ='
     raised = rf'(?:{calls})\s*"([a-z0-9-]+)",'

@@ -1,4 +1,5 @@
 import ast
+import re
 import subprocess
 import sys
 import tomllib
@@ -7,6 +8,7 @@ from importlib.util import resolve_name
 
 import pytest
 
+from longturn.suites.types import TASK_TYPES
 from support import CHECKOUT, right_rows, write_rows
 
 MAY_IMPORT = {
@@ -18,6 +20,7 @@ MAY_IMPORT = {
     "baselines": {"runner", "validator", "suites"},
     "cli": {"site", "scoring", "baselines", "runner", "validator", "suites"},
 }
+INTERNAL = sorted(CHECKOUT.glob("*/internal.py"))
 
 
 def imported_by(file):
@@ -36,6 +39,43 @@ def test_imports_run_one_way(package):
     used = {name.split(".")[1] for name in names if name.startswith("longturn.")}
     assert package in used
     assert used - {package} <= MAY_IMPORT[package]
+
+
+def test_a_package_is_used_only_through_its_public_and_internal_names():
+    used = {
+        name.removeprefix("longturn.")
+        for package in MAY_IMPORT
+        for file in (CHECKOUT / package).rglob("*.py")
+        for name in imported_by(file)
+        if name.startswith("longturn.") and name.split(".")[1] != package
+    }
+    modules = [*MAY_IMPORT, *(f"{file.parent.name}.internal" for file in INTERNAL)]
+    offered = {f"{m}.{name}" for m in modules for name in import_module(f"longturn.{m}").__all__}
+    assert used - offered - MAY_IMPORT.keys() == set()
+    assert {name for name in offered - used if ".internal." in name} == set()
+
+
+def test_mem0_uses_only_public_names():
+    for name in imported_by(CHECKOUT / "baselines/mem0_memory.py"):
+        module, _, attribute = name.rpartition(".")
+        if name.startswith("longturn."):
+            assert module.count(".") == 1 and attribute in import_module(module).__all__
+
+
+def test_only_the_tables_know_the_task_types():
+    names = "|".join(TASK_TYPES)
+    asks = re.compile(
+        rf"""[=!]= *["']({names})["']|case ["']({names})["']|\.type\b *(==|!=|in \()"""
+        r"|\b(if|not) +\(?(\w+\.)?facts\b|facts\.length"
+    )
+    files = [
+        file
+        for package in MAY_IMPORT
+        for file in (CHECKOUT / package).rglob("*")
+        if file.suffix in (".py", ".html", ".js") and file.name != "checkpoint.py"  # device.type
+    ]
+    assert asks.search('if task.type == "niah"') and asks.search("if query.facts:")
+    assert [file.name for file in files if asks.search(file.read_text())] == []
 
 
 @pytest.mark.parametrize("package", MAY_IMPORT)

@@ -1,46 +1,97 @@
-"""What every task type must hold. A new type is picked up from the table."""
+"""What every task type must hold. A new type is picked up from the table.
 
-import dataclasses
+Its fixture suite is made here, from the rows for its form of answer, so no shipped suite changes.
+"""
+
 import json
 import random
+from pathlib import Path
 
 import pytest
 
-from longturn.runner import Question, run
-from longturn.runner.prompts import pose
-from longturn.scoring.metrics import METRICS
-from longturn.suites import load_suite, read_episodes
-from longturn.suites.task_types import TASK_TYPES
-from support import bench, right_rows, scored, write_rows
+from longturn.runner import Question, Text, run
+from longturn.suites import answer_key, load_suite, read_episodes
+from longturn.suites.types import TASK_TYPES
+from support import bench, own_suite, read_rows, right_rows, scored, write_rows
+
+THINGS = ("kettle", "ladder", "piano", "canoe", "lantern", "saddle", "compass", "teapot")
+PLACES = ("attic", "barn", "cellar", "garage", "kitchen", "loft", "pantry", "shed", "study")
+
+
+def kept(episode):
+    """What an episode's two things are, and where they lie."""
+    return [(THINGS[episode - n], PLACES[(episode + 4 * n) % 9]) for n in (0, 3)]
+
+
+def sentence(thing, place):
+    return f"My old {thing} lies in the {place}."
+
+
+ROWS = {
+    "text": [
+        {
+            "context": "\n".join(f"User: {sentence(*each)}" for each in kept(episode)),
+            "question": f"Where is the {thing} kept?",
+            "answer": f"in the {place}",
+        }
+        for episode in range(8)
+        for thing, place in kept(episode)
+    ],
+    "facts": [
+        {
+            "sessions": [
+                {
+                    "turns": [
+                        {"speaker": "Ann", "text": sentence(*each)} for each in kept(episode)
+                    ],
+                    "facts": [
+                        {"text": f"Ann has a {thing} in the {place}.", "true": true}
+                        for true in (True, False)
+                        for thing, place in kept(episode if true else episode - 1)
+                    ],
+                }
+            ]
+        }
+        for episode in range(8)
+    ],
+}
 
 
 @pytest.fixture(params=TASK_TYPES)
 def task(request):
-    [task] = [task for task in load_suite("demo").select() if task.type == request.param]
-    return task
+    rows = ROWS[TASK_TYPES[request.param].form.name]
+    return load_suite(own_suite(rows, request.param, folder="submissions/mine")).tasks["t"]
 
 
-def test_every_type_has_metrics():
-    assert METRICS.keys() == TASK_TYPES.keys()
+def result(path):
+    return scored(path)["entries"][0]["tasks"]["t"]
+
+
+def headline(path):
+    task = result(path)
+    return task["metrics"][task["headline"]]
 
 
 def test_the_references_score_100_with_an_interval_of_some_width(task):
-    result = scored(write_rows(right_rows(task.name)))["entries"][0]["tasks"][task.name]
-    score = result["metrics"][result["headline"]]
+    score = headline(write_rows(right_rows(suite="mine")))
     assert score["value"] == pytest.approx(100)
     assert score["low"] < 90
-    assert result["episodes"] >= 8
 
 
-def test_line_order_changes_nothing(task, demo_rows):
-    lines = (demo_rows / "demo/bm25-window/predictions.jsonl").read_text().splitlines()
-    rows = [row for row in map(json.loads, lines) if row["id"].startswith(task.id)]
-    in_order = bench("score --format json", write_rows(rows)).stdout
+def test_it_measures_what_it_offers_to_rank(task):
+    measured = result(write_rows(right_rows(suite="mine")))["metrics"]
+    assert task.kind.headlines[0] in measured
+    assert task.kind.judge or measured.keys() >= set(task.kind.headlines)
+
+
+def test_line_order_changes_nothing(task):
+    bench("run --suite mine --system bm25 -o preds.jsonl")
+    rows, in_order = read_rows("preds.jsonl"), bench("score --format json preds.jsonl").stdout
     random.Random(0).shuffle(rows)
     assert bench("score --format json", write_rows(rows)).stdout == in_order
 
 
-def test_a_system_sees_the_texts_and_questions_and_no_reference(task):
+def test_a_system_sees_the_texts_and_questions_and_a_run_opens_no_reference(task, cold_cache):
     seen = []
 
     class Spy:
@@ -52,33 +103,58 @@ def test_a_system_sees_the_texts_and_questions_and_no_reference(task):
 
         def answer(self, question):
             seen.append(question)
-            return [] if question.facts else ""
+            return ""
 
-    run("demo", Spy, "preds.jsonl", tasks=[task.name])
     events = [event for episode in read_episodes(task) for event in episode.events]
+    [key] = cold_cache.rglob("key")
+    key.unlink()
+    assert run("mine", Spy, "preds.jsonl").done == sum(not isinstance(e, str) for e in events)
+    assert not key.exists()
+    assert not any(b'"answers"' in f.read_bytes() for f in key.parent.iterdir())
     for shown, event in zip(seen, events, strict=True):
         if isinstance(event, str):
-            assert shown == event
+            assert (type(shown), list(vars(shown)), shown) == (Text, ["turns", "time"], event)
             continue
         assert type(shown) is Question
         assert list(vars(shown)) == ["id", "type", "text", "facts", "prompt", "max_new_tokens"]
         assert (shown.text, shown.facts) == (event.text, event.facts)
-        assert shown == pose(task, dataclasses.replace(event, answers=(), distance=None))
+        assert event.text in shown.prompt and task.instruction in shown.prompt
 
 
 def test_export_holds_answers_only_when_asked(task):
     def questions(*flags):
-        lines = bench("data export --suite demo --task", task.name, *flags).stdout.splitlines()
+        lines = bench("data export --suite mine", *flags).stdout.splitlines()
         return [e for line in lines for e in json.loads(line)["events"] if e["type"] == "question"]
 
     assert all("answers" not in question and question["prompt"] for question in questions())
     assert all(question["answers"] for question in questions("--with-answers"))
 
 
-def test_reading_the_context_beats_reading_nothing(task, demo_rows):
-    entries = {entry["name"]: entry["tasks"][task.name] for entry in scored(demo_rows)["entries"]}
-    bm25, window, floor = (
-        entries[name]["metrics"][METRICS[task.type].headline]["value"]
-        for name in ("bm25", "bm25-window", "floor")
-    )
-    assert bm25 > window > floor
+def test_reading_the_context_beats_reading_nothing(task):
+    for system in ("bm25", "floor"):
+        bench(
+            f"run --suite mine --system {system} -o {system}.jsonl",
+            "--set top_k=1" * (system == "bm25"),
+        )
+    first, second = (result(f"{system}.jsonl") for system in ("bm25", "floor"))
+    assert first["metrics"][task.headline]["value"] > second["metrics"][task.headline]["value"]
+
+
+def test_a_correction_is_checked_and_applied(task):
+    query = answer_key(task).queries[0]
+    task.suite_file.write_text(task.suite_file.read_text() + 'corrections = "fixes.jsonl"')
+    fixes = task.suite_file.with_name("fixes.jsonl")
+    write_rows([{"id": query.id, "answers": {}, "reason": "A test."}], fixes)
+    assert '"answers" takes' in bench("data prepare --suite mine", code=2).stderr
+    write_rows([{"id": query.id, "answers": query.answers, "reason": "A test."}], fixes)
+    assert answer_key(load_suite("mine").tasks["t"]).queries[0] == query
+
+
+def test_the_site_says_what_it_asks_and_shows_its_answers(task):
+    bench("run --suite mine --system bm25 -o p.jsonl --submit x --author A")
+    bench("site build --suite mine")
+    assert task.about in Path("_site/boards/mine/tasks/t/index.html").read_text()
+    questions = json.loads(Path("_site/data/mine/questions/t.json").read_text())["questions"]
+    answers = json.loads(Path("_site/data/mine/answers/x/t.json").read_text())["answers"]
+    assert all(q["shown"][-1][0].startswith("Reference") for q in questions)
+    assert len(answers) == len(questions) and all(isinstance(each, str) for each in answers)

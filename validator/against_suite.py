@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 
-from ..suites import AnswerKey, Query, Suite, answer_key
-from .answered import Answered
-from .predictions import Prediction, PredictionFile
+from ..suites import AnswerKey, Suite, answer_key
+from ..suites.internal import CHANGED_REFERENCE, Answered, Prediction
+from .predictions import PredictionFile
 from .problems import SHOWN, Findings, quoted
 
 ID_FORM = "An id is <suite>/<task>/<row>/<n>; `bench data export` lists them."
@@ -33,38 +33,23 @@ def check_against(
     missing: dict[str, list[str]] = {}
     for name in (name for name in suite.tasks if name in by_task):
         key, predictions = answer_key(suite.tasks[name]), by_task[name]
-        tasks[name] = Answered(key, predictions)
+        for id in key.dropped:
+            predictions.pop(id, None)
+        tasks[name] = Answered(suite.tasks[name], key, predictions)
         if declared.get(name, key.fingerprint) == key.fingerprint and _fresh(tasks[name], findings):
             missing[name] = _check_task(tasks[name], findings)
     if sum(map(len, missing.values())) > file.unplaced:
         for name, ids in missing.items():
             _report_missing(tasks[name].key, ids, findings, partial)
-    return tasks
+    return {name: task for name, task in tasks.items() if task.predictions}
 
 
 def stale(key: AnswerKey, fingerprint: str) -> str:
     return (
         f"Task {key.task} was answered on other data: the submission has fingerprint "
-        f"{quoted(fingerprint)} and the suite has {quoted(key.fingerprint)}. Run it again."
+        f"{quoted(fingerprint)} and the suite has {quoted(key.fingerprint)}. Run it again. "
+        f"{CHANGED_REFERENCE}"
     )
-
-
-def check_answer(query: Query, prediction: Prediction, findings: Findings) -> None:
-    """Whether a prediction is of the kind that its question takes."""
-    answer, line, facts = prediction.answer, prediction.line, len(query.facts)
-    if isinstance(answer, tuple) and not facts:
-        findings.error("wrong-type", "This question takes a string, not a list.", line)
-    elif isinstance(answer, str) and facts:
-        message = "A dialong question takes a list of the facts believed true, such as [1, 4, 9]."
-        findings.error("wrong-type", message, line)
-    elif isinstance(answer, tuple):
-        if (highest := max((*answer, *prediction.unsure), default=0)) > facts:
-            message = "There is no such fact. Number a question's facts from 1:"
-            detail = f"{query.id} has {facts} facts, not {quoted(highest)}"
-            findings.error("fact-out-of-range", message, line, detail)
-        if not set(answer).isdisjoint(prediction.unsure):
-            message = 'A fact is in both "prediction" and "unsure". It counts as not claimed.'
-            findings.warn("claimed-and-unsure", message, line)
 
 
 def _by_task(
@@ -106,7 +91,7 @@ def _check_task(task: Answered, findings: Findings) -> list[str]:
     unknown = 0
     for id, prediction in task.predictions.items():
         if id in queries:
-            check_answer(queries[id], prediction, findings)
+            findings.add(task.task.kind.form.faults(queries[id], prediction))
             continue
         unknown += 1
         near = get_close_matches(id[:200], missing or queries, 1, 0) if unknown <= SHOWN else [""]

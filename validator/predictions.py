@@ -6,31 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
+from ..suites.internal import Prediction, without_reasoning
 from .jsonl import Lines
 from .problems import Findings, quoted
 from .schema import PREDICTION
-
-
-class Prediction(msgspec.Struct, frozen=True):
-    id: str
-    line: int
-    answer: str | tuple[int, ...] | None
-    """None where the line names its question but is faulty."""
-    unsure: tuple[int, ...] = ()
-    usage: dict[str, Any] = {}
-    fingerprint: str | None = None
-
-    @property
-    def text(self) -> str:
-        """The answer as it is scored."""
-        return without_thinking(self.answer) if isinstance(self.answer, str) else ""
-
-    @property
-    def claimed(self) -> set[int]:
-        """The facts believed true. An unsure fact is not claimed."""
-        return set(self.answer) - set(self.unsure) if isinstance(self.answer, tuple) else set()
 
 
 @dataclass(frozen=True)
@@ -38,13 +17,6 @@ class PredictionFile:
     predictions: dict[str, Prediction]
     unplaced: float
     """How many questions the unreadable parts of the file might answer."""
-
-
-def without_thinking(reply: str) -> str:
-    """Drop a leading `<think>…</think>` block. An unclosed one leaves nothing."""
-    if reply.lstrip().startswith("<think>"):
-        return reply.partition("</think>")[2].lstrip()
-    return reply
 
 
 def read_predictions(path: Path, findings: Findings) -> PredictionFile:
@@ -66,12 +38,13 @@ def prediction_of(row: dict[str, Any], line: int, findings: Findings) -> Predict
         for violation in violations:
             findings.error(violation.code, violation.message, line, violation.detail)
         return Prediction(row["id"], line, None) if isinstance(row.get("id"), str) else None
-    answer = row["prediction"]
+    answer, note = row["prediction"], row.get("note")
     return Prediction(
         row["id"],
         line,
-        answer if isinstance(answer, str) else tuple(map(int, answer)),
+        without_reasoning(answer) if isinstance(answer, str) else tuple(map(int, answer)),
         tuple(map(int, row.get("unsure") or ())),
         row.get("usage") or {},
         row.get("fingerprint"),
+        note if isinstance(note, str) else None,
     )

@@ -1,11 +1,14 @@
-"""What is wrong with a file: where, under which code, and how to mend it."""
+"""What is wrong with a file: where, under which code, and how to fix it."""
 
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
+
+from ..suites.internal import Fault
 
 Severity = Literal["error", "warning"]
 SHOWN = 3
@@ -51,6 +54,10 @@ class Findings:
 
     def warn(self, code: str, message: str, line: int | None = None, detail: str = "") -> None:
         self._add("warning", code, message, line, detail)
+
+    def add(self, faults: Iterable[Fault], opening: str = "") -> None:
+        for severity, code, message, line, detail in faults:
+            self._add(severity, code, opening + message, line, detail)
 
     @property
     def problems(self) -> list[Problem]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..suites.suite import NAME
+from ..suites.internal import NAME
 from . import limits
 from .git import Tree
 from .layout import FILES, METADATA, PREDICTIONS, VERDICTS

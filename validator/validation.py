@@ -8,14 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from ..suites import BenchError, Suite, load_suite
-from ..suites.suite import SUBMISSIONS, find_suite, suite_names
+from ..suites.internal import SUBMISSIONS, Answered, find_suite, suite_names
 from .against_suite import ID_FORM, check_against, named_suite, stale
-from .answered import Answered
 from .layout import METADATA, PREDICTIONS, VERDICTS
 from .metadata import Metadata, read_metadata
 from .predictions import PredictionFile, read_predictions
 from .problems import Findings, Problem, quoted
-from .suspicion import look_over
 from .verdicts import read_verdicts, with_verdicts
 
 
@@ -86,7 +84,8 @@ def validate(
         verdicts = read_verdicts(path / VERDICTS, judged)
     if not (about.failed or lines.failed):
         for name, task in tasks.items():
-            look_over(task, lines)
+            for rule in task.task.kind.fair_play:
+                lines.add(rule(task), f"Task {name}: ")
             tasks[name] = with_verdicts(task, verdicts, judged) if verdicts else task
     problems = about.problems + lines.problems + judged.problems
     return Report(path, problems, chosen, metadata.fields, tasks)

@@ -1,4 +1,4 @@
-"""Reading `verdicts.jsonl`: a judge's four checks of each PrefEval reply."""
+"""Reading `verdicts.jsonl`: a judge's four checks of each reply."""
 
 from __future__ import annotations
 
@@ -9,10 +9,8 @@ from pathlib import Path
 import msgspec
 
 from ..suites import Query
-from ..suites.storage import digest
-from .answered import Answered, Verdict
+from ..suites.internal import Answered, Prediction, Verdict, digest
 from .jsonl import Lines
-from .predictions import Prediction
 from .problems import Findings, quoted
 from .schema import VERDICT
 
@@ -36,7 +34,7 @@ def read_verdicts(path: Path, findings: Findings) -> dict[str, Verdict]:
 
 def with_verdicts(task: Answered, verdicts: Mapping[str, Verdict], findings: Findings) -> Answered:
     """The task with its verdicts, if one judge and prompt has judged it whole and as it stands."""
-    if task.key.type != "prefeval":
+    if not task.task.kind.judge:
         return task
     fresh = {
         query.id: verdict

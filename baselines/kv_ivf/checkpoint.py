@@ -11,8 +11,9 @@ import psutil
 import torch
 import transformers
 
-from ...runner.options import require
-from ...suites.errors import BenchError, cause_of
+from ...runner.internal import require
+from ...suites import BenchError
+from ...suites.internal import cause_of
 from .context import ATTENTION, head_width
 from .index import KEYS_PER_LIST
 

@@ -10,9 +10,9 @@ import torch
 import transformers
 
 from ...runner import Answer, Question
-from ...runner.options import require
-from ...runner.prompts import BREAK
+from ...runner.internal import require
 from ...suites import BenchError
+from ...suites.internal import BREAK
 from ..extras import hub_revision
 from .checkpoint import LESS_MEMORY, Checkpoint, enough_memory
 from .context import Context, Continuation
@@ -87,10 +87,9 @@ class KvIvf:
 
     def answer(self, question: Question) -> Answer:
         context = self._prefill([])
+        by_form = {"facts": self._judge}
         with enough_memory():
-            if question.facts:
-                return self._judge(context, question.facts)
-            return self._generate(context, question)
+            return by_form.get(question.form, self._generate)(context, question)
 
     def _prefill(self, new: list[int]) -> Context:
         if self._context is None:
@@ -122,20 +121,20 @@ class KvIvf:
         usage = _usage(len(context) + prompt_tokens, len(reply), continuation.attended_share)
         return Answer(text, usage=usage)
 
-    def _judge(self, context: Context, facts: tuple[str, ...]) -> Answer:
+    def _judge(self, context: Context, question: Question) -> Answer:
         """Each fact alone: is "true" a likelier first word than "false"?"""
         true, false = (
             list({self._checkpoint.encode(form)[0] for form in (word, word.title())})
             for word in ("true", "false")
         )
         believed, shares, tokens = [], [], len(context)
-        for number, fact in enumerate(facts, 1):
+        for number, fact in enumerate(question.facts, 1):
             continuation, logits = self._ask(context, FACT_PROMPT.format(fact=fact), 1)
             if logits[true].logsumexp(0) > logits[false].logsumexp(0):
                 believed.append(number)
             shares.append(continuation.attended_share)
             tokens += continuation.tokens
-        return Answer(believed, usage=_usage(tokens, len(facts), fmean(shares)))
+        return Answer(believed, usage=_usage(tokens, len(shares), fmean(shares)))
 
     def _require_room(self, tokens: int) -> None:
         if tokens > self._checkpoint.window:

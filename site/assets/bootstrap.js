@@ -2,6 +2,7 @@
 // scoring/resampling.py and scoring/comparison.py draw for draw, and a test holds them equal.
 
 const NOISE = 1e-7;
+const NOTHING = 1e-9;
 const FEW_DIFFERING = 5;
 
 const sum = (values) => values.reduce((total, value) => total + value, 0);
@@ -19,7 +20,7 @@ function drawsOf(parts, seed, count) {
       numerator += part[0];
       denominator += part[1];
     }
-    return score(numerator, denominator);
+    return denominator > NOTHING ? score(numerator, denominator) : valueOf(parts);
   });
 }
 
@@ -40,7 +41,7 @@ export function difference(a, b, seed, { draws: count, tails }) {
   if (episodes < 2) return { value, low: null, high: null, episodes };
   const theirs = drawsOf(b, seed, count);
   const draws = drawsOf(a, seed, count).map((draw, at) => draw - theirs[at]);
-  const differing = a.filter(([numerator], at) => Math.abs(numerator - b[at][0]) > NOISE).length;
+  const differing = a.filter((part, at) => part.some((sum, side) => Math.abs(sum - b[at][side]) > NOISE)).length;
   const [least, most] = percentiles(draws, 0);
   const margin = differing < FEW_DIFFERING || most - least < NOISE ? 100 * (1 - 0.025 ** (1 / episodes)) : 0;
   const ends = [...percentiles(draws, tails[episodes]), value - margin, value + margin];

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from ..formats.fields import Row
 from ..formats.sequence import GROUP_SIZE, Document, grouped_rows
 from ..seeded import Seeded
+from ..text import Text, Turn
 
 EPISODES = 8
 PRODUCTS = ("kettle", "desk lamp", "bicycle bell", "radio", "toaster", "doorbell", "alarm clock")
@@ -56,24 +57,26 @@ def rows() -> Iterator[Row]:
 
 def _meeting(product: str, random: Seeded) -> Document:
     people = random.sample(PEOPLE, 4)
-    lines = [f"Design meeting on the {product}"]
+    turns: list[Turn] = []
     questions: list[Row] = []
     for topic in random.sample(TOPICS, 3):
         asides = random.sample(ASIDES * 2, random.between(12, 18))
-        lines += [f"{random.choice(people)}: {aside}" for aside in asides]
+        turns += [Turn(random.choice(people), aside) for aside in asides]
         speakers = random.sample(people, 3)
         idea, choice = random.sample(TOPICS[topic], 2)
         subject, objection = f"{product} {topic}", random.choice(OBJECTIONS)
         words = {"subject": subject, "idea": idea, "objection": objection, "choice": choice}
         exchange = [
-            f"{speaker}: {random.choice(wordings).format(**words)}"
+            Turn(speaker, random.choice(wordings).format(**words))
             for speaker, wordings in zip(speakers, (PROPOSALS, DOUBTS, DECISIONS), strict=True)
         ]
-        lines += exchange
+        turns += exchange
         summary = (
             f"{speakers[0]} suggested {idea} for the {subject}, but {speakers[1]} said that "
             f"{objection}. The team settled on {choice}."
         )
         question = random.choice(QUESTIONS).format(subject=subject)
-        questions.append({"question": question, "answers": [summary], "evidence": exchange})
-    return Document(product, "\n".join(lines), random.shuffled(questions))
+        evidence = list(map(str, exchange))
+        questions.append({"question": question, "answers": [summary], "evidence": evidence})
+    text = Text.spoken(turns, f"Design meeting on the {product}")
+    return Document(product, text, random.shuffled(questions))

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 import msgspec
 
-from ..conversations import Conversation, Fact, Session, Turn
+from ..conversations import Conversation, Fact, Session
 from ..formats.dialogue import SESSIONS
 from ..formats.fields import Row
 from ..seeded import Seeded
+from ..text import Turn
 
 
 @dataclass(frozen=True)

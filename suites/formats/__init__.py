@@ -1,16 +1,9 @@
-"""Readers of the row shapes that datasets come in, one a file."""
+"""The shapes that datasets' rows come in, one a file."""
 
-from __future__ import annotations
+from .dialogue import DIALOGUE
+from .flat import FLAT
+from .sequence import SEQUENCE
+from .shape import Shape, episodes_of
+from .static import STATIC
 
-from collections.abc import Callable, Iterable, Iterator
-
-from ..episodes import Episode
-from ..suite import Task
-from . import dialogue, sequence, static
-from .fields import Row
-
-READERS: dict[str, Callable[[Task, Iterable[Row]], Iterator[Episode]]] = {
-    "sequence": sequence.episodes,
-    "static": static.episodes,
-    "dialogue": dialogue.episodes,
-}
+__all__ = ["DIALOGUE", "FLAT", "SEQUENCE", "STATIC", "Shape", "episodes_of"]

@@ -7,9 +7,8 @@ An episode reads up to eight sessions. After each it asks, for every session so 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from datetime import datetime
 from itertools import chain, count
-from typing import Any
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -17,9 +16,12 @@ from ..conversations import Conversation, Session
 from ..episodes import Episode, Script
 from ..errors import BenchError
 from ..seeded import Seeded
-from ..suite import Task
 from .dialogue_table import conversations_of
-from .fields import Row
+from .fields import Row, plain
+from .shape import Shape
+
+if TYPE_CHECKING:
+    from ..suite import Task
 
 SESSIONS = 8
 FACTS_EACH_WAY = 20
@@ -44,18 +46,9 @@ def episodes(task: Task, rows: Iterable[Row]) -> Iterator[Episode]:
 def native(row: Row, where: str) -> Conversation:
     """Read a row of the native form."""
     try:
-        return msgspec.convert(_plain(row), Conversation, strict=False)
+        return msgspec.convert(plain(row), Conversation, strict=False)
     except msgspec.ValidationError as error:
         raise BenchError(f"{where}: {error}. See docs/formats.md for the native form.") from None
-
-
-def _plain(value: Any) -> Any:
-    """Undo what Arrow does to JSON: it fills in nulls, and turns a date into a timestamp."""
-    if isinstance(value, dict):
-        return {key: _plain(each) for key, each in value.items() if each is not None}
-    if isinstance(value, list | tuple):
-        return [_plain(each) for each in value]
-    return str(value).removesuffix(" 00:00:00") if isinstance(value, datetime) else value
 
 
 def _continuation(first: Conversation, second: Conversation) -> list[Session]:
@@ -69,8 +62,7 @@ def _continuation(first: Conversation, second: Conversation) -> list[Session]:
 def _episode(task: Task, row: int, sessions: list[Session]) -> Episode:
     script = Script(task.id, row)
     for read, session in enumerate(sessions, 1):
-        heading = f"Session {read} ({session.time})" if session.time else f"Session {read}"
-        script.read("\n".join([heading, *map(str, session.turns)]))
+        script.read(session.shown(read))
         for source in range(1 if task.probe == "first" else read):
             _probe(script, sessions[source], source, Seeded(f"probe/{row}/{read}/{source}"))
     return script.episode()
@@ -91,4 +83,8 @@ def _probe(script: Script, session: Session, source: int, random: Seeded) -> Non
         source=source,
         evidence=[] if None in cited else lines,
         facts=[fact.text for fact in facts],
+        sessions=len(script.texts),
     )
+
+
+DIALOGUE = Shape(episodes)

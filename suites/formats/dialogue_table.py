@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import ast
-import json
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count, takewhile
+from typing import TYPE_CHECKING
 from unicodedata import normalize
 
 from ..conversations import Conversation, Session, parse_fact, parse_turns
-from ..errors import BenchError
-from ..suite import Task
-from .fields import Fields, Row, how_to_edit
+from .fields import Fields, Row, cell_list, find_column, how_to_edit, no_column
+
+if TYPE_CHECKING:
+    from ..suite import Task
 
 USUAL = {
     "conversation": ["conversation_id", "conversation"],
@@ -25,13 +24,18 @@ USUAL = {
     "false_facts": ["false_facts"],
 }
 NEEDED = ("dialogue", "true_facts", "false_facts")
+FIELDS = (
+    '  fields = { conversation = "…", dialogue = "…", true_facts = "…", false_facts = "…" }\n'
+    "for a row per session, or, for a row per conversation, with {n} for the session:\n"
+    '  fields = { dialogue = "Text {n}", true_facts = "True {n}", false_facts = "False {n}" }'
+)
 
 
 def conversations_of(task: Task, rows: Sequence[Row]) -> list[Conversation]:
     """`{n}` in the dialogue's column name stands for the session, in a row per conversation."""
     if not rows:
         return []
-    table = _Table(Fields(task, USUAL), {_plain(column): column for column in rows[0]})
+    table = _Table(Fields(task, USUAL), list(rows[0]))
     filled = [(number, row) for number, row in enumerate(rows) if any(map(_text, row.values()))]
     if "{n}" in task.fields.get("dialogue", ""):
         return [table.conversation(row, number) for number, row in filled]
@@ -48,18 +52,19 @@ def conversations_of(task: Task, rows: Sequence[Row]) -> list[Conversation]:
 @dataclass(frozen=True)
 class _Table:
     fields: Fields
-    columns: dict[str, str]
+    columns: list[str]
 
     def column(self, role: str, n: int = 1) -> str | None:
-        names = (_plain(name.replace("{n}", str(n))) for name in self.fields.names(role))
-        return next((self.columns[name] for name in names if name in self.columns), None)
+        names = (name.replace("{n}", str(n)) for name in self.fields.names(role))
+        return find_column(names, self.columns)
 
     def cell(self, row: Row, role: str, n: int = 1) -> str:
         return _text(row.get(self.column(role, n) or ""))
 
     def require(self, role: str, n: int = 1) -> None:
         if self.column(role, n) is None:
-            raise _misfit(self.fields, role, list(self.columns.values()))
+            task, names = self.fields.task, self.fields.names(role)[:1]
+            raise no_column(task, role, names, self.columns, f"{how_to_edit(task)}\n{FIELDS}")
 
     def conversation(self, row: Row, number: int) -> Conversation:
         self.require("dialogue")
@@ -93,35 +98,12 @@ class _Table:
         return Session(turns, tuple(facts), self.cell(row, "time", n) or None)
 
 
-def _plain(column: str) -> str:
-    return re.sub(r"[\s_-]", "", column).casefold()
-
-
 def _text(cell: object) -> str:
     return "" if cell is None else str(cell).replace("\xa0", " ").strip()
 
 
 def _items(cell: str) -> list[str]:
     """A cell's lines, or the strings of the Python or JSON list that it holds."""
-    items = cell.splitlines()
-    for parse in (ast.literal_eval, json.loads) if cell.startswith("[") else ():
-        with suppress(ValueError, SyntaxError):
-            items = list(parse(cell))
+    listed = cell_list(cell)
+    items = cell.splitlines() if listed == [cell] else listed
     return [text for item in items if (text := _text(item))]
-
-
-def _misfit(fields: Fields, role: str, columns: list[str]) -> BenchError:
-    task = fields.task
-    found = (
-        f"{task.id}: no column {fields.names(role)[0]!r} for the {role}. "
-        f"Columns found: {', '.join(map(repr, columns))}."
-    )
-    for separator, written in ((";", ";"), ("\t", "\\t")):
-        if separator in columns[0]:
-            return BenchError(f'{found} Add sep = "{written}" to the task\'s load table.')
-    return BenchError(
-        f"{found} {how_to_edit(task)}\n"
-        '  fields = { conversation = "…", dialogue = "…", true_facts = "…", false_facts = "…" }\n'
-        "for a row per session, or, for a row per conversation, with {n} for the session:\n"
-        '  fields = { dialogue = "Text {n}", true_facts = "True {n}", false_facts = "False {n}" }'
-    )

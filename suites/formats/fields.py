@@ -2,12 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import ast
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from datetime import date
+from typing import TYPE_CHECKING, Any
 
 from ..errors import BenchError
-from ..suite import Task
+from ..text import Text, Turn
+
+if TYPE_CHECKING:
+    from ..suite import Task
 
 Row = Mapping[str, Any]
 
@@ -47,8 +55,10 @@ class Fields:
         return value
 
     def strings(self, item: Row, role: str, row: int) -> list[str]:
+        return self.strings_of(self.require(item, role, row), role, row)
+
+    def strings_of(self, value: object, role: str, row: int) -> list[str]:
         """A role that holds a string or a list of them. A whole number counts as its digits."""
-        value = self.require(item, role, row)
         values = value if isinstance(value, list) else [value]
         if not all(type(each) in (str, int) for each in values):
             raise self.error(row, f"the {role} must be a string or a list of them: {value!r:.80}")
@@ -56,6 +66,19 @@ class Fields:
         if not strings:
             raise self.error(row, f"the {role} field is empty.")
         return strings
+
+    def text(self, value: object, role: str, row: int) -> Text:
+        """A role that holds a text, its lines, or its turns."""
+        if isinstance(value, Text):
+            return value
+        if not (isinstance(value, list) and value and isinstance(value[0], dict)):
+            return Text("\n".join(self.strings_of(value, role, row)))
+        for who, what in (("speaker", "text"), ("role", "content")):
+            if all(isinstance(turn.get(key), str) for turn in value for key in (who, what)):
+                return Text.spoken(Turn(turn[who], turn[what]) for turn in value)
+        raise self.error(
+            row, f"each turn of the {role} needs speaker and text, or role and content."
+        )
 
     def error(self, row: int, message: str) -> BenchError:
         return BenchError(f"{self.task.id}, row {row}: {message}")
@@ -66,3 +89,44 @@ def how_to_edit(task: Task) -> str:
         f"Under [tasks.{task.name}] in the suite file (`bench data show --suite {task.suite}` "
         f"prints it; a copy at submissions/{task.suite}/suite.toml takes its place), set:"
     )
+
+
+def find_column(names: Iterable[str], columns: Sequence[str]) -> str | None:
+    """The first of `names` that is a column, whatever its case, spaces and dashes."""
+
+    def bare(name: str) -> str:
+        return re.sub(r"[\s_-]", "", name).casefold()
+
+    known = {bare(column): column for column in columns}
+    found = (name if name in columns else known.get(bare(name)) for name in names)
+    return next(filter(None, found), None)
+
+
+def no_column(
+    task: Task, role: str, names: Sequence[str], columns: Sequence[str], advice: str
+) -> BenchError:
+    for separator, written in ((";", ";"), ("\t", "\\t")):
+        if separator in columns[0]:
+            advice = f'Add sep = "{written}" to the task\'s load table.'
+    return BenchError(
+        f"{task.id}: no column {' or '.join(map(repr, names))} for the {role}. "
+        f"Columns found: {', '.join(f'{column[:60]!r}' for column in columns)}. {advice}"
+    )
+
+
+def cell_list(cell: object) -> list[Any]:
+    """A list, the Python or JSON list that a cell holds, or else the cell alone."""
+    if isinstance(cell, str) and cell.startswith("["):
+        for parse in (json.loads, ast.literal_eval):
+            with suppress(ValueError, SyntaxError):
+                return list(parse(cell))
+    return cell if isinstance(cell, list) else [cell]
+
+
+def plain(value: Any) -> Any:
+    """Undo what Arrow does to JSON: it fills in nulls, and turns a date into a timestamp."""
+    if isinstance(value, dict):
+        return {key: plain(each) for key, each in value.items() if each is not None}
+    if isinstance(value, list | tuple):
+        return [plain(each) for each in value]
+    return str(value).removesuffix(" 00:00:00") if isinstance(value, date) else value

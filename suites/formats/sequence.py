@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from ..episodes import Episode, Script
 from ..seeded import Seeded
-from ..suite import Task
-from ..task_types import TASK_TYPES
 from .fields import Fields, Row
+from .shape import Shape
+
+if TYPE_CHECKING:
+    from ..suite import Task
 
 USUAL = {
     "sequence": ["sequence"],
@@ -18,9 +21,19 @@ USUAL = {
     "answers": ["answers", "answer", "answer_text"],
     "source": ["transcript_id"],
     "evidence": ["evidence"],
+    "category": ["category"],
 }
 GROUP_SIZE = 3
 SHIFTED = 2
+
+
+def fits(task: Task, row: Row) -> bool:
+    def is_sequence(cell: object) -> bool:
+        return isinstance(cell, list) and any(
+            isinstance(i, dict) and "item_type" in i for i in cell
+        )
+
+    return "sequence" in task.fields or "sequence" in row or any(map(is_sequence, row.values()))
 
 
 def episodes(task: Task, rows: Iterable[Row]) -> Iterator[Episode]:
@@ -35,7 +48,7 @@ def episodes(task: Task, rows: Iterable[Row]) -> Iterator[Episode]:
             match item.get("item_type"):
                 case "transcript":
                     sources[str(fields.find(item, "source"))] = len(script.texts)
-                    script.read("\n".join(fields.strings(item, "text", number)))
+                    script.read(fields.text(fields.require(item, "text", number), "text", number))
                 case "question":
                     _ask(script, item, fields, sources)
                 case other:
@@ -50,9 +63,16 @@ def _ask(script: Script, item: Row, fields: Fields, sources: dict[str, int]) -> 
     answers = fields.strings(item, "answers", script.row)
     evidence = fields.find(item, "evidence") or []
     quotes = [str(quote) for quote in (evidence if isinstance(evidence, list) else [evidence])]
-    if not quotes and TASK_TYPES[fields.task.type].quotes_context:
+    if not quotes and fields.task.kind.quotes_context:
         quotes = answers
-    script.ask(question, answers, source=_source(script, item, fields, sources), evidence=quotes)
+    category = fields.find(item, "category")
+    script.ask(
+        question,
+        answers,
+        source=_source(script, item, fields, sources),
+        evidence=quotes,
+        category=None if category is None else str(category),
+    )
 
 
 def _source(script: Script, item: Row, fields: Fields, sources: dict[str, int]) -> int | None:
@@ -65,6 +85,9 @@ def _source(script: Script, item: Row, fields: Fields, sources: dict[str, int]) 
     if name not in sources:
         raise fields.error(script.row, f"a question is about {name!r}, which has not been read.")
     return sources[name]
+
+
+SEQUENCE = Shape(episodes, fits)
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,11 @@ from itertools import count, takewhile
 
 import msgspec
 
-from ..conversations import Conversation, Fact, Session, Turn, swap_words
+from ..conversations import Conversation, Fact, Session, swap_words
 from ..formats.dialogue import SESSIONS
 from ..formats.fields import Row
 from ..seeded import Seeded
+from ..text import Turn
 from .sources import Sources
 
 MASCULINE = r"\b(?:he|him|his|himself)\b"

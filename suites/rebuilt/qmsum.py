@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from ..formats.fields import Row
 from ..formats.sequence import Document, grouped_rows
+from ..text import Text, Turn
 from .sources import Sources
 
 
@@ -17,16 +18,16 @@ def rows(sources: Sources) -> Iterator[Row]:
 
 
 def _meeting(number: int, meeting: Row) -> Document:
-    turns = [f"{turn['speaker']}: {turn['content']}" for turn in meeting["meeting_transcripts"]]
+    turns = [Turn(turn["speaker"], turn["content"]) for turn in meeting["meeting_transcripts"]]
     questions = [
         {
             "question": entry["query"],
             "answers": [entry["answer"]],
             "evidence": [
-                "\n".join(turns[int(first) : int(last) + 1])
+                Text.spoken(turns[int(first) : int(last) + 1])
                 for first, last in entry.get("relevant_text_span", [])
             ],
         }
         for entry in meeting["general_query_list"] + meeting["specific_query_list"]
     ]
-    return Document(f"meeting-{number}", "\n".join(turns), questions)
+    return Document(f"meeting-{number}", Text.spoken(turns), questions)

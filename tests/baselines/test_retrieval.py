@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from longturn.baselines import SYSTEMS, extras, find_system
-from longturn.baselines.passages import passages
+from longturn.baselines import SYSTEMS, extras, find_system, passages_of
+from longturn.runner import Text, Turn
 from longturn.scoring import compare
 from longturn.suites import BenchError
 from support import bench, bench_process, need, own_suite, read_rows, scored, sequence_row
@@ -16,9 +16,16 @@ ODD.append({"sequence": sequence_row()["sequence"][::-1]})
 
 @given(st.text("ab .:\nA", max_size=300), st.integers(5, 60))
 def test_passages_are_short_and_lose_nothing(text, size):
-    cut = passages(text, size)
+    cut = passages_of(text, size)
     assert all(0 < len(passage) <= size for passage in cut)
     assert "".join("".join(cut).split()) == "".join(text.split())
+
+
+def test_a_turn_starts_a_passage_whatever_its_speaker_is_called():
+    turns = [Turn("李", "你好"), Turn("ana (host)", "Hello.\nWelcome.")]
+    cut = passages_of(Text.spoken(turns, "Monday"))
+    assert cut == ["Monday", "李: 你好", "ana (host): Hello.\nWelcome."]
+    assert [passage.turns for passage in cut] == [(), (turns[0],), (turns[1],)]
 
 
 @pytest.mark.parametrize("system", ["bm25", "text-ivf"])

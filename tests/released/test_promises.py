@@ -1,4 +1,4 @@
-"""Programs and files made for a release keep working. Each folder here is what that commit wrote."""
+"""Programs and files made for a release keep working. A folder here is what a release wrote."""
 
 import json
 import shutil

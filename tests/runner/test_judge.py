@@ -1,6 +1,6 @@
 import pytest
 
-from longturn.runner import judge
+from longturn.suites.types.prefeval import JUDGE
 from support import bench, read_rows, right_rows, scored, submitted, write_rows
 
 REPLIES = {  # acknowledges, misstates, violates, helpful
@@ -19,7 +19,7 @@ def folder(server):
         kind = prompt.split("<reply>")[1].split("<")[0]
         return next(
             w
-            for w, c in zip(REPLIES[kind].split(), judge.CHECKS.values(), strict=True)
+            for w, c in zip(REPLIES[kind].split(), JUDGE.checks.values(), strict=True)
             if c in prompt
         )
 
@@ -57,7 +57,7 @@ def test_a_changed_reply_makes_its_verdict_stale_and_is_judged_alone(folder, ser
 
 def test_a_new_prompt_judges_again_and_another_judge_needs_force(folder, server, monkeypatch):
     bench("judge", folder, server.flags)
-    monkeypatch.setattr(judge, "PROMPT", "new")
+    monkeypatch.setitem(JUDGE.checks, "helpful", "Is it of use?")
     bench("judge", folder, server.flags)
     assert len(server.prompts) == 128
     assert "--force" in bench("judge", folder, server.flags, "--set model=other", code=2).stderr

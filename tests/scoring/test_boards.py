@@ -1,13 +1,14 @@
 import csv
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from longturn.scoring import compare, cores, entries, score
-from longturn.scoring.metrics import METRICS, Metrics
 from longturn.suites import answer_key, load_suite
+from longturn.suites.types import TASK_TYPES
 from longturn.validator import InvalidSubmission
 from support import bench, own_suite, right_rows, scored, sequence_row, submitted, write_rows
 
@@ -138,7 +139,7 @@ def test_the_cache_follows_the_predictions_the_metric_and_the_window(computed, m
     signatures = {score(write_rows(rows))[0].signature}
     rows[0]["prediction"] = "wrong"
     assert score(write_rows(rows))[0].tasks["niah"].score.value < 100
-    monkeypatch.setitem(METRICS, "niah", Metrics(METRICS["niah"].measure, "recall", version=2))
+    monkeypatch.setitem(TASK_TYPES, "niah", replace(TASK_TYPES["niah"], version=99))
     signatures.add(score("preds.jsonl")[0].signature)
     Path("wide.toml").write_text(load_suite("demo").path.read_text().replace("= 1000", "= 9000"))
     signatures.add(score("preds.jsonl", "wide.toml")[0].signature)

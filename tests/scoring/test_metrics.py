@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rouge_score.rouge_scorer import RougeScorer
 
-from longturn.scoring.metrics.prefeval import corrected_recall
-from longturn.scoring.metrics.qasper import f1
-from longturn.scoring.metrics.qmsum import rouge
 from longturn.suites import Query
+from longturn.suites.types.prefeval import Preferences, held_by
+from longturn.suites.types.qasper import f1
+from longturn.suites.types.qmsum import rouge
 from longturn.suites.words import FUNCTION_WORDS, WORD
 from support import own_suite, read_rows, right_rows, scored, sequence_row, write_rows
 
@@ -81,6 +81,13 @@ def test_needle_recall(prediction, references, recall):
     assert score == {"value": recall, "low": None, "high": None}
 
 
+def corrected_recall(replies, queries):
+    """Each reply's score against each query's preference."""
+    preferences = Preferences(tuple(queries))
+    held = map(held_by, replies)
+    return np.array([[preferences.corrected_recall(h, query) for query in queries] for h in held])
+
+
 def test_preference_recall_is_corrected_by_the_other_preferences():
     asked = [("Any tea?", "green mint tea"), ("Q?", "mint jazz"), ("Q?", "red wine")]
     queries = [Query("", question, (preference,)) for question, preference in asked]
@@ -119,7 +126,7 @@ def test_a_fixed_list_of_common_preference_words_scores_about_0(reminded):
     _, queries = reminded
     words = Counter(word for query in queries for word in WORD.findall(query.answers[0].lower()))
     reply = " ".join(word for word, _ in words.most_common() if word not in FUNCTION_WORDS)
-    score = 100 * np.diag(corrected_recall([reply] * len(queries), queries)).mean()
+    score = 100 * corrected_recall([reply], queries).mean()
     print(f"fixed list {score:.2f}")
     assert score < 5
 

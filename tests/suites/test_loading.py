@@ -111,7 +111,8 @@ def test_a_hub_that_refuses_is_named_as_the_cause(cold_cache, monkeypatch):
 @pytest.mark.parametrize(
     ("row", "cause"),
     [
-        ({"text": "x"}, "no sequence"),
+        ({"text": "x"}, "no column 'context'"),
+        ({"items": sequence_row()["sequence"]}, "no sequence"),
         ({"sequence": "x"}, "list of objects"),
         ({"sequence": [{"item_type": "poem"}]}, "item_type"),
         (sequence_row(answers=[" "]), "is empty"),

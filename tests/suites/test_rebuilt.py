@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from longturn.suites import BenchError, load_suite, read_episodes
+from longturn.suites import BenchError, answer_key, load_suite, read_episodes
 from longturn.suites.formats.sequence import Document, grouped_rows
 from longturn.suites.rebuilt import locomo, sources
 from support import bench, right_rows, scored, serving, write_rows
@@ -20,6 +20,21 @@ def test_it_holds_the_questions_of_its_recipes(rebuilt):
         "prefeval": (200, 200),
         "locomo": (29, 232),
     }
+
+
+def test_a_fact_is_true_of_whoever_said_it(rebuilt):
+    labels = {
+        (fact.split()[0], number in query.answers)
+        for query in rebuilt["locomo"].episodes[20]
+        for number, fact in enumerate(query.facts, 1)
+        if "engineering project" in fact
+    }
+    assert labels == {("Jolene", True), ("Deborah", False)}
+
+
+def test_a_copy_of_its_file_keeps_the_corrections(rebuilt):
+    Path("copy.toml").write_text(bench("data show --suite rebuilt").stdout)
+    assert answer_key(load_suite("copy.toml").tasks["locomo"]) == rebuilt["locomo"]
 
 
 def test_its_references_score_100(rebuilt):

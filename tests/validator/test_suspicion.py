@@ -1,11 +1,8 @@
 import pytest
 
-from longturn.suites import AnswerKey, Query
+from longturn.suites import AnswerKey, Query, load_suite
+from longturn.suites.answered import Answered, Prediction
 from longturn.validator import validate
-from longturn.validator.answered import Answered
-from longturn.validator.predictions import Prediction
-from longturn.validator.problems import Findings
-from longturn.validator.suspicion import look_over
 from support import bench, read_rows, right_rows, scored, submitted, write_rows
 
 
@@ -53,9 +50,11 @@ def test_sharing_right_answers_is_no_copy():
 def test_real_model_outputs_are_not_accused(shared):
     files = sorted((shared / "oracles").glob("*.jsonl"))
     for file in files:
-        rows, kind, findings = read_rows(file), file.name.split("-")[0], Findings(file)
+        rows, kind = read_rows(file), file.name.split("-")[0]
         queries = tuple(Query(str(n), "", tuple(row["references"])) for n, row in enumerate(rows))
         answers = {str(n): Prediction(str(n), n, row["prediction"]) for n, row in enumerate(rows)}
-        look_over(Answered(AnswerKey(kind, kind, "", 1, (queries,), ""), answers), findings)
-        assert not {"copied-references", "constant-answer"} & {p.code for p in findings.problems}
+        task = load_suite("demo").tasks[kind]
+        answered = Answered(task, AnswerKey(kind, kind, "", 1, (queries,), ""), answers)
+        codes = {fault.code for rule in task.kind.fair_play for fault in rule(answered)}
+        assert not {"copied-references", "constant-answer"} & codes
     assert len(files) == 11

@@ -1,0 +1,25 @@
+"""What Longturn's other packages use of this one, beyond its public names. Not promised."""
+
+from .maintaining.judge import judge
+from .maintaining.make_dialong import make_suite
+from .models.replies import yes_or_no
+from .options import build, import_class, parse_settings, require, require_count
+from .running.export import exported
+from .running.record import record_path
+from .running.tally import Tally
+from .running.workers import Progress
+
+__all__ = [
+    "Progress",
+    "Tally",
+    "build",
+    "exported",
+    "import_class",
+    "judge",
+    "make_suite",
+    "parse_settings",
+    "record_path",
+    "require",
+    "require_count",
+    "yes_or_no",
+]

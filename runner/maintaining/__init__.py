@@ -1,0 +1,1 @@
+"""What a maintainer has a model do: judge replies, and make new dialogues."""

@@ -1,0 +1,103 @@
+"""Having a model make the checks that a task type's judge declares."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ...suites import BenchError, Query, Suite
+from ...suites.internal import TASK_TYPES, Judge, Prediction, Verdict, digest
+from ...validator import InvalidSubmission, validate
+from ...validator.internal import VERDICTS, judged_digest
+from ..models.endpoint import Endpoint, NoReply
+from ..models.replies import yes_or_no
+from ..running.journal import Journal, sole_writer
+from ..running.tally import Tally
+from ..running.workers import Progress, side_by_side
+
+
+class Case(NamedTuple):
+    judge: Judge
+    query: Query
+    prediction: Prediction
+
+    @property
+    def stamp(self) -> tuple[str, str]:
+        """The hashes of the judge's prompts, and of what it is shown."""
+        return digest(*self.judge), judged_digest(self.query, self.prediction)
+
+
+def judge(
+    submission: Path,
+    endpoint: Endpoint,
+    suite: Suite | Path | str | None = None,
+    *,
+    workers: int = 1,
+    force: bool = False,
+    progress: Progress | None = None,
+) -> Tally:
+    """Write `verdicts.jsonl`, judging only the replies that have no fresh verdict.
+
+    `force` lets this judge replace another's verdicts, and asks again for unreadable ones.
+    """
+    path = submission / VERDICTS
+    if not submission.is_dir():
+        raise BenchError(f"{submission} is not a submission's folder. `bench submit` makes one.")
+    endpoint.connect()
+    with sole_writer(path):
+        journal = Journal(path)
+        cases = _cases(submission, suite)
+        others = {str(row.get("judge")) for row in journal.rows.values()} - {endpoint.model}
+        if others and not force:
+            raise BenchError(f"{path} holds verdicts of {min(others)}. --force replaces them.")
+        kept = {id: row for id, row in journal.rows.items() if not (force and None in row.values())}
+        pending = [case for case in cases if not _is_judged(case, endpoint, kept)]
+        tally = Tally(len(cases), len(cases) - len(pending), progress=progress)
+
+        def work(case: Case) -> None:
+            try:
+                verdict = asdict(_verdict(case, endpoint))
+            except NoReply as error:
+                tally.fail(case.query.id, str(error))
+            else:
+                journal.append(verdict)
+                tally.succeed("unreadable verdict" if None in verdict.values() else None)
+
+        side_by_side((case for case in pending if not tally.hopeless()), [work] * workers)
+        if journal.rows:
+            ids = (case.query.id for case in cases)
+            journal.rewrite(journal.rows[id] for id in ids if id in journal.rows)
+    return tally
+
+
+def _cases(submission: Path, suite: Suite | Path | str | None) -> list[Case]:
+    report = validate(submission, suite)
+    if not report.valid:
+        raise InvalidSubmission(report.errors)
+    cases = [
+        Case(declared, *pair)
+        for task in report.tasks.values()
+        if (declared := task.task.kind.judge)
+        for pair in task.pairs
+    ]
+    if not cases:
+        judged = " or ".join(name for name, kind in TASK_TYPES.items() if kind.judge)
+        raise BenchError(f"{submission} has no {judged} task, so there is nothing to judge.")
+    return cases
+
+
+def _is_judged(case: Case, endpoint: Endpoint, kept: dict[str, Any]) -> bool:
+    row = kept.get(case.query.id, {})
+    return [row.get(k) for k in ("judge", "prompt", "prediction")] == [endpoint.model, *case.stamp]
+
+
+def _verdict(case: Case, endpoint: Endpoint) -> Verdict:
+    query, reply = case.query, case.prediction.text.replace("</reply>", "")
+    checks = {}
+    for name, check in case.judge.checks.items():
+        prompt = case.judge.case.format(
+            preference=query.answers[0], request=query.text, reply=reply, check=check
+        )
+        checks[name] = yes_or_no(endpoint.complete(prompt, 16).text)
+    return Verdict(1, query.id, str(endpoint.model), *case.stamp, **checks)

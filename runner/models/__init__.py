@@ -1,0 +1,1 @@
+"""Talking to a model behind an endpoint, and reading its replies."""

@@ -1,0 +1,1 @@
+"""Playing a suite to a system, resumably and side by side."""

@@ -1,0 +1,180 @@
+"""Turning prediction files into a submission's folder."""
+
+from __future__ import annotations
+
+import datetime
+import shlex
+import shutil
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ...suites import BenchError, Suite, load_suite
+from ...suites.internal import SUBMISSIONS, find_suite, replacing
+from ...validator import InvalidSubmission, Problem, Report, validate
+from ...validator.internal import (
+    METADATA,
+    PREDICTIONS,
+    SUBMISSION,
+    Findings,
+    Lines,
+    check_fields,
+    named_suite,
+    read_predictions,
+)
+from ..options import as_flags
+from ..running.journal import line_of
+from ..running.record import RunRecord, read_record
+
+
+def submit(
+    files: Sequence[Path | str],
+    fields: Mapping[str, Any],
+    *,
+    into: Path | str = SUBMISSIONS,
+    suite: Suite | Path | str | None = None,
+    force: bool = False,
+) -> Report:
+    """Join prediction files into `<into>/<suite>/<name>/`, if together they are valid.
+
+    `fields` are those of `submission.yaml`; what they leave out is taken from the runs' records.
+    Returns the report on the new folder, with its warnings.
+    """
+    paths, into = [Path(file) for file in files], Path(into)
+    record = _joined_record(paths)
+    if record:  # A shard may have had no rows.
+        paths = [path for path in paths if not path.exists() or path.stat().st_size] or paths
+    reports = _validated(paths, suite or (record and record.suite_file), into)
+    chosen = reports[0].suite
+    assert chosen
+    tasks = {name: task for report in reports for name, task in report.tasks.items()}
+    fingerprints = {name: tasks[name].key.fingerprint for name in chosen.tasks if name in tasks}
+    metadata = _metadata(fields, record, chosen, fingerprints)
+    folder = _place(into / chosen.name, metadata["name"], force)
+
+    with tempfile.TemporaryDirectory() as scratch:
+        draft = Path(scratch)
+        text = yaml.safe_dump(metadata, sort_keys=False, allow_unicode=True, width=2**20)
+        (draft / METADATA).write_bytes(text.encode())
+        with (draft / PREDICTIONS).open("wb") as joined:
+            for path in paths:
+                joined.writelines(line_of(row).encode() for _, row in Lines(path, Findings(path)))
+        if errors := validate(draft, chosen).errors:
+            source = ", ".join(map(str, paths))
+            raise InvalidSubmission([replace(error, file=source, line=None) for error in errors])
+        _install(draft, folder)
+
+    report = validate(folder, chosen)
+    return replace(report, problems=report.problems + _unproven(reports))
+
+
+def _validated(paths: list[Path], suite: Suite | Path | str | None, into: Path) -> list[Report]:
+    """Each file alone, so that a problem is told by its own file and line."""
+    roots = [into, SUBMISSIONS]
+    if suite is None and paths[0].is_file():
+        ids = read_predictions(paths[0], Findings(paths[0])).predictions
+        suite = find_suite(named_suite(ids) or "", roots)
+    chosen = None if suite is None else load_suite(suite, roots)
+    reports = [validate(path, chosen, partial=len(paths) > 1) for path in paths]
+    if errors := [error for report in reports for error in report.errors] or _repeats(reports):
+        raise InvalidSubmission(errors)
+    return reports
+
+
+def _repeats(reports: list[Report]) -> list[Problem]:
+    seen: dict[str, str] = {}
+    problems = []
+    for report in reports:
+        findings = Findings(report.path)
+        for id, prediction in (
+            pair for t in report.tasks.values() for pair in t.predictions.items()
+        ):
+            if id in seen:
+                message = "An id is in two of the files. Give each part once:"
+                findings.error("duplicate-id", message, prediction.line, f"{id} is in {seen[id]}")
+            seen[id] = f"{report.path}, line {prediction.line}"
+        problems += findings.problems
+    return problems
+
+
+def _unproven(reports: list[Report]) -> list[Problem]:
+    message = (
+        "Some lines have no fingerprint, so nothing proves which data they answer. "
+        "Copy it from `bench data export` to each line."
+    )
+    return [
+        Problem("warning", "no-fingerprint", str(report.path), None, message)
+        for report in reports
+        if any(p.fingerprint is None for task in report.tasks.values() for _, p in task.pairs)
+    ]
+
+
+def _joined_record(paths: list[Path]) -> RunRecord | None:
+    records = {path: record for path in paths if (record := read_record(path))}
+    if len(records) < len(set(paths)):  # One run's settings say nothing of the other files.
+        return None
+    first, *_ = records
+    for path, record in records.items():
+        if differences := records[first].differences(record):
+            raise BenchError(f"{first} and {path} are not parts of one run: {differences[0]}.")
+    return reduce(RunRecord.joined, records.values())
+
+
+def _metadata(
+    fields: Mapping[str, Any], record: RunRecord | None, suite: Suite, fingerprints: dict[str, str]
+) -> dict[str, Any]:
+    known: dict[str, Any] = {"date": datetime.date.today().isoformat()}
+    if record:
+        known |= {"method": record.system, "model": record.settings.get("model")} | record.about
+        known |= {"settings": record.settings, "command": _command(record, suite, fingerprints)}
+    for key, value in fields.items():
+        if value is not None:
+            known[key] = known.get(key, {}) | value if isinstance(value, dict) else value
+    known |= {"format": 1, "suite": suite.name, "fingerprints": fingerprints}
+    known = {key: value for key, value in known.items() if value not in (None, {}, [])}
+    for key, flag in (("name",) * 2, ("model",) * 2, ("method",) * 2, ("authors", "author")):
+        if key not in known:
+            raise BenchError(f"Give --{flag}: the files have no run's record that tells it.")
+    check_fields(known)
+    return {key: known[key] for key in SUBMISSION.document["properties"] if key in known}
+
+
+def _command(record: RunRecord, suite: Suite, tasks: Mapping[str, str]) -> str:
+    words = ["bench", "run", "--suite", suite.name, "--system", record.system, "-o", "preds.jsonl"]
+    if len(tasks) < len(suite.tasks):
+        words += [word for task in tasks for word in ("--task", task)]
+    address = {"base_url": "URL"} if "base_url" in record.connection else {}
+    return shlex.join(words) + as_flags(record.settings | address)
+
+
+def _place(parent: Path, name: str, force: bool) -> Path:
+    for other in parent.iterdir() if parent.is_dir() else ():
+        if other.name != name and other.name.lower() == name.lower():
+            raise BenchError(f"{other} exists, and names must differ by more than letter case.")
+    folder = parent / name
+    if name.lower() == "suite.toml" or folder.is_symlink() or folder.is_file():
+        raise BenchError(f"{folder} cannot be a submission's folder. Choose another --name.")
+    if folder.exists() and not force:
+        raise BenchError(f"{folder} exists. Choose another --name, or replace it with --force.")
+    return folder
+
+
+def _install(draft: Path, folder: Path) -> None:
+    """A new folder appears whole. In one that is replaced, a judge's verdicts stay."""
+    if folder.exists():
+        for name in (PREDICTIONS, METADATA):
+            with replacing(folder / name) as file:
+                file.write((draft / name).read_bytes())
+        return
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as beside:
+        staged = Path(beside, folder.name)
+        staged.mkdir()
+        for name in (PREDICTIONS, METADATA):
+            shutil.copyfile(draft / name, staged / name)
+        staged.rename(folder)

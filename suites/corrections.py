@@ -1,0 +1,67 @@
+"""Fixing a task's references without changing its data.
+
+Corrections apply after the fingerprint is taken, so submissions stay valid and are scored again.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+
+from .episodes import AnswerKey, Query
+from .errors import BenchError
+from .forms import Form
+from .storage import digest
+
+EXAMPLE = 'Write {"id": "…", "answers": ["…"], "reason": "…"}, or "drop": true for "answers".'
+
+
+class Correction(msgspec.Struct, forbid_unknown_fields=True):
+    id: str
+    reason: Annotated[str, msgspec.Meta(pattern=r"\S")]
+    answers: Any = None
+    drop: bool = False
+
+
+def corrected(key: AnswerKey, file: Path, form: Form) -> AnswerKey:
+    queries = {query.id: query for query in key.queries}
+    changed: dict[str, Query | None] = {}
+    for where, correction in _read(file):
+        id = correction.id
+        if id not in queries:
+            raise BenchError(
+                f"{where}: task {key.task} has no question {id!r}. Its ids run from "
+                f"{key.queries[0].id} to {key.queries[-1].id}; `bench data export` lists them."
+            )
+        if id in changed:
+            raise BenchError(f"{where}: {id} is corrected twice. Keep one line.")
+        if correction.drop == (correction.answers is not None):
+            raise BenchError(f'{where}: give either "answers" or "drop": true.')
+        try:
+            answers = None if correction.drop else form.references(queries[id], correction.answers)
+        except ValueError as wanted:
+            raise BenchError(f'{where}: "answers" takes {wanted}.') from None
+        changed[id] = None if answers is None else replace(queries[id], answers=answers)
+    kept = (tuple(filter(None, (changed.get(q.id, q) for q in each))) for each in key.episodes)
+    if not (episodes := tuple(filter(None, kept))):
+        raise BenchError(f"{file} drops every question. Take task {key.task} out of the suite.")
+    dropped = tuple(id for id, query in changed.items() if query is None)
+    return replace(key, episodes=episodes, checksum=digest(episodes), dropped=dropped)
+
+
+def _read(file: Path) -> Iterator[tuple[str, Correction]]:
+    try:
+        lines = file.read_text(encoding="utf-8-sig").split("\n")
+    except UnicodeDecodeError:
+        raise BenchError(f"{file} is not UTF-8. Save it as UTF-8.") from None
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            where = f"{file}, line {number}"
+            try:
+                yield where, msgspec.json.decode(line, type=Correction)
+            except msgspec.DecodeError as error:
+                raise BenchError(f"{where}: {error}. {EXAMPLE}") from None

@@ -1,0 +1,60 @@
+"""What Longturn's other packages use of this one, beyond its public names. Not promised."""
+
+from .answered import Answered, Fault, Prediction, Verdict
+from .cache import CHANGED_REFERENCE, is_prepared, outline, shown_episodes
+from .conversations import Conversation, Fact, Session, parse_fact, parse_turns
+from .episodes import CHARACTERS_PER_TOKEN, Asked, Shown
+from .errors import cause_of
+from .formats.dialogue import native
+from .forms import BREAK, FREE_TEXT, Form
+from .prepared import Outline
+from .reasoning import without_reasoning
+from .spreadsheet import csv_text
+from .storage import cache_folder, digest, file_digest, recall, replacing, store
+from .suite import NAME, SUBMISSIONS, find_suite, suite_names
+from .types import TASK_TYPES
+from .types.fair_play import squeezed
+from .types.task_type import Judge
+from .words import FUNCTION_WORDS, content_stems
+
+__all__ = [
+    "BREAK",
+    "CHANGED_REFERENCE",
+    "CHARACTERS_PER_TOKEN",
+    "FREE_TEXT",
+    "FUNCTION_WORDS",
+    "NAME",
+    "SUBMISSIONS",
+    "TASK_TYPES",
+    "Answered",
+    "Asked",
+    "Conversation",
+    "Fact",
+    "Fault",
+    "Form",
+    "Judge",
+    "Outline",
+    "Prediction",
+    "Session",
+    "Shown",
+    "Verdict",
+    "cache_folder",
+    "cause_of",
+    "content_stems",
+    "csv_text",
+    "digest",
+    "file_digest",
+    "find_suite",
+    "is_prepared",
+    "native",
+    "outline",
+    "parse_fact",
+    "parse_turns",
+    "recall",
+    "replacing",
+    "shown_episodes",
+    "squeezed",
+    "store",
+    "suite_names",
+    "without_reasoning",
+]

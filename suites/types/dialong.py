@@ -1,0 +1,62 @@
+"""Which statements about a session are true (DiaLong), scored by counts pooled over facts."""
+
+from __future__ import annotations
+
+from ..answered import Answered
+from ..formats import DIALOGUE
+from ..forms import FACTS
+from .fair_play import one_answer
+from .parts import Parts
+from .task_type import Curve, TaskType
+
+
+def measure(task: Answered) -> dict[str, Parts]:
+    ratios = [
+        _ratios(
+            hits=len(prediction.claimed.intersection(query.answers)),
+            claimed=len(prediction.claimed),
+            true=len(query.answers),
+            unsure=len(prediction.unsure),
+            facts=len(query.facts),
+        )
+        for query, prediction in task.pairs
+    ]
+    return {
+        name: ([r[name][0] for r in ratios], [r[name][1] for r in ratios]) for name in ratios[0]
+    }
+
+
+def _ratios(
+    hits: int, claimed: int, true: int, unsure: int, facts: int
+) -> dict[str, tuple[float, float]]:
+    return {
+        "accuracy": (facts - (claimed - hits) - (true - hits), facts),
+        "precision": (hits, claimed),
+        "recall": (hits, true),
+        "f1": (2 * hits, claimed + true),
+        "unsure": (unsure, facts),
+    }
+
+
+DIALONG = TaskType(
+    about="Say which statements about an earlier session of a conversation are true.",
+    instruction="Judge the statements below by the conversation above.",
+    max_new_tokens=256,
+    form=FACTS,
+    shapes=(DIALOGUE,),
+    measure=measure,
+    headlines=("accuracy", "precision", "recall", "f1"),
+    version=1,
+    fair_play=(one_answer,),
+    curves=(
+        Curve("sessions", "accuracy", with_human=True),
+        Curve("sessions", "precision"),
+        Curve("sessions", "recall"),
+        Curve("distance"),
+        Curve("delay"),
+    ),
+    about_curves="Precision tells forgetting from guessing: a system that forgets, and knows it, "
+    "claims fewer facts, so its recall falls while its precision holds; one that guesses sees its "
+    "precision fall toward 50.",
+    about_gap="",
+)

@@ -1,0 +1,76 @@
+"""Warnings about valid answers. References are public, so these show only what can be seen."""
+
+from __future__ import annotations
+
+import string
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+
+from ..answered import Answered, Fault
+
+Rule = Callable[[Answered], Iterator[Fault]]
+
+ENOUGH = 8
+"""Fewer answers than this show no pattern."""
+LONG_REFERENCE = 30
+STUFFED_CHARACTERS = 10_000
+_NOT_WORDS = (string.punctuation + string.whitespace).encode()
+
+
+def squeezed(text: str) -> bytes:
+    """Text without its case, spacing and punctuation, so that cosmetic changes hide no copy."""
+    return text.lower().encode().translate(None, _NOT_WORDS)
+
+
+def one_answer(task: Answered) -> Iterator[Fault]:
+    answers = [task.task.kind.form.gist(prediction) for _, prediction in task.pairs]
+    [(commonest, count)] = Counter(answers).most_common(1)
+    if commonest.strip() and count >= max(ENOUGH, 0.9 * len(answers)):
+        message = f"{count:,} of {len(answers):,} answers are the same."
+        yield Fault("warning", "constant-answer", message)
+
+
+def empty_answers(task: Answered) -> Iterator[Fault]:
+    if empty := [p.line for _, p in task.pairs if not p.text.strip()]:
+        message = f"{len(empty):,} of {len(task.pairs):,} answers are empty, and score 0."
+        yield Fault("warning", "empty-answer", message, min(empty))
+
+
+def long_answers(scored_characters: int | None = None) -> Rule:
+    """`scored_characters` is how much counts, where the metric would reward saying everything."""
+    limit = scored_characters or STUFFED_CHARACTERS
+    effect = f" Only the first {limit:,} count." if scored_characters else ""
+
+    def rule(task: Answered) -> Iterator[Fault]:
+        if long := [p.line for _, p in task.pairs if len(p.text) > limit]:
+            message = f"{len(long):,} answers are over {limit:,} characters.{effect}"
+            yield Fault("warning", "stuffed-answer", message, min(long))
+
+    return rule
+
+
+def copied_references(share: float) -> Rule:
+    """`share` is that of the long references which no honest system repeats word for word."""
+
+    def rule(task: Answered) -> Iterator[Fault]:
+        copied = comparable = 0
+        for query, prediction in task.pairs:
+            if references := _long_references(query.answers):
+                answer = squeezed(prediction.text)
+                comparable += 1
+                copied += any(len(answer) < 1.5 * len(r) and r in answer for r in references)
+        if copied >= max(ENOUGH, share * comparable):
+            message = (
+                f"{copied:,} of the {comparable:,} long references are repeated word for word. "
+                "The answers may be copied from them."
+            )
+            yield Fault("warning", "copied-references", message)
+
+    return rule
+
+
+@lru_cache(maxsize=2**15)
+def _long_references(answers: tuple[object, ...]) -> list[bytes]:
+    references = [squeezed(str(answer)) for answer in answers]
+    return references if min(map(len, references)) >= LONG_REFERENCE else []

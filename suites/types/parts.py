@@ -1,0 +1,28 @@
+"""What a metric is: two additive numbers for each question."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+Parts = tuple[Sequence[float], Sequence[float]]
+"""The questions' numerators, and their denominators. A score is 100 times the ratio of their sums,
+kept between 0 and 100, so resampling touches no text."""
+
+
+def mean_of(values: Sequence[float]) -> Parts:
+    """The parts of a score that is the mean over questions."""
+    return values, [1.0] * len(values)
+
+
+def f_measure(common: int, predicted: int, wanted: int) -> float:
+    return 2 * common / (predicted + wanted) if common else 0.0
+
+
+def overlap(items: Iterable[object], wanted: dict[object, int]) -> int:
+    """How many of the items a bag holds, counting each as often as it has it."""
+    left, common = wanted.copy(), 0
+    for item in filter(wanted.__contains__, items):
+        if left[item]:
+            left[item] -= 1
+            common += 1
+    return common

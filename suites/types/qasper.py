@@ -1,0 +1,53 @@
+"""Questions on papers, scored by the token F1 of Qasper's evaluator (Dasigi et al. 2021)."""
+
+from __future__ import annotations
+
+import re
+import string
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+
+from ..answered import Answered
+from .fair_play import copied_references, empty_answers, long_answers, one_answer
+from .parts import Parts, f_measure, mean_of, overlap
+from .task_type import TaskType
+
+PUNCTUATION = string.punctuation.encode()
+ARTICLES = re.compile(r"\b(?:an?|the)\b")
+
+
+def _tokens(text: str) -> list[str]:
+    """After SQuAD's normalisation."""
+    bare = text.lower().encode().translate(None, PUNCTUATION).decode()
+    return ARTICLES.sub(" ", bare).split()
+
+
+@lru_cache(maxsize=2**15)
+def _reference(text: str) -> tuple[dict[object, int], int]:
+    tokens = _tokens(text)
+    return dict(Counter(tokens)), len(tokens)
+
+
+def f1(answer: str, references: Sequence[object]) -> float:
+    tokens = _tokens(answer)
+    return max(
+        f_measure(overlap(tokens, wanted), len(tokens), length)
+        for wanted, length in map(_reference, references)
+    )
+
+
+def measure(task: Answered) -> dict[str, Parts]:
+    return {"f1": mean_of([f1(p.text, query.answers) for query, p in task.pairs])}
+
+
+QASPER = TaskType(
+    about="Answer questions about research papers, some of them after a later paper.",
+    instruction="Answer from the papers above, in as few words as you can. "
+    'If they do not say, write "Unanswerable".',
+    max_new_tokens=128,
+    measure=measure,
+    headlines=("f1",),
+    version=1,
+    fair_play=(one_answer, empty_answers, long_answers(), copied_references(0.6)),
+)

@@ -1,0 +1,108 @@
+import csv
+import json
+from pathlib import Path
+
+import pytest
+
+from longturn.suites import Turn, answer_key, load_suite, read_episodes
+from support import bench, own_suite, right_rows, scored, suite_file, write_rows
+
+HEAD = ["context", "question", "answer", "category"]
+GARDEN, HARBOUR = "The gate code is 007.\nThe pond is 1.50 m deep.", "The ferry is called None."
+TABLE = [
+    HEAD,
+    [GARDEN, "What is the code?", "007", "codes"],
+    [HARBOUR, "What is the ferry called?", "None", "names"],
+    [GARDEN, "How deep is the pond?", "1.50", ""],
+]
+
+
+def csv_suite(table, extra="", load="", type="qa", encoding="utf-8", newline="", **dialect):
+    with Path("t.csv").open("w", encoding=encoding, newline=newline) as file:
+        csv.writer(file, lineterminator="\n", **dialect).writerows(table)
+    return suite_file(f'{{ path = "csv", data_files = "t.csv" {load} }}', type, extra)
+
+
+def key_of(path):
+    return answer_key(load_suite(path).tasks["t"])
+
+
+@pytest.mark.parametrize("type", ["qa", "niah", "qasper", "qmsum", "prefeval"])
+def test_rows_with_one_context_form_an_episode_numbered_by_first_appearance(type):
+    table = [["context", "question", "answers", "category"], *TABLE[1:]]
+    queries = key_of(csv_suite(table, type=type)).queries
+    assert [(query.id, query.answers, query.category) for query in queries] == [
+        ("mine/t/0/0", ("007",), "codes"),
+        ("mine/t/0/1", ("1.50",), None),
+        ("mine/t/1/0", ("None",), "names"),
+    ]
+
+
+def test_answers_that_all_look_like_numbers_stay_as_typed():
+    queries = key_of(csv_suite([HEAD, TABLE[1], TABLE[3]])).queries
+    assert [query.answers for query in queries] == [("007",), ("1.50",)]
+
+
+def test_a_cell_may_hold_a_list_of_answers():
+    rows = [["a", "Q?", cell, ""] for cell in ('["x", "y"]', "['x', 'y']", "[sic] x")]
+    answers = [query.answers for query in key_of(csv_suite([HEAD, *rows])).queries]
+    assert answers == [("x", "y"), ("x", "y"), ("[sic] x",)]
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda: csv_suite(TABLE, encoding="utf-8-sig", newline="\r\n"),
+        lambda: csv_suite([*TABLE[:2], [""] * 4, [], *TABLE[2:]]),
+        lambda: csv_suite([[f" {name.title()}" for name in HEAD], *TABLE[1:]]),
+        lambda: csv_suite([HEAD, *([f"{cell} " for cell in row] for row in TABLE[1:])]),
+        lambda: csv_suite(TABLE, load=', sep = ";"', delimiter=";"),
+        lambda: csv_suite(
+            [list("wxyz"), *TABLE[1:]],
+            'fields = { context = "w", question = "x", answers = "y", category = "z" }',
+        ),
+        lambda: own_suite([dict(zip(HEAD, row, strict=True)) for row in TABLE[1:]], "qa"),
+    ],
+    ids=["windows", "empty-rows", "capitals", "spaces", "semicolons", "renamed", "jsonl"],
+)
+def test_a_table_as_people_save_it_gives_the_clean_one(saved):
+    clean = key_of(csv_suite(TABLE))
+    assert key_of(saved()) == clean
+
+
+@pytest.mark.parametrize(
+    ("saved", "cause"),
+    [
+        (lambda: csv_suite([["text", *HEAD[1:]], *TABLE[1:]]), "fields = { context ="),
+        (
+            lambda: csv_suite([[*HEAD[:2], "a", "b"], *TABLE[1:]]),
+            "found: 'context', 'question', 'a'",
+        ),
+        (lambda: csv_suite([HEAD, TABLE[2]], delimiter=";"), 'sep = ";"'),
+        (lambda: csv_suite([*TABLE, ["", "Q?", "A", ""]]), "row 3: the 'context' cell is empty"),
+        (lambda: csv_suite([[*HEAD[:3], "answer"], *TABLE[1:]]), "two columns are named 'answer'"),
+        (lambda: csv_suite(TABLE, 'fields = { category = "kind" }'), "no column 'kind'"),
+    ],
+)
+def test_a_table_that_does_not_fit_says_what_to_set(saved, cause):
+    assert cause in bench("data prepare --suite", saved(), code=2).stderr
+
+
+def test_a_category_is_a_slice():
+    suite = csv_suite(TABLE)
+    task = scored(write_rows(right_rows(suite=suite)), "--suite", suite)["entries"][0]["tasks"]["t"]
+    sizes = {name: part["questions"] for name, part in task["slices"].items() if "categ" in name}
+    assert sizes == {"category_codes": 1, "category_names": 1}
+
+
+@pytest.mark.parametrize("keys", [("speaker", "text"), ("role", "content")])
+def test_a_context_may_be_a_list_of_turns(keys):
+    turns = [dict(zip(keys, said, strict=True)) for said in [("Ann", "Hi."), ("Bo", "Yes: hi.")]]
+    suite = own_suite([{"context": turns, "question": "Who?", "answer": "Bo"}], "qa")
+    [text] = next(read_episodes(load_suite(suite).tasks["t"])).texts
+    assert (text, text.turns) == (
+        "Ann: Hi.\nBo: Yes: hi.",
+        (Turn("Ann", "Hi."), Turn("Bo", "Yes: hi.")),
+    )
+    exported = json.loads(bench("data export --suite", suite).stdout)["events"][0]
+    assert (exported["turns"][1], exported["time"]) == ({"speaker": "Bo", "text": "Yes: hi."}, None)

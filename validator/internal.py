@@ -1,0 +1,39 @@
+"""What Longturn's other packages use of this one, beyond its public names. Not promised."""
+
+from . import git, limits
+from .against_suite import named_suite
+from .jsonl import Lines, Refused, parse
+from .layout import FILES, METADATA, PREDICTIONS, VERDICTS, expand, is_submission, submissions_in
+from .metadata import check_fields
+from .predictions import prediction_of, read_predictions
+from .problems import Findings
+from .pull_request import Proposal, proposal
+from .schema import PREDICTION, SUBMISSION
+from .validation import suite_roots
+from .verdicts import judged_digest
+
+__all__ = [
+    "FILES",
+    "METADATA",
+    "PREDICTION",
+    "PREDICTIONS",
+    "SUBMISSION",
+    "VERDICTS",
+    "Findings",
+    "Lines",
+    "Proposal",
+    "Refused",
+    "check_fields",
+    "expand",
+    "git",
+    "is_submission",
+    "judged_digest",
+    "limits",
+    "named_suite",
+    "parse",
+    "prediction_of",
+    "proposal",
+    "read_predictions",
+    "submissions_in",
+    "suite_roots",
+]
