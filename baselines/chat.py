@@ -17,6 +17,8 @@ class Chat(Endpoint):
     window: int | None = None
     """Evict all but the last so many tokens: DiaLong's out-of-context setting."""
 
+    notes_every_cut = True
+
     def __post_init__(self) -> None:
         require_count(self.window, "window")
         self.connect()
@@ -24,6 +26,9 @@ class Chat(Endpoint):
 
     def describe(self) -> dict[str, Any]:
         return {"model": self.model, "context_window": self.window, "query_aware": False}
+
+    def context_sent(self, tokens: int, question: Question) -> int:
+        return min(tokens, self.window or tokens)
 
     def reset(self) -> None:
         self._texts: list[str] = []

@@ -8,7 +8,6 @@ from __future__ import annotations
 import logging
 import os
 import tempfile
-from collections import Counter
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Any
@@ -18,6 +17,7 @@ from ..runner import (
     Endpoint,
     NoReply,
     Question,
+    Reply,
     Text,
     Turn,
     answer_from,
@@ -30,6 +30,8 @@ from . import passages_of, quoted_answer
 EXTRACTED_AT_ONCE = 20
 """Turns, or a document's passages, in one call to the model."""
 EXTRACTION_TOKENS = 2000
+MEMORY_TOKENS = 100
+"""A guess, for a dry run."""
 
 
 @dataclass(kw_only=True)
@@ -42,6 +44,8 @@ class Mem0(Endpoint):
     extract: bool = True
     """False keeps turns as they are, and leaves the model only the answers."""
 
+    notes_every_cut = True
+
     def __post_init__(self) -> None:
         if type(self.top_k) is not int or self.top_k < 1:
             raise BenchError("--set top_k takes a whole number, 1 or more.")
@@ -51,7 +55,7 @@ class Mem0(Endpoint):
             self.connect()
         self._memory = _new_memory(str(self.embedder))
         self._memory.llm = self  # Mem0's calls then get the endpoint's options and checks.
-        self._spent: Counter[str] = Counter()
+        self._spent: dict[str, float] = {}
 
     def describe(self) -> dict[str, Any]:
         extracts = self.model is not None and self.extract
@@ -61,6 +65,9 @@ class Mem0(Endpoint):
             "query_aware": True,
             "revisions": {"mem0": version("mem0ai")},
         }
+
+    def context_sent(self, tokens: int, question: Question) -> int:
+        return min(tokens, self.top_k * len(question.lookups) * MEMORY_TOKENS)
 
     def reset(self) -> None:
         self._memory.reset()
@@ -99,9 +106,9 @@ class Mem0(Endpoint):
         else:
             dated = [f"[{memory.time}] {memory}" if memory.time else memory for memory in memories]
             reply = self.complete(context_of(dated) + question.prompt, question.max_new_tokens)
-            self._spent.update(reply.usage)
+            self._count(reply)
             answer = answer_from(reply, question)
-        spent, self._spent = self._spent, Counter()
+        spent, self._spent = self._spent, {}
         return replace(answer, usage={**spent, "memory_bytes": self._bytes})
 
     def close(self) -> None:
@@ -110,10 +117,13 @@ class Mem0(Endpoint):
     def generate_response(self, messages: list[dict[str, str]], **fields: Any) -> str:
         """What Mem0 calls on its model. It would take a cut reply for one without memories."""
         reply = self.complete(messages, EXTRACTION_TOKENS, **fields)
-        self._spent.update(reply.usage)
+        self._count(reply)
         if reply.cut:
-            raise NoReply("the extracted memories were cut. Raise --set max_tokens, in a new run.")
+            raise NoReply("the extracted memories were cut. Raise --set max_tokens.")
         return without_reasoning(reply.text)
+
+    def _count(self, reply: Reply) -> None:
+        self._spent |= {name: self._spent.get(name, 0) + more for name, more in reply.usage.items()}
 
     def _search(self, lookup: str) -> dict[str, Text]:
         found = self._memory.search(lookup, filters={"user_id": self._user}, top_k=self.top_k)

@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator
 from ..runner import Text, Turn
 from ..suites.internal import CHARACTERS_PER_TOKEN
 
+PASSAGE = 400
+"""Characters."""
 HEADING = re.compile(r"[A-Z][\w .'-]{0,30}: ")
 """How a line such as "Abstract: …" opens."""
 SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
@@ -18,7 +20,7 @@ def sentences(text: str) -> list[str]:
     return [sentence for sentence in map(str.strip, SENTENCE_END.split(text)) if sentence]
 
 
-def passages_of(text: str, size: int = 400, *, by_turn: bool = True) -> list[Text]:
+def passages_of(text: str, size: int = PASSAGE, *, by_turn: bool = True) -> list[Text]:
     """Whole sentences, up to `size` characters.
 
     With `by_turn`, a turn or a heading starts a new passage. One that opens a turn has that turn.

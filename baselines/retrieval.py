@@ -9,8 +9,9 @@ from typing import Any
 
 from ..runner import Answer, Endpoint, Question, Text, answer_from, context_of
 from ..runner.internal import require_count
+from ..suites.internal import CHARACTERS_PER_TOKEN
 from .extraction import quoted_answer
-from .passages import bytes_of, latest, passages_of
+from .passages import PASSAGE, bytes_of, latest, passages_of
 
 
 @dataclass(kw_only=True)
@@ -20,6 +21,8 @@ class Retrieval(Endpoint, ABC):
     top_k: int = 5
     window: int | None = None
     """Keep only the last so many tokens."""
+
+    notes_every_cut = True
 
     def __post_init__(self) -> None:
         require_count(self.top_k, "top_k")
@@ -38,6 +41,10 @@ class Retrieval(Endpoint, ABC):
 
     def describe(self) -> dict[str, Any]:
         return {"model": self.model or "none", "context_window": self.window, "query_aware": True}
+
+    def context_sent(self, tokens: int, question: Question) -> int:
+        retrieved = self.top_k * len(question.lookups) * PASSAGE // CHARACTERS_PER_TOKEN
+        return min(tokens, self.window or tokens, retrieved)
 
     def reset(self) -> None:
         self._texts: list[str] = []

@@ -5,7 +5,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -63,11 +62,16 @@ class SelfControlledMemory(Endpoint):
         self.reset()
 
     def describe(self) -> dict[str, Any]:
-        return {"model": self.model, "context_window": self.window, "query_aware": True}
+        return {"model": self.model, "context_window": self.window, "query_aware": True} | {
+            "revisions": {"prompts": digest(SUMMARISE, NEEDS_MEMORY, SUMMARY_SUFFICES)}
+        }
+
+    def context_sent(self, tokens: int, question: Question) -> int:
+        return min(tokens, self.window)
 
     def reset(self) -> None:
         self._stream: list[Memory] = []
-        self._spent: Counter[str] = Counter()
+        self._spent: dict[str, float] = {}
 
     def read(self, text: str) -> None:
         for passage in passages_of(text, self.passage_tokens * CHARACTERS_PER_TOKEN, by_turn=False):
@@ -88,8 +92,8 @@ class SelfControlledMemory(Endpoint):
             recalled = self._fitted(self._ranked(question), request, room)
         prompt = context_of([*recalled, latest]) + question.prompt
         reply = self._counted(self.complete(prompt, question.max_new_tokens))
-        spent, self._spent = self._spent, Counter()
-        return replace(answer_from(reply, question), usage=dict(spent))
+        spent, self._spent = self._spent, {}
+        return replace(answer_from(reply, question), usage=spent)
 
     def _ranked(self, question: Question) -> list[int]:
         """The places of the best earlier memories, by relevance plus recency."""
@@ -121,7 +125,9 @@ class SelfControlledMemory(Endpoint):
         """Kept on disk, so that a resumed run does not pay for it again."""
         prompt = SUMMARISE.format(passage=passage)
         made_by = self.base_url, self.model, self.temperature, self.max_tokens
-        place = cache_folder() / "summaries" / digest(made_by, prompt)
+        place = (
+            cache_folder() / "summaries" / digest(made_by, prompt, *filter(None, [self.request]))
+        )
         if (reply := recall(place, Reply)) is None:
             store(place, reply := self.complete(prompt, SUMMARY_TOKENS))
         return without_reasoning(self._counted(reply).text).strip()
@@ -130,5 +136,5 @@ class SelfControlledMemory(Endpoint):
         return yes_or_no(self._counted(self.complete(template.format(**parts), 8)).text)
 
     def _counted(self, reply: Reply) -> Reply:
-        self._spent.update(reply.usage)
+        self._spent |= {name: self._spent.get(name, 0) + more for name, more in reply.usage.items()}
         return reply

@@ -9,25 +9,26 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import astuple
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..suites import BenchError
+from ..validator.internal import NOTES
 from . import options
-from .submit import write_submission
+from .submit import fields, write_submission
+from .tables import print_table
 from .terminal import counted, progress_bar, say, tell
 
 if TYPE_CHECKING:
-    from ..runner.internal import Tally
+    from ..runner.internal import Forecast, Tally
 
-NOTES = {
-    "unreadable": "Replies that were unreadable as a list of facts, and so claim none",
-    "cut": "Replies that were cut at the token limit",
-    "unreadable verdict": "Unreadable verdicts, which --force asks again, and are no pass",
+OTHER_NOTES = {
+    "unreadable verdict": "Unreadable or cut verdicts, which --force asks again, and are no pass",
     "uncited": "Facts that were dropped because they cite no line that exists",
 }
+GIVE_UP = " If they always fail, add --give-up: they are then stored empty, and noted as failed."
 
 
 def _shard(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int, int] | None:
@@ -58,49 +59,75 @@ def _shard(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int
 @click.option("--shard", metavar="I/N", callback=_shard, help="Only rows whose number mod N is I.")
 @options.workers
 @options.settings
+@click.option("--dry-run", is_flag=True, help="Print what it would send, and send nothing.")
+@click.option("--give-up", is_flag=True, help="Store a question that fails as an empty answer.")
 @click.option(
-    "--submit", "name", metavar="NAME", help="When it is done, submit it under this name."
+    "--submit",
+    "name",
+    metavar="NAME",
+    help="When it is done, submit it under this name. The flags below go with this one.",
 )
-@click.option("--author", "authors", multiple=True, help="With --submit. Repeatable.")
+@click.option("--author", "authors", multiple=True, help="Repeatable.")
 @options.into
+@fields
 def run(
     suite: str,
     system: str,
     output: Path,
-    name: str | None,
-    authors: list[str],
+    workers: int,
+    dry_run: bool,
+    give_up: bool,
     into: Path,
-    **choices: Any,
+    force: bool,
+    **given: Any,
 ) -> None:
     """Run a system on a suite. The same command resumes an unfinished run."""
-    from .. import runner
     from ..baselines import find_system
-    from ..validator.internal import check_fields
+    from ..runner.internal import check_submittable, opened_run
 
-    is_part, fields = choices["limit"] or choices["shard"], {"name": name, "authors": list(authors)}
-    if name and (is_part or not authors):
+    choices = {key: given.pop(key) for key in ("settings", "tasks", "limit", "shard")}
+    is_part, given["authors"] = choices["limit"] or choices["shard"], list(given["authors"])
+    if given["name"] and (is_part or not given["authors"]):
         raise click.UsageError(
             "--submit needs --author, and goes with neither --limit nor --shard."
         )
-    if name:
-        check_fields(fields)
-    with _ending_on_sigterm(), progress_bar(system) as progress:
-        tally = runner.run(
-            suite, find_system(system), output, name=system, progress=progress, **choices
-        )
-    report(tally, "answer", output)
-    if name:
-        try:
-            write_submission([output], fields, into, suite, force=False)
-        except BenchError as error:
-            again = shlex.join(
-                ["bench", "submit", str(output), "--name", name, "--author", *authors[:1]]
-            )
-            raise BenchError(f"{error}\nThe answers are kept. Add that to: {again}") from None
-        return
+    if given["model"] and not given["name"]:
+        raise click.UsageError("--model goes with --submit. To choose a model: --set model=NAME.")
+    with (
+        _ending_on_sigterm(),
+        opened_run(suite, find_system(system), output, name=system, **choices) as opened,
+    ):
+        if given["name"]:
+            check_submittable(given, opened.record, opened.suite, into, force)
+        if dry_run:
+            return _print_forecast(opened.forecast())
+        with progress_bar(system) as progress:
+            tally = opened.play(workers, progress, give_up=give_up)
+    report(tally, "answer", output, GIVE_UP)
+    if given["name"]:
+        return write_submission([output], given, into, suite, force)
     partial = " --partial" if is_part else ""
     named = f" --suite {shlex.quote(suite)}" if Path(suite).is_file() else ""
-    tell(f"Next: bench score {shlex.quote(str(output))}{named}{partial}")
+    return tell(f"Next: bench score {shlex.quote(str(output))}{named}{partial}")
+
+
+def _print_forecast(tasks: dict[str, Forecast]) -> None:
+    rows = {name: astuple(each) for name, each in tasks.items()}
+    totals = (sum, sum, sum, max, sum)
+    rows["(all)"] = tuple(
+        f(c) for f, c in zip(totals, zip(*rows.values(), strict=True), strict=True)
+    )
+    head = [
+        "task",
+        "questions",
+        "tokens\nread",
+        "tokens\nsent",
+        "longest\nprompt",
+        "most tokens\nback",
+    ]
+    print_table([head, *([name, *(f"{n:,}" for n in row)] for name, row in rows.items())])
+    say("A token is taken as four characters. Stored answers are left out, and so are any")
+    say("calls that a system makes while it reads. Nothing was sent.")
 
 
 @contextmanager
@@ -113,12 +140,13 @@ def _ending_on_sigterm() -> Iterator[None]:
         signal.signal(signal.SIGTERM, earlier)
 
 
-def report(tally: Tally, noun: str, path: Path) -> None:
+def report(tally: Tally, noun: str, path: Path, way_out: str = "") -> None:
     """Say what was stored and what failed, and exit 1 if anything did."""
     earlier = f" ({tally.resumed:,} from before)" if tally.resumed else ""
     say(f"{path}: {tally.resumed + tally.done:,} of {counted(tally.total, noun)}{earlier}.")
     for note, count in tally.notes.items():
-        tell(f"{NOTES.get(note, note)}: {count:,}.")
+        label = f"Replies that {NOTES[note]}" if note in NOTES else OTHER_NOTES.get(note, note)
+        tell(f"{label}: {count:,}.")
     if not tally.failures:
         return
     by_cause: dict[str, list[str]] = defaultdict(list)
@@ -129,5 +157,5 @@ def report(tally: Tally, noun: str, path: Path) -> None:
         tell(f"  {cause}")
     early = f" Stopped early, with {tally.untried:,} not tried." if tally.untried else ""
     tell(f"{len(tally.failures):,} failed, and none of them was stored.{early}")
-    tell("The same command tries them again.")
+    tell(f"The same command tries them again.{way_out}")
     raise SystemExit(1)

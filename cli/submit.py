@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,40 @@ def _revisions(_: click.Context, __: click.Parameter, pairs: list[str]) -> dict[
     return {name: version for name, _, version in (pair.partition("=") for pair in pairs)}
 
 
+FIELDS = (
+    click.option("--model", help="Default: what the run recorded."),
+    click.option("--method", help="Default: what the run recorded."),
+    click.option("--force", is_flag=True, help="Replace a submission of the same name."),
+    click.option("--date", help="YYYY-MM-DD. Default: today."),
+    click.option("--organization"),
+    click.option("--url", help="A paper or a repository."),
+    click.option("--description"),
+    click.option("--context-window", type=int, help="In tokens."),
+    click.option("--budget", type=float, help="The share of the context attended or retrieved."),
+    click.option(
+        "--query-aware/--no-query-aware",
+        default=None,
+        help="Whether the question decides what is kept of the context.",
+    ),
+    click.option(
+        "--revision",
+        "revisions",
+        multiple=True,
+        metavar="NAME=VERSION",
+        callback=_revisions,
+        help="Repeatable.",
+    ),
+    click.option("--command", help="How the predictions were made. Default: the run's command."),
+)
+
+
+def fields(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The flags for `submission.yaml`, which `bench run --submit` takes too."""
+    for option in reversed(FIELDS):
+        command = option(command)
+    return command
+
+
 @click.command(
     epilog=options.example(
         'bench submit preds.jsonl --name my-bm25 --model none --method bm25 --author "Your Name"'
@@ -27,36 +61,14 @@ def _revisions(_: click.Context, __: click.Parameter, pairs: list[str]) -> dict[
 )
 @click.argument("files", nargs=-1, required=True, type=options.FILE)
 @click.option("--name", required=True, help="The name on the board, and of the folder.")
-@click.option("--model", help="Default: what the run recorded.")
-@click.option("--method", help="Default: what the run recorded.")
 @click.option("--author", "authors", multiple=True, required=True, help="Repeatable.")
 @options.own_suite
 @options.into
-@click.option("--force", is_flag=True, help="Replace a submission of the same name.")
-@click.option("--date", help="YYYY-MM-DD. Default: today.")
-@click.option("--organization")
-@click.option("--url", help="A paper or a repository.")
-@click.option("--description")
-@click.option("--context-window", type=int, help="In tokens.")
-@click.option("--budget", type=float, help="The share of the context attended or retrieved.")
-@click.option(
-    "--query-aware/--no-query-aware",
-    default=None,
-    help="Whether the question decides what is kept of the context.",
-)
-@click.option(
-    "--revision",
-    "revisions",
-    multiple=True,
-    metavar="NAME=VERSION",
-    callback=_revisions,
-    help="Repeatable.",
-)
+@fields
 @options.settings
-@click.option("--command", help="How the predictions were made. Default: the run's command.")
-def submit(files: list[Path], suite: str | None, into: Path, force: bool, **fields: Any) -> None:
+def submit(files: list[Path], suite: str | None, into: Path, force: bool, **given: Any) -> None:
     """Join prediction files into a submission's folder, ready for a pull request."""
-    write_submission(files, fields | {"authors": list(fields["authors"])}, into, suite, force)
+    write_submission(files, given | {"authors": list(given["authors"])}, into, suite, force)
 
 
 def write_submission(

@@ -2,7 +2,9 @@
 
 from ..suites import Text, Turn
 from ..suites.internal import without_reasoning
-from .models.endpoint import Endpoint, NoReply, Reply
+from .models.completions import Reply
+from .models.endpoint import Endpoint
+from .models.failures import NoReply
 from .models.replies import answer_from
 from .prompts import context_of
 from .running.loop import run

@@ -5,18 +5,24 @@ from .maintaining.make_dialong import make_suite
 from .models.replies import yes_or_no
 from .options import build, import_class, parse_settings, require, require_count
 from .running.export import exported
+from .running.forecast import Forecast
+from .running.loop import opened_run
 from .running.record import record_path
 from .running.tally import Tally
 from .running.workers import Progress
+from .submitting.submission import check_submittable
 
 __all__ = [
+    "Forecast",
     "Progress",
     "Tally",
     "build",
+    "check_submittable",
     "exported",
     "import_class",
     "judge",
     "make_suite",
+    "opened_run",
     "parse_settings",
     "record_path",
     "require",

@@ -11,6 +11,7 @@ import shlex
 import sys
 import tomllib
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from traceback import extract_tb
 from typing import Any, TypeVar
@@ -21,8 +22,6 @@ from ..suites.internal import cause_of
 T = TypeVar("T")
 Settings = Mapping[str, Any]
 
-CONNECTION = ("base_url", "api_key_env", "timeout", "max_retries")
-"""Options that say where a model is, not what it answers. They are never written to a file."""
 SECRET = re.compile(
     r"((\w*(api|openai|anthropic|access|auth|hf|hub)_?)?(key|token)|\w*(secret|password))="
     r"|\w+=(sk-|hf_)",
@@ -31,19 +30,36 @@ SECRET = re.compile(
 
 
 def parse_settings(pairs: Iterable[str]) -> dict[str, Any]:
-    """A value is a TOML scalar, else a string."""
+    """A value is a TOML scalar, else a string. A dotted key sets a field of a table, and its value
+    may be a list or a table too."""
     settings: dict[str, Any] = {}
     for pair in pairs:
         key, equals, text = pair.partition("=")
-        if not equals or not key.isidentifier():
+        *tables, last = key.split(".")
+        if not equals or not key.partition(".")[0].isidentifier() or not all([*tables, last]):
             raise BenchError("Write each option as --set key=value.")
-        if SECRET.match(pair):
+        if SECRET.match(f"{last}={text}"):
             raise BenchError(
                 f"Options are stored and published, so {key} cannot be one. Put a key in the "
                 "environment: OPENAI_API_KEY, or the variable named by --set api_key_env=NAME."
             )
-        settings[key] = _scalar(text)
+        table = settings
+        for name in tables:
+            table = table.setdefault(name, {})
+            if not isinstance(table, dict):
+                raise BenchError(f"--set gives {name} both whole and as {key}. Use one way.")
+        if isinstance(table.get(last), dict):
+            raise BenchError(f"--set gives {key} both whole and by its fields. Use one way.")
+        table[last] = parse_value(text) if tables else _scalar(text)
     return settings
+
+
+def parse_value(text: str) -> object:
+    """JSON or TOML, else a string."""
+    for parse in (json.loads, lambda text: tomllib.loads(f"value = {text}")["value"]):
+        with suppress(ValueError, TypeError):
+            return json.loads(json.dumps(parse(text), allow_nan=False))
+    return text
 
 
 def _scalar(text: str) -> str | float | bool:
@@ -57,11 +73,20 @@ def _scalar(text: str) -> str | float | bool:
 
 def as_flags(settings: Settings) -> str:
     """The `--set` flags that give these settings back."""
-    return "".join(f" --set {shlex.quote(f'{k}={_written(v)}')}" for k, v in settings.items())
+    pairs = [
+        pair
+        for key, value in settings.items()
+        for pair in (
+            [f"{key}.{field}={_written(each, parse_value)}" for field, each in value.items()]
+            if isinstance(value, dict)
+            else [f"{key}={_written(value, _scalar)}"]
+        )
+    ]
+    return "".join(f" --set {shlex.quote(pair)}" for pair in pairs)
 
 
-def _written(value: object) -> str:
-    return value if isinstance(value, str) and _scalar(value) == value else json.dumps(value)
+def _written(value: object, parse: Callable[[str], object]) -> str:
+    return value if isinstance(value, str) and parse(value) == value else json.dumps(value)
 
 
 def import_class(name: str) -> Callable[..., Any]:
@@ -84,7 +109,9 @@ def build(factory: Callable[..., T], settings: Settings, name: str) -> T:
         signature.bind(**settings)
     except TypeError as error:
         options = ", ".join(signature.parameters) or "none"
-        raise BenchError(f"{name}: {error}. Its options, for --set: {options}.") from None
+        hint = " For a field of the request: --set request.NAME=VALUE."
+        hint *= "request" in signature.parameters
+        raise BenchError(f"{name}: {error}. Its options, for --set: {options}.{hint}") from None
     try:
         return factory(**settings)
     except BenchError:

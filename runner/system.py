@@ -45,6 +45,8 @@ class Answer:
     usage: Mapping[str, float] | None = field(default_factory=dict)
     note: str | None = None
     """A word for an answer that is kept but flawed, such as "unreadable". A run counts them."""
+    served_model: str | None = None
+    """What a server says that it ran. A run stops if it changes."""
 
 
 class System(Protocol):
@@ -57,6 +59,8 @@ class System(Protocol):
     - `close()`, once, however the run ends.
     - `admit(texts, reserve)`, for each episode before any work. It raises `BenchError` if the
       texts, and `reserve` tokens for a question and its answer, will not fit.
+    - `context_sent(tokens, question)`, for `--dry-run`: how many tokens of a context of that size
+      go to a model with the question.
     - `describe()`, which returns fields of `submission.yaml` for `bench submit` to fill in.
     """
 

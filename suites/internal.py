@@ -7,8 +7,7 @@ from .episodes import CHARACTERS_PER_TOKEN, Asked, Shown
 from .errors import cause_of
 from .formats.dialogue import native
 from .forms import BREAK, FREE_TEXT, Form
-from .prepared import Outline
-from .reasoning import without_reasoning
+from .reasoning import begins_in_reasoning, closing_of, has_reasoning, without_reasoning
 from .spreadsheet import csv_text
 from .storage import cache_folder, digest, file_digest, recall, replacing, store
 from .suite import NAME, SUBMISSIONS, find_suite, suite_names
@@ -33,18 +32,20 @@ __all__ = [
     "Fault",
     "Form",
     "Judge",
-    "Outline",
     "Prediction",
     "Session",
     "Shown",
     "Verdict",
+    "begins_in_reasoning",
     "cache_folder",
     "cause_of",
+    "closing_of",
     "content_stems",
     "csv_text",
     "digest",
     "file_digest",
     "find_suite",
+    "has_reasoning",
     "is_prepared",
     "native",
     "outline",

@@ -150,13 +150,13 @@ def serving(handler):
         server.shutdown()
 
 
-def completion(content, finish="stop"):
+def completion(content, finish="stop", *, message=None, **body):
     choice = {
         "index": 0,
-        "message": {"role": "assistant", "content": content},
+        "message": {"role": "assistant", "content": content} | (message or {}),
         "finish_reason": finish,
     }
-    return 200, {"choices": [choice], "usage": {"prompt_tokens": 11, "completion_tokens": 3}}
+    return 200, {"choices": [choice]} | body
 
 
 class ScriptedServer:
@@ -177,6 +177,9 @@ class ScriptedServer:
                 outer.prompts.append(prompt := request["messages"][-1]["content"])
                 reply = outer.script(prompt)
                 status, body = completion(reply) if isinstance(reply, str) else reply
+                if isinstance(body, dict) and "choices" in body:
+                    length = sum(len(message["content"]) for message in request["messages"])
+                    body = {"usage": {"prompt_tokens": length // 4, "completion_tokens": 3}} | body
                 data = body if isinstance(body, bytes) else json.dumps(body).encode()
                 self.send_response(status or 200)
                 self.send_header("Content-Type", "application/json")

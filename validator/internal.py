@@ -5,6 +5,7 @@ from .against_suite import named_suite
 from .jsonl import Lines, Refused, parse
 from .layout import FILES, METADATA, PREDICTIONS, VERDICTS, expand, is_submission, submissions_in
 from .metadata import check_fields
+from .notes import NOTES
 from .predictions import prediction_of, read_predictions
 from .problems import Findings
 from .pull_request import Proposal, proposal
@@ -15,6 +16,7 @@ from .verdicts import judged_digest
 __all__ = [
     "FILES",
     "METADATA",
+    "NOTES",
     "PREDICTION",
     "PREDICTIONS",
     "SUBMISSION",

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..suites.internal import Prediction, without_reasoning
+import msgspec
+
+from ..suites.internal import Prediction, begins_in_reasoning, without_reasoning
 from .jsonl import Lines
 from .problems import Findings, quoted
 from .schema import PREDICTION
@@ -22,13 +24,22 @@ class PredictionFile:
 def read_predictions(path: Path, findings: Findings) -> PredictionFile:
     lines = Lines(path, findings)
     predictions: dict[str, Prediction] = {}
+    unmarked, template_opens_reasoning = [], False
     for number, row in lines:
         prediction = prediction_of(row, number, findings)
         if prediction is None:
             lines.unreadable += 1
-        elif (first := predictions.setdefault(prediction.id, prediction)) is not prediction:
+            continue
+        if (first := predictions.setdefault(prediction.id, prediction)) is not prediction:
             where = f"{quoted(first.id)} is on lines {first.line} and {number}"
             findings.error("duplicate-id", "An id stands twice. Keep one line:", number, where)
+        if isinstance(prediction.answer, str) and prediction.answer != row["prediction"]:
+            template_opens_reasoning |= begins_in_reasoning(row["prediction"])
+        elif isinstance(prediction.answer, str) and prediction.note == "cut":
+            unmarked.append(prediction)
+    # Where replies begin in their reasoning, one that was cut before it closed has no answer.
+    for prediction in unmarked if template_opens_reasoning else ():
+        predictions[prediction.id] = msgspec.structs.replace(prediction, answer="")
     return PredictionFile(predictions, lines.unreadable if lines.whole else float("inf"))
 
 

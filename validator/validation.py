@@ -12,6 +12,7 @@ from ..suites.internal import SUBMISSIONS, Answered, find_suite, suite_names
 from .against_suite import ID_FORM, check_against, named_suite, stale
 from .layout import METADATA, PREDICTIONS, VERDICTS
 from .metadata import Metadata, read_metadata
+from .notes import noted_answers
 from .predictions import PredictionFile, read_predictions
 from .problems import Findings, Problem, quoted
 from .verdicts import read_verdicts, with_verdicts
@@ -84,7 +85,7 @@ def validate(
         verdicts = read_verdicts(path / VERDICTS, judged)
     if not (about.failed or lines.failed):
         for name, task in tasks.items():
-            for rule in task.task.kind.fair_play:
+            for rule in (noted_answers, *task.task.kind.fair_play):
                 lines.add(rule(task), f"Task {name}: ")
             tasks[name] = with_verdicts(task, verdicts, judged) if verdicts else task
     problems = about.problems + lines.problems + judged.problems

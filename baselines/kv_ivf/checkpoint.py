@@ -13,7 +13,7 @@ import transformers
 
 from ...runner.internal import require
 from ...suites import BenchError
-from ...suites.internal import cause_of
+from ...suites.internal import cause_of, closing_of, has_reasoning
 from .context import ATTENTION, head_width
 from .index import KEYS_PER_LIST
 
@@ -63,6 +63,20 @@ class Checkpoint:
         """A text's tokens. What looks like a control token in it stays text."""
         return self.tokenizer(text, add_special_tokens=False, split_special_tokens=True).input_ids
 
+    def decode(self, tokens: list[int]) -> str:
+        """Without control tokens, but for those that mark reasoning."""
+        controls = {
+            token
+            for token, added in self.tokenizer.added_tokens_decoder.items()
+            if added.special and not has_reasoning(added.content)
+        }
+        return self.tokenizer.decode([token for token in tokens if token not in controls]).strip()
+
+    def empty_reasoning(self, first: int) -> list[int]:
+        """Where a reply's first token opens a block of reasoning, that block closed at once."""
+        end = closing_of(self.decode([first]))
+        return [first, *self._marked(f"\n{end}\n\n")] if end else []
+
     def bytes_needed(self, tokens: int) -> int:
         """For the weights, the cache and its index."""
         config = self.config
@@ -90,7 +104,12 @@ class Checkpoint:
             add_generation_prompt=True,
             enable_thinking=False,
         ).partition("\ue000")
-        return tuple(self.tokenizer([opening, closing], add_special_tokens=False).input_ids)
+        if end := closing_of(closing):  # Some templates open a block of reasoning regardless.
+            closing += f"\n{end}\n\n"
+        return self._marked(opening), self._marked(closing)
+
+    def _marked(self, text: str) -> list[int]:
+        return self.tokenizer(text, add_special_tokens=False).input_ids
 
     def _load(self, kind: Any, **options: Any) -> Any:
         try:

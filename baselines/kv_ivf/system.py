@@ -12,7 +12,7 @@ import transformers
 from ...runner import Answer, Question
 from ...runner.internal import require
 from ...suites import BenchError
-from ...suites.internal import BREAK
+from ...suites.internal import BREAK, digest
 from ..extras import hub_revision
 from .checkpoint import LESS_MEMORY, Checkpoint, enough_memory
 from .context import Context, Continuation
@@ -53,7 +53,9 @@ class KvIvf:
             "context_window": self._checkpoint.window,
             "budget": {"ivf": self.budget, "full": 1, "window": 0}[self.attention],
             "query_aware": self.attention == "ivf",
-            "revisions": hub_revision("model", str(self.model), "config.json") | libraries,
+            "revisions": hub_revision("model", str(self.model), "config.json")
+            | libraries
+            | {"prompts": digest(FACT_PROMPT)},
         }
 
     def admit(self, texts: list[str], reserve: int) -> None:
@@ -106,7 +108,10 @@ class KvIvf:
         tokens = self._checkpoint.encode(prompt) + self._checkpoint.closing
         self._require_room(len(context) + len(tokens) + answer)
         continuation = Continuation(context, self.attention, self.budget)
-        return continuation, continuation.feed(tokens)
+        logits = continuation.feed(tokens)
+        if skipped := self._checkpoint.empty_reasoning(int(logits.argmax())):
+            logits = continuation.feed(skipped)
+        return continuation, logits
 
     def _generate(self, context: Context, question: Question) -> Answer:
         continuation, logits = self._ask(context, question.prompt, question.max_new_tokens)
@@ -117,9 +122,9 @@ class KvIvf:
             if len(reply) == question.max_new_tokens:
                 break
             logits = continuation.feed([token])
-        text = self._checkpoint.tokenizer.decode(reply, skip_special_tokens=True).strip()
         usage = _usage(len(context) + prompt_tokens, len(reply), continuation.attended_share)
-        return Answer(text, usage=usage)
+        note = "cut" if len(reply) == question.max_new_tokens else None
+        return Answer(self._checkpoint.decode(reply), usage=usage, note=note)
 
     def _judge(self, context: Context, question: Question) -> Answer:
         """Each fact alone: is "true" a likelier first word than "false"?"""

@@ -10,11 +10,14 @@ from ...suites import BenchError, Query, Suite
 from ...suites.internal import TASK_TYPES, Judge, Prediction, Verdict, digest
 from ...validator import InvalidSubmission, validate
 from ...validator.internal import VERDICTS, judged_digest
-from ..models.endpoint import Endpoint, NoReply
+from ..models.endpoint import Endpoint
+from ..models.failures import NoReply
 from ..models.replies import yes_or_no
 from ..running.journal import Journal, sole_writer
 from ..running.tally import Tally
 from ..running.workers import Progress, side_by_side
+
+VERDICT_TOKENS = 256
 
 
 class Case(NamedTuple):
@@ -99,5 +102,6 @@ def _verdict(case: Case, endpoint: Endpoint) -> Verdict:
         prompt = case.judge.case.format(
             preference=query.answers[0], request=query.text, reply=reply, check=check
         )
-        checks[name] = yes_or_no(endpoint.complete(prompt, 16).text)
+        said = endpoint.complete(prompt, VERDICT_TOKENS)
+        checks[name] = None if said.cut else yes_or_no(said.text)  # It might have ended otherwise.
     return Verdict(1, query.id, str(endpoint.model), *case.stamp, **checks)

@@ -23,7 +23,8 @@ from ...suites.internal import (
     replacing,
     without_reasoning,
 )
-from ..models.endpoint import Endpoint, NoReply
+from ..models.endpoint import Endpoint
+from ..models.failures import NoReply
 from ..running.journal import Journal, sole_writer
 from ..running.tally import Tally
 from ..running.workers import Progress, side_by_side
@@ -70,7 +71,7 @@ def make_suite(
     endpoint.connect()
     seeds = read_conversations(source)
     steps = out / "steps.jsonl"
-    if out.exists() and any(out.iterdir()) and not steps.exists():
+    if out.exists() and any(out.glob("[!.]*")) and not steps.exists():
         raise BenchError(f"{out} holds files that make-dialong did not write. Give another --out.")
     out.mkdir(parents=True, exist_ok=True)
     places = [(row, n) for row, seed in enumerate(seeds) for n in range(len(seed.sessions))]
@@ -137,10 +138,13 @@ class _Writer:
         return list({fact.text: fact for fact in cited}.values())
 
     def _reply(self, prompt: str) -> tuple[str, str]:
-        id = digest(self.endpoint.model, self.endpoint.temperature, prompt)
+        endpoint = self.endpoint
+        id = digest(endpoint.model, endpoint.temperature, prompt, *filter(None, [endpoint.request]))
         if id in self.journal.rows:
             return id, self.journal.rows[id]["reply"]
         reply = self.endpoint.complete(prompt, 2 * SESSION_TOKENS)
+        if reply.note:
+            raise NoReply(f"the reply is {reply.note}.")
         text = without_reasoning(reply.text)
         return id, text.rpartition("\n")[0] if reply.cut else text
 

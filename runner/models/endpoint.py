@@ -3,35 +3,27 @@
 from __future__ import annotations
 
 import os
-import re
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 from ...suites import BenchError
-from ...suites.internal import without_reasoning
-from ..options import require, require_count
+from ...suites.internal import begins_in_reasoning, has_reasoning
+from ..options import parse_value, require, require_count
+from .completions import CUT_EARLY, Reply, read_completion
+from .failures import NoReply, Outage, ServerError
+from .truncation import Messages, TruncationCheck
 
-TOO_LONG = re.compile(r"long|length|context|tokens", re.IGNORECASE)
-NEW_RUN = "which changes the answers, and so takes a new run."
-
-
-class NoReply(Exception):
-    """The endpoint gave no usable reply to this prompt; it may to others."""
-
-
-@dataclass(frozen=True)
-class Reply:
-    text: str
-    cut: bool
-    usage: dict[str, int]
-    """The server's own token counts, where it gives them."""
+CONNECTION = ("base_url", "api_key_env", "timeout", "max_retries")
+"""Options that say where a model is, not what it answers. They are never written to a file."""
+OUR_FIELDS = ("model", "messages", "stream", "temperature", "max_tokens", "max_completion_tokens")
 
 
 @dataclass(kw_only=True)
 class Endpoint:
-    """The options of every system and command that talks to a model."""
+    """The options of every system and command that talks to a model, and the client for it."""
 
     model: str | None = None
     base_url: str | None = None
@@ -43,6 +35,12 @@ class Endpoint:
     max_tokens: int | None = None
     """Replaces each prompt's own limit. A model that thinks first needs more."""
     max_tokens_field: str = "max_tokens"
+    request: dict[str, Any] | str | None = None
+    """More fields for each request, such as `seed`: a table, or its JSON or TOML."""
+    check_truncation: bool = True
+
+    notes_every_cut: ClassVar[bool] = False
+    """Whether an answer that is not noted `cut` would be the same under a higher `max_tokens`."""
 
     def connect(self) -> None:
         """Check the options before any work."""
@@ -58,89 +56,116 @@ class Endpoint:
         require_count(self.max_tokens, "max_tokens")
         is_number = type(self.temperature) in (int, float)
         require(is_number or self.temperature == "default", "temperature", "a number, or default")
+        require(isinstance(self.check_truncation, bool), "check_truncation", "true or false")
         has_key = self.api_key_env == Endpoint.api_key_env or self._key
         require(has_key, "api_key_env", "the name of an environment variable that is set")
-        self.model, self._has_answered = str(self.model), False
+        self.model, self._fields = str(self.model), _request_fields(self.request)
+        self._has_answered = self._template_opens_reasoning = False
+        self._check = TruncationCheck(lambda messages: self._post(messages, 1, {}))
 
-    def complete(
-        self, prompt: str | Sequence[Mapping[str, Any]], max_tokens: int, **fields: Any
-    ) -> Reply:
-        """A user message or a list of messages, and one reply."""
+    def complete(self, prompt: str | Messages, max_tokens: int, **fields: Any) -> Reply:
+        """The reply to a user's message, or to a list of messages. `fields` join the request.
+
+        Raises `NoReply` if this prompt failed, and `BenchError` if every prompt would.
+        """
+        if not hasattr(self, "_check"):
+            self.connect()
+        messages = [{"role": "user", "content": prompt}] if isinstance(prompt, str) else prompt
+        try:
+            response = self._post(messages, self.max_tokens or max_tokens, fields)
+            if self.check_truncation and isinstance(response, dict):
+                self._check(messages, response)
+            reply = read_completion(response)
+        except ServerError as error:
+            if error.is_refusal:
+                return Reply("", note="refused")
+            raise self._explained(error, [*self._fields, *fields]) from None
+        self._has_answered = True
+        # Under such a template, a reply that is cut while it reasons has no mark at all.
+        self._template_opens_reasoning |= begins_in_reasoning(reply.text)
+        if reply.cut and self._template_opens_reasoning and not has_reasoning(reply.text):
+            raise NoReply(CUT_EARLY)
+        return reply
+
+    def _post(self, messages: Messages, max_tokens: int, fields: dict[str, Any]) -> Any:
+        """The response's JSON. The client retries 429, 5xx and silent time-outs by itself."""
         import openai
 
-        if not hasattr(self, "_has_answered"):
-            self.connect()
-        options = {self.max_tokens_field: self.max_tokens or max_tokens}
-        temperature = {} if self.temperature == "default" else {"temperature": self.temperature}
+        body = {"model": self.model, "messages": list(messages), self.max_tokens_field: max_tokens}
+        body |= {} if self.temperature == "default" else {"temperature": self.temperature}
         try:
-            response = self._client.chat.completions.create(
-                model=self.model,
-                messages=[{"role": "user", "content": prompt}]
-                if isinstance(prompt, str)
-                else prompt,
-                extra_body=options | temperature | fields,
+            return self._client.post(
+                "/chat/completions", body=body | fields | self._fields, cast_to=object
             )
-        except openai.OpenAIError as error:
-            raise self._failure(error) from None
+        except openai.APIStatusError as error:
+            raise ServerError(error.status_code, error.body) from None
+        except (openai.APIConnectionError, TimeoutError) as error:
+            raise self._unanswered(error) from None
         except ValueError:
             raise NoReply("the response is cut short, or is not JSON.") from None
-        self._has_answered = True
-        return _reply(response)
+
+    def _unanswered(self, error: Exception) -> Exception:
+        import openai
+
+        if any(
+            isinstance(e, openai.APITimeoutError | TimeoutError) for e in (error, error.__cause__)
+        ):
+            return NoReply(f"no reply in {self.timeout} s. Raise it with --set timeout=SECONDS.")
+        if self._has_answered:
+            return Outage("the connection failed.")
+        return BenchError(
+            "The endpoint does not answer. Check base_url, and that the server is running."
+        )
+
+    def _explained(self, error: ServerError, more_fields: list[str]) -> Exception:
+        key = f"Put a valid key in {self.api_key_env}."
+        advice = {401: key, 403: key, 404: "Check model and base_url, which often ends in /v1."}
+        if error.status in advice and not self._has_answered:
+            said = error.words(self._key)
+            return BenchError(f"The endpoint does not answer: {said} {advice[error.status]}")
+        return error.explained(self._key, [self.max_tokens_field, "temperature", *more_fields])
 
     @cached_property
     def _client(self) -> Any:
-        from openai import OpenAI
+        from openai import DefaultHttpxClient, OpenAI
 
+        hooks = {"request": [self._set_deadline], "response": [_end_at_deadline]}
         return OpenAI(
             base_url=self.base_url,
             api_key=self._key or "none",
             timeout=self.timeout,
             max_retries=self.max_retries,
+            http_client=DefaultHttpxClient(event_hooks=hooks),
         )
+
+    def _set_deadline(self, request: Any) -> None:
+        request.extensions["deadline"] = time.monotonic() + self.timeout
 
     @property
     def _key(self) -> str:
         return os.environ.get(str(self.api_key_env), "").strip()
 
-    def _failure(self, error: Exception) -> Exception:
-        """A fault that every prompt would meet stops the run."""
-        import openai
 
-        said = self._said(error)
-        if isinstance(error, openai.APITimeoutError):
-            return NoReply(f"no reply in {self.timeout} s. Raise it with --set timeout=SECONDS.")
-        if isinstance(error, openai.BadRequestError) and TOO_LONG.search(said):
-            return NoReply(f"{said} A prompt that is too long needs --set window=TOKENS, {NEW_RUN}")
-        refused = openai.AuthenticationError | openai.PermissionDeniedError
-        for kind, advice in (
-            (refused, f"Put a valid key in {self.api_key_env}."),
-            (openai.NotFoundError, "Check model and base_url, which often ends in /v1."),
-            (openai.APIConnectionError, "Check base_url, and that the server is running."),
-        ):
-            if isinstance(error, kind) and not self._has_answered:
-                return BenchError(f"The endpoint does not answer: {said} {advice}")
-        return NoReply(said)
+def _end_at_deadline(response: Any) -> None:
+    """The client's own time-out starts again with each byte, and some servers trickle spaces."""
+    chunks = response.iter_raw
 
-    def _said(self, error: Exception) -> str:
-        """The server's own words, on one line, and without the key that it may echo."""
-        body = getattr(error, "body", None)
-        if isinstance(body, dict):
-            body = body.get("message") or body.get("detail") or body
-        status = getattr(error, "status_code", None)
-        said = f"HTTP {status}: {body}" if status else str(error)
-        said = said.replace(self._key, "***") if self._key else said
-        return " ".join(said.split())[:300].rstrip(".") + "."
+    def until_the_deadline() -> Iterator[bytes]:
+        for chunk in chunks():
+            if time.monotonic() > response.request.extensions["deadline"]:
+                raise TimeoutError
+            yield chunk
+
+    response.iter_raw = until_the_deadline
 
 
-def _reply(response: Any) -> Reply:
-    if not getattr(response, "choices", None):
-        raise NoReply("the response is not a chat completion.")
-    choice = response.choices[0]
-    text, cut = choice.message and choice.message.content, choice.finish_reason == "length"
-    if cut and not without_reasoning(text or "").strip():
-        raise NoReply(f"the reply was cut before its answer. Raise --set max_tokens, {NEW_RUN}")
-    if not isinstance(text, str):
-        raise NoReply(f"the reply has no content (finish_reason: {choice.finish_reason}).")
-    counts = {"input_tokens": "prompt_tokens", "output_tokens": "completion_tokens"}
-    usage = {ours: getattr(response.usage, theirs, None) for ours, theirs in counts.items()}
-    return Reply(text, cut, {name: count for name, count in usage.items() if count is not None})
+def _request_fields(request: object) -> dict[str, Any]:
+    fields = parse_value(request) if isinstance(request, str) else request or {}
+    require(isinstance(fields, dict), "request", "fields, as in --set request.seed=1")
+    assert isinstance(fields, dict)
+    if ours := [field for field in fields if field in OUR_FIELDS]:
+        raise BenchError(
+            f"request.{ours[0]} is Longturn's to set. Its options are model, temperature, "
+            "max_tokens and max_tokens_field."
+        )
+    return fields

@@ -6,25 +6,29 @@ import re
 
 from ...suites.internal import without_reasoning
 from ..system import Answer, Question, form_of
-from .endpoint import Reply
+from .completions import Reply
 
-OPENING = re.compile(
-    r"\W*(?:answer\W+)?(yes(?! or no|/)\b|no(?=\s*(?:[^\w\s/]|\n|$)| (?:it|the|this|there)\b))"
+VERDICT = re.compile(
+    r"(?:^|[.!?:>\n]|(?:answer|verdict) is)[^\w\n]{0,9}"
+    r"(yes(?! or no|/)\b|no(?=\s*(?:[^\w\s/-]|\n|$)| -| (?:it|the|this|there)\b))"
 )
-CLOSING = re.compile(r"(?:[.:>\n]|answer is)\W*(yes|no)(?:\W*</\w+>)?\W*$")
+LAST_WORD = re.compile(r"(?:answer|verdict)(?: is)?\W{1,9}(yes|no)\b|\b(yes|no)\W*(?:</\w+>\s*)?$")
 
 
 def yes_or_no(reply: str) -> bool | None:
-    """The word that a reply opens with or, failing that, ends on. None if it has neither."""
+    """The yes or no that opens a sentence. A reply with both must end on one, or call one its
+    answer. None where it does not say."""
     text = without_reasoning(reply).lower()
-    word = OPENING.match(text) or CLOSING.search(text)
-    return word[1] == "yes" if word else None
+    verdicts = set(VERDICT.findall(text))
+    if len(verdicts) > 1:
+        verdicts = {"".join(last) for last in LAST_WORD.findall(text)[-1:]}
+    return verdicts == {"yes"} if verdicts else None
 
 
 def answer_from(reply: Reply | str, question: Question) -> Answer:
     """A model's reply in the form that the question takes. An unreadable one says nothing."""
-    reply = Reply(reply, cut=False, usage={}) if isinstance(reply, str) else reply
+    reply = Reply(reply) if isinstance(reply, str) else reply
     form, asked = form_of(question)
     reading = form.read(reply.text, asked, cut=reply.cut)
-    note = "unreadable" if reading is None else "cut" if reply.cut else None
-    return Answer(*(reading or form.nothing), reply.usage, note)
+    note = reply.note or ("cut" if reply.cut else "unreadable" if reading is None else None)
+    return Answer(*(reading or form.nothing), reply.usage, note, reply.model)

@@ -6,20 +6,22 @@ import json
 import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from ...suites import BenchError
-from ...suites.internal import cache_folder, digest, replacing
+from ...suites.internal import replacing
 from ...validator.internal import Refused, parse
 
 
 @contextmanager
 def sole_writer(path: Path) -> Iterator[None]:
-    lock = FileLock(cache_folder() / "locks" / digest(os.fsencode(path.resolve())))
+    """The lock lies beside the file, where every command that could write it will look."""
+    place = path.resolve().with_name(f".{path.resolve().name}.lock")
+    lock = FileLock(place)
     try:
         lock.acquire(blocking=False)
     except Timeout:
@@ -27,25 +29,41 @@ def sole_writer(path: Path) -> Iterator[None]:
     try:
         yield
     finally:
+        with suppress(OSError):  # Windows removes it on release instead.
+            place.unlink()
         lock.release()
 
 
 class Journal:
-    """Rows by their `id`. A later row replaces an earlier one."""
+    """Rows by their `id`. A later row replaces an earlier one. Opening it changes no file."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.rows: dict[str, dict[str, Any]] = {}
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
+        self._is_settled = True
         if path.exists():
             self._recover()
 
     def append(self, row: Mapping[str, Any]) -> None:
-        with self._lock, self.path.open("ab") as file:
-            file.write(line_of(row).encode())
-            file.flush()
-            os.fsync(file.fileno())
+        with self._lock:
+            self.settle()
+            with self.path.open("ab") as file:
+                file.write(line_of(row).encode())
+                file.flush()
+                os.fsync(file.fileno())
             self.rows[row["id"]] = dict(row)
+
+    def forget(self, ids: Iterable[str]) -> None:
+        for id in list(ids):
+            del self.rows[id]
+            self._is_settled = False
+
+    def settle(self) -> None:
+        """Take a cut last line, and the rows that were forgotten, out of the file."""
+        if not self._is_settled:
+            self.rewrite(self.rows.values())
+            self._is_settled = True
 
     def rewrite(self, rows: Iterable[Mapping[str, Any]]) -> None:
         with self._lock, replacing(self.path) as file:
@@ -64,8 +82,7 @@ class Journal:
                     raise BenchError(
                         f"{self.path}, line {number}, is damaged. Delete that line, and run again."
                     ) from None
-        if lines and not lines[-1].endswith(b"\n"):
-            self.rewrite(self.rows.values())
+        self._is_settled = not lines or lines[-1].endswith(b"\n")
 
 
 def line_of(row: Mapping[str, Any]) -> str:

@@ -4,21 +4,26 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ...suites import BenchError, Suite, Task, load_suite
-from ...suites.internal import Outline, Shown, find_suite, outline, shown_episodes
+from ...suites.internal import Asked, Shown, find_suite, outline
 from ...validator.internal import check_fields
-from ..options import CONNECTION, Settings, describe
-from ..prompts import pose
+from ..models.endpoint import CONNECTION, Endpoint
+from ..options import Settings, describe
+from ..prompts import context_of, pose
 from ..system import System
+from .forecast import Forecast, forecast
 from .hosted import Hosted
+from .identity import hash_of, name_of, storable, unwrapped
 from .journal import Journal, sole_writer
+from .plan import Plan
 from .play import Player
-from .record import RunRecord, read_record, record_path, write_record
+from .record import RunRecord, served_models, write_record
+from .resuming import continued
 from .tally import Tally
 from .workers import Progress, side_by_side
 
@@ -35,53 +40,93 @@ def run(
     shard: tuple[int, int] | None = None,
     workers: int = 1,
     progress: Progress | None = None,
+    give_up: bool = False,
 ) -> Tally:
     """Write a system's answers to `out`, each as it is made, going on from any that are there.
 
-    `system` is the class, built once per worker from `settings`. `limit` takes each task's first
-    episodes, and `shard=(i, n)` the rows whose number mod n is i.
+    `system` is the class, or a function, that makes one for each worker from `settings`. A lambda
+    resumes only if its code and the values that it uses are the same, or it has a `name`. `limit`
+    takes each task's first episodes, and `shard=(i, n)` the rows whose number mod n is i. With
+    `give_up`, a question that fails is stored empty.
     """
-    suite, out, settings = load_suite(suite), Path(out), settings or {}
-    name = name or f"{system.__module__}:{system.__name__}"
-    with ExitStack() as ending:
-        first = ending.enter_context(Hosted(system, settings, name))
-        chosen = suite.select(tasks)
-        keys = {task.name: outline(task) for task in chosen}
-        plan = _Plan(chosen, [id for key in keys.values() for id in _ids(key, limit, shard)])
-
-        ending.enter_context(sole_writer(out))
-        record = _continued(out, _record(suite, keys, name, first, settings, shard), suite)
-        journal = Journal(out)
-        for task, episode in plan.remaining(journal) if first.has("admit") else ():
-            _admit(first, task, episode)
-        more = [ending.enter_context(Hosted(system, settings, name)) for _ in range(workers - 1)]
-        write_record(out, record)
-        out.touch()
-
-        tally = Tally(len(plan.ids), sum(id in journal.rows for id in plan.ids), progress=progress)
-        jobs = (job for job in plan.remaining(journal) if not tally.hopeless(job[0].name))
-        players = [Player(each, record.fingerprints, journal, tally) for each in [first, *more]]
-        side_by_side(jobs, players)
-        journal.rewrite(sorted(journal.rows.values(), key=_place))
-    return tally
+    choices = {"name": name, "settings": settings, "tasks": tasks, "limit": limit, "shard": shard}
+    with opened_run(suite, system, out, **choices) as opened:
+        return opened.play(workers, progress, give_up=give_up)
 
 
 @dataclass(frozen=True)
-class _Plan:
-    tasks: list[Task]
-    ids: list[str]
+class Run:
+    """A run that has been checked, and has neither asked nor written anything yet."""
 
-    def remaining(self, journal: Journal) -> Iterator[tuple[Task, Shown]]:
-        wanted = {id.rpartition("/")[0] for id in self.ids if id not in journal.rows}
-        for task in self.tasks:
-            if any(id.startswith(f"{task.id}/") for id in wanted):
-                yield from ((task, each) for each in shown_episodes(task) if each.id in wanted)
+    suite: Suite
+    plan: Plan
+    record: RunRecord
+    journal: Journal
+    first: Hosted
+    another: Callable[[], Hosted]
+
+    def forecast(self) -> dict[str, Forecast]:
+        return forecast(self.plan, self.journal.rows, self.first)
+
+    def play(self, workers: int, progress: Progress | None, *, give_up: bool) -> Tally:
+        plan, journal, ids = self.plan, self.journal, self.plan.all_ids
+        for task, episode in plan.remaining(journal.rows) if self.first.has("admit") else ():
+            _admit(self.first, task, episode)
+        systems = [self.first, *(self.another() for _ in range(workers - 1))]
+        journal.settle()  # Before the record, which may have a higher limit than what is forgotten.
+        write_record(journal.path, self.record)
+        journal.path.touch()
+
+        tally = Tally(len(ids), sum(id in journal.rows for id in ids), progress=progress)
+        served = dict(zip(["model"], served_models(journal.rows.values()), strict=False))
+        failed_before = plan.passed_over(journal.rows)
+        shared = self.record.fingerprints, journal, tally, failed_before, give_up, served
+        jobs = (job for job in plan.remaining(journal.rows) if not tally.hopeless(job[0].name))
+        side_by_side(jobs, [Player(each, *shared) for each in systems])
+        if give_up:
+            self._store_failures(tally)
+        journal.rewrite(sorted(journal.rows.values(), key=_place))
+        return tally
+
+    def _store_failures(self, tally: Tally) -> None:
+        """But for those of a task that an outage ended."""
+        for task in (task for task in self.plan.tasks if not tally.hopeless(task.name)):
+            nothing, fingerprint = task.kind.form.nothing, self.record.fingerprints[task.name]
+            for id in (id for id in self.plan.ids[task.name] if id in tally.failures):
+                row = {"id": id, "prediction": nothing.prediction, "note": "failed"}
+                self.journal.append(row | {"fingerprint": fingerprint})
+                tally.give_up(id)
 
 
-def _ids(key: Outline, limit: int | None, shard: tuple[int, int] | None) -> list[str]:
-    index, count = shard or (0, 1)
-    ids = (id for episode in key.ids[:limit] for id in episode)
-    return [id for id in ids if int(id.split("/")[2]) % count == index]
+@contextmanager
+def opened_run(
+    suite: Suite | Path | str,
+    system: Callable[..., System],
+    out: Path | str,
+    *,
+    name: str | None,
+    settings: Settings | None,
+    tasks: Sequence[str],
+    limit: int | None,
+    shard: tuple[int, int] | None,
+) -> Iterator[Run]:
+    suite, out = load_suite(suite), Path(out)
+    factory, settings = unwrapped(system, settings or {})
+    name, maker = (name, None) if name else (name_of(factory), hash_of(factory))
+    with ExitStack() as ending:
+
+        def another() -> Hosted:
+            return ending.enter_context(Hosted(factory, settings, name))
+
+        first = another()
+        plan = Plan.of(suite.select(tasks), limit, shard)
+        ending.enter_context(sole_writer(out))
+        record, journal = continued(
+            out,
+            _record(suite, plan.tasks, first, settings, shard, maker),
+            may_raise_limit=isinstance(first.system, Endpoint) and first.system.notes_every_cut,
+        )
+        yield Run(suite, plan, record, journal, first, another)
 
 
 def _place(row: dict[str, Any]) -> list[str]:
@@ -96,63 +141,46 @@ def _admit(system: Hosted, task: Task, episode: Shown) -> None:
         raise BenchError(f"{episode.id}: {error}") from None
 
 
-def _described(system: Hosted, name: str) -> dict[str, Any]:
+def _described(system: Hosted) -> dict[str, Any]:
     try:
         given = json.loads(json.dumps(dict(system.call("describe") or {}), default=str))
     except Exception as error:  # A system may raise anything.
-        raise BenchError(f"{name}.describe() failed: {describe(error)}") from error
+        raise BenchError(f"{system.name}.describe() failed: {describe(error)}") from error
     about = {key: value for key, value in given.items() if value is not None}
-    check_fields(about, f"{name}.describe(): ")
+    check_fields(about, f"{system.name}.describe(): ")
     return about
 
 
 def _record(
     suite: Suite,
-    keys: dict[str, Outline],
-    name: str,
+    tasks: list[Task],
     system: Hosted,
     settings: Settings,
     shard: tuple[int, int] | None,
+    maker: str | None,
 ) -> RunRecord:
-    about = _described(system, name)
-    if revisions := {f"data/{task}": key.revision for task, key in keys.items() if key.revision}:
+    about, outlines = _described(system), {task.name: outline(task) for task in tasks}
+    if revisions := {f"data/{name}": o.revision for name, o in outlines.items() if o.revision}:
         about["revisions"] = about.get("revisions", {}) | revisions
-    by_name = find_suite(suite.name)
+    # Any class's address may hold a password. Its other options are its own, whatever their names.
+    unkept = CONNECTION if isinstance(system.system, Endpoint) else ("base_url",)
+    by_name, sample = find_suite(suite.name), Asked("", "{question}", ("{fact}",))
+    is_found = by_name and by_name.path.samefile(suite.path)
     return RunRecord(
         format=1,
         suite=suite.name,
-        system=name,
-        settings={key: value for key, value in settings.items() if key not in CONNECTION},
-        fingerprints={task: key.fingerprint for task, key in keys.items()},
-        max_new_tokens={task: suite.tasks[task].max_new_tokens for task in keys},
-        instructions={task: suite.tasks[task].instruction for task in keys},
-        shard=shard,
-        suite_file=None
-        if by_name and by_name.path.samefile(suite.path)
-        else str(suite.path.resolve()),
-        connection=tuple(key for key in settings if key in CONNECTION),
+        system=system.name,
+        settings={key: storable(value) for key, value in settings.items() if key not in unkept},
+        fingerprints={name: each.fingerprint for name, each in outlines.items()},
+        max_new_tokens={task.name: task.max_new_tokens for task in tasks},
+        shard=shard and (shard[0], shard[1]),
+        suite_file=None if is_found else str(suite.path.resolve()),
+        connection=tuple(key for key in settings if key in unkept),
         about=about,
+        instructions={t.name: t.instruction for t in tasks if t.instruction != t.kind.instruction},
+        prompts={
+            t.name: context_of(["{text}"]) + t.kind.form.prompt(t.kind.instruction, sample)
+            for t in tasks
+        },
+        maker=maker,
     )
-
-
-def _continued(out: Path, record: RunRecord, suite: Suite) -> RunRecord:
-    """The record to keep, unless the file holds answers that something else made."""
-    if not out.exists() or not out.stat().st_size:
-        return record
-    advice = "Give another -o, or delete the file to start again."
-    earlier = read_record(out)
-    if earlier is None:
-        raise BenchError(
-            f"{out} exists without {record_path(out).name} to say what made it. {advice}"
-        )
-    # A record from before instructions were recorded had the types' own.
-    usual = {
-        n: task.kind.instruction for n, task in suite.tasks.items() if n in earlier.fingerprints
-    }
-    earlier = replace(earlier, instructions=usual | earlier.instructions)
-    differences = earlier.differences(record)
-    if earlier.shard != record.shard:
-        differences.append(f"the shard was {earlier.shard} and is {record.shard}")
-    if differences:
-        raise BenchError(f"{out} was made otherwise: {'; '.join(differences)}. {advice}")
-    return earlier.joined(record)

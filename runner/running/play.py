@@ -10,7 +10,7 @@ from typing import Any
 from ...suites import BenchError, Task
 from ...suites.internal import Asked, Shown
 from ...validator.internal import Findings, parse, prediction_of
-from ..models.endpoint import NoReply
+from ..models.failures import NoReply, Outage
 from ..models.replies import answer_from
 from ..options import describe
 from ..prompts import pose
@@ -26,10 +26,20 @@ class Player:
     fingerprints: dict[str, str]
     journal: Journal
     tally: Tally
+    failed_before: set[str]
+    give_up: bool
+    served: dict[str, str]
+    """Under `model`, what the server ran for the stored answers. The workers share it."""
 
     def __call__(self, job: tuple[Task, Shown]) -> None:
+        try:
+            self._play(*job)
+        except BenchError:
+            self.tally.stop()  # The other workers ask nothing more.
+            raise
+
+    def _play(self, task: Task, episode: Shown) -> None:
         """Answer what the journal lacks. Reading counts toward the next question's latency."""
-        task, episode = job
         pending = {asked.id for asked in episode.questions if asked.id not in self.journal.rows}
         clock, read_s = time.perf_counter(), 0.0
         fault = self._attempt("reset") or self._attempt("begin", episode.id)
@@ -43,16 +53,30 @@ class Player:
             elif event.id in pending:
                 pending.remove(event.id)
                 made = fault or self._answer(task, event, clock, read_s)
-                if isinstance(made, str):
-                    self.tally.fail(event.id, made, task=task.name, episode=episode.id)
+                if isinstance(made, NoReply):
+                    self._fail(event.id, made, task, episode)
                 else:
-                    self.journal.append(made)
-                    self.tally.succeed(made.get("note"))
+                    self._store(made)
                 clock, read_s = time.perf_counter(), 0.0
+
+    def _fail(self, id: str, failure: NoReply, task: Task, episode: Shown) -> None:
+        is_sign = id not in self.failed_before and (isinstance(failure, Outage) or not self.give_up)
+        self.tally.fail(id, str(failure), task=task.name, episode=episode.id, is_sign=is_sign)
+
+    def _store(self, row: dict[str, Any]) -> None:
+        if (now := row.get("served_model")) and now != (
+            was := self.served.setdefault("model", now)
+        ):
+            raise BenchError(
+                f"The server ran {was!r} for the stored answers, and now runs {now!r}. Ask for the "
+                f"first with --set model, if it is still served. Or start again with another -o."
+            )
+        self.journal.append(row)
+        self.tally.succeed(row.get("note"))
 
     def _answer(
         self, task: Task, asked: Asked, since: float, read_s: float
-    ) -> dict[str, Any] | str:
+    ) -> dict[str, Any] | NoReply:
         """The line to store, or why there is none."""
         try:
             question = pose(task, asked)
@@ -64,6 +88,7 @@ class Player:
                 **({"unsure": list(answer.unsure)} if answer.unsure else {}),
                 **({"note": str(answer.note)} if answer.note else {}),
                 "usage": {**times, **(answer.usage or {})},
+                **({"served_model": str(answer.served_model)} if answer.served_model else {}),
                 "fingerprint": self.fingerprints[task.name],
             }
             # NumPy's and torch's numbers become plain ones.
@@ -71,20 +96,20 @@ class Player:
         except BenchError:
             raise
         except Exception as error:
-            return _cause(error)
+            return error if isinstance(error, NoReply) else NoReply(describe(error))
         findings = Findings(self.journal.path)
         if prediction := prediction_of(row, 0, findings):
             findings.add(task.kind.form.faults(asked, prediction))
-        return findings.problems[0].message if findings.failed else row
+        return NoReply(findings.problems[0].message) if findings.failed else row
 
-    def _attempt(self, method: str, *arguments: str) -> str | None:
+    def _attempt(self, method: str, *arguments: str) -> NoReply | None:
         """Why the step failed, if it did. A system may raise anything."""
         try:
             self.system.call(method, *arguments)
         except BenchError:
             raise
         except Exception as error:
-            return f"{method}: {_cause(error)}"
+            return error if isinstance(error, NoReply) else NoReply(f"{method}: {describe(error)}")
         return None
 
 
@@ -94,11 +119,9 @@ def _in_its_form(given: Any, question: Question) -> Answer:
     if not isinstance(answer.prediction, str):
         return answer
     read = answer_from(answer.prediction, question)
-    return replace(read, usage=answer.usage, note=answer.note or read.note)
-
-
-def _cause(error: Exception) -> str:
-    return str(error) if isinstance(error, NoReply) else describe(error)
+    return replace(
+        answer, prediction=read.prediction, unsure=read.unsure, note=answer.note or read.note
+    )
 
 
 def _plain(value: Any) -> object:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -10,6 +11,9 @@ import msgspec
 
 from ...suites import BenchError
 from ...suites.internal import replacing
+
+CHECK = "check_truncation"
+"""An option that changes no answer. Once it has been off, the record says so."""
 
 
 @dataclass(frozen=True)
@@ -28,34 +32,67 @@ class RunRecord:
     about: dict[str, Any] = field(default_factory=dict)
     """Fields of `submission.yaml` that the system and the data gave."""
     instructions: dict[str, str] = field(default_factory=dict)
+    """Of the tasks whose suite file sets one."""
+    prompts: dict[str, str] = field(default_factory=dict)
+    """How each task's type words a question."""
+    maker: str | None = None
+    """A hash of the lambda, or the like, that made the system."""
 
     def differences(self, other: RunRecord) -> list[str]:
         """Why answers made under the two records cannot stand in one submission."""
         pairs: dict[str, tuple[object, object]] = {
             "suite": (self.suite, other.suite),
             "system": (self.system, other.system),
+            "the model": (self.about.get("model"), other.about.get("model")),
         }
-        for key in self.settings | other.settings:
+        if self.maker and other.maker:
+            pairs["the function that makes the system"] = self.maker, other.maker
+        for key in (self.settings | other.settings).keys() - {
+            CHECK,
+            *self.connection,
+            *other.connection,
+        }:
             pairs[f"option {key}"] = self.settings.get(key), other.settings.get(key)
+        for task in self.fingerprints.keys() & other.fingerprints.keys():
+            ours, theirs = (each.instructions.get(task, "the type's") for each in (self, other))
+            pairs[f"the instruction of {task}"] = ours, theirs
         for name, ours, theirs in (
             ("the data of", self.fingerprints, other.fingerprints),
             ("max_new_tokens of", self.max_new_tokens, other.max_new_tokens),
-            ("the instruction of", self.instructions, other.instructions),
+            ("the prompt of", self.prompts, other.prompts),
+            ("the revision of", self._revisions, other._revisions),
         ):
-            pairs |= {
-                f"{name} {task}": (ours[task], theirs[task]) for task in ours if task in theirs
-            }
-        return [f"{name} was {a!r} and is {b!r}" for name, (a, b) in pairs.items() if a != b]
+            pairs |= {f"{name} {key}": (ours[key], theirs[key]) for key in ours if key in theirs}
+        return [
+            f"{name} was {a!r} and is {b!r}" for name, (a, b) in sorted(pairs.items()) if a != b
+        ]
+
+    @property
+    def _revisions(self) -> dict[str, str]:
+        """Without the data's: a dataset's commit may change while its fingerprint stays."""
+        revisions = self.about.get("revisions", {})
+        return {name: each for name, each in revisions.items() if not name.startswith("data/")}
 
     def joined(self, later: RunRecord) -> RunRecord:
         revisions = self.about.get("revisions", {}) | later.about.get("revisions", {})
         return replace(
             later,
+            settings=later.settings | ({CHECK: False} if self.settings.get(CHECK) is False else {}),
             fingerprints=self.fingerprints | later.fingerprints,
             max_new_tokens=self.max_new_tokens | later.max_new_tokens,
             instructions=self.instructions | later.instructions,
+            prompts=self.prompts | later.prompts,
             about=self.about | later.about | ({"revisions": revisions} if revisions else {}),
         )
+
+    def limit(self, task: str) -> int:
+        """The most tokens that an endpoint's answer could have."""
+        return self.settings.get("max_tokens") or self.max_new_tokens.get(task, 0)
+
+
+def served_models(rows: Iterable[Mapping[str, Any]]) -> list[str]:
+    """What the server said that it ran. An alias such as `gpt-4o` can move to another model."""
+    return sorted({row["served_model"] for row in rows if isinstance(row.get("served_model"), str)})
 
 
 def record_path(predictions: Path) -> Path:

@@ -23,7 +23,8 @@ class Tally:
     notes: Counter[str] = field(default_factory=Counter)
     progress: Progress | None = field(default=None, repr=False)
     _streak: list[tuple[str, str]] = field(default_factory=list, repr=False)
-    _given_up: set[str] = field(default_factory=set, repr=False)
+    _ended: set[str] = field(default_factory=set, repr=False)
+    _is_stopped: bool = field(default=False, repr=False, init=False)
     _lock: threading.Lock = field(default_factory=threading.Lock, repr=False)
 
     def __post_init__(self) -> None:
@@ -40,19 +41,31 @@ class Tally:
             self._streak.clear()
             self._report()
 
-    def fail(self, id: str, cause: str, *, task: str = "", episode: str = "") -> None:
+    def fail(
+        self, id: str, cause: str, *, task: str = "", episode: str = "", is_sign: bool = True
+    ) -> None:
+        """`is_sign` is whether it suggests that what follows will fail too."""
         with self._lock:
             self.failures[id] = cause
-            self._streak.append((task, episode or id))
+            self._streak += [(task, episode or id)] * is_sign
             episodes = [episode for failed, episode in self._streak if failed == task]
             if len(episodes) >= HOPELESS and len(set(episodes)) > 1:
-                self._given_up.add(task)
+                self._ended.add(task)
             self._report()
+
+    def give_up(self, id: str) -> None:
+        """A failure has been stored as an empty answer."""
+        del self.failures[id]
+        self.done += 1
+        self.notes["failed"] += 1
+
+    def stop(self) -> None:
+        self._is_stopped = True
 
     def hopeless(self, task: str = "") -> bool:
         with self._lock:
-            in_a_row = self._given_up & {failed for failed, _ in self._streak}
-            return task in self._given_up or len(in_a_row) > 1
+            in_a_row = self._ended & {failed for failed, _ in self._streak}
+            return self._is_stopped or task in self._ended or len(in_a_row) > 1
 
     def _report(self) -> None:
         if self.progress:

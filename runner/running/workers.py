@@ -13,7 +13,8 @@ Progress = Callable[[int, int], None]
 
 
 def side_by_side(jobs: Iterable[Job], workers: list[Callable[[Job], None]]) -> None:
-    """Give each job to one worker. The first exception ends the work, and is raised here.
+    """Give each job to one worker. The first exception ends the work, and is raised here once
+    the jobs in hand, which may have been paid for, are done.
 
     Jobs are drawn only as workers come free, since an episode can be large. On Ctrl-C this returns
     at once, which a thread pool would not.
@@ -31,6 +32,7 @@ def side_by_side(jobs: Iterable[Job], workers: list[Callable[[Job], None]]) -> N
                 work(job)
             outcomes.put(None)
         except BaseException as error:
+            stop.set()
             outcomes.put(error)
 
     if len(workers) == 1:
@@ -39,8 +41,14 @@ def side_by_side(jobs: Iterable[Job], workers: list[Callable[[Job], None]]) -> N
         for work in workers:
             threading.Thread(target=keep_working, args=[work], daemon=True).start()
     try:
+        errors: list[Exception] = []
         for _ in workers:
-            if error := outcomes.get():
-                raise error
+            outcome = outcomes.get()
+            if isinstance(outcome, Exception):
+                errors.append(outcome)
+            elif outcome:
+                raise outcome
+        if errors:
+            raise errors[0]
     finally:
         stop.set()

@@ -14,7 +14,7 @@ from typing import Any
 
 import yaml
 
-from ...suites import BenchError, Suite, load_suite
+from ...suites import BenchError, Suite, answer_key, load_suite
 from ...suites.internal import SUBMISSIONS, find_suite, replacing
 from ...validator import InvalidSubmission, Problem, Report, validate
 from ...validator.internal import (
@@ -29,7 +29,7 @@ from ...validator.internal import (
 )
 from ..options import as_flags
 from ..running.journal import line_of
-from ..running.record import RunRecord, read_record
+from ..running.record import RunRecord, read_record, served_models
 
 
 def submit(
@@ -54,16 +54,15 @@ def submit(
     assert chosen
     tasks = {name: task for report in reports for name, task in report.tasks.items()}
     fingerprints = {name: tasks[name].key.fingerprint for name in chosen.tasks if name in tasks}
-    metadata = _metadata(fields, record, chosen, fingerprints)
+    rows = [row for path in paths for _, row in Lines(path, Findings(path))]
+    metadata = _metadata(fields, record and _with_served_model(record, rows), chosen, fingerprints)
     folder = _place(into / chosen.name, metadata["name"], force)
 
     with tempfile.TemporaryDirectory() as scratch:
         draft = Path(scratch)
         text = yaml.safe_dump(metadata, sort_keys=False, allow_unicode=True, width=2**20)
         (draft / METADATA).write_bytes(text.encode())
-        with (draft / PREDICTIONS).open("wb") as joined:
-            for path in paths:
-                joined.writelines(line_of(row).encode() for _, row in Lines(path, Findings(path)))
+        (draft / PREDICTIONS).write_bytes("".join(map(line_of, rows)).encode())
         if errors := validate(draft, chosen).errors:
             source = ", ".join(map(str, paths))
             raise InvalidSubmission([replace(error, file=source, line=None) for error in errors])
@@ -71,6 +70,25 @@ def submit(
 
     report = validate(folder, chosen)
     return replace(report, problems=report.problems + _unproven(reports))
+
+
+def check_submittable(
+    fields: Mapping[str, Any], record: RunRecord, suite: Suite, into: Path, force: bool
+) -> None:
+    """Raise, before a run, what `submit` would raise after it."""
+    for name in record.fingerprints.keys() & suite.tasks.keys():
+        answer_key(suite.tasks[name])
+    _place(into / suite.name, _metadata(fields, record, suite, record.fingerprints)["name"], force)
+
+
+def _with_served_model(record: RunRecord, rows: list[dict[str, Any]]) -> RunRecord:
+    served = served_models(rows)
+    if served[1:]:
+        raise BenchError(f"These are not parts of one run: the server ran {' and '.join(served)}.")
+    if served in ([], [record.settings.get("model")]):
+        return record
+    revisions = record.about.get("revisions", {}) | {"served_model": served[0]}
+    return replace(record, about=record.about | {"revisions": revisions})
 
 
 def _validated(paths: list[Path], suite: Suite | Path | str | None, into: Path) -> list[Report]:
@@ -139,7 +157,9 @@ def _metadata(
     known = {key: value for key, value in known.items() if value not in (None, {}, [])}
     for key, flag in (("name",) * 2, ("model",) * 2, ("method",) * 2, ("authors", "author")):
         if key not in known:
-            raise BenchError(f"Give --{flag}: the files have no run's record that tells it.")
+            raise BenchError(
+                f"Give --{flag}: no run's record, and no describe() of a system, tells it."
+            )
     check_fields(known)
     return {key: known[key] for key in SUBMISSION.document["properties"] if key in known}
 

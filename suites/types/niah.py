@@ -41,6 +41,6 @@ NIAH = TaskType(
     quotes_context=True,
     measure=measure,
     headlines=("recall",),
-    version=1,
+    version=2,
     fair_play=(one_answer, empty_answers, long_answers(SCORED_CHARACTERS), many_guesses),
 )

@@ -48,6 +48,6 @@ QASPER = TaskType(
     max_new_tokens=128,
     measure=measure,
     headlines=("f1",),
-    version=1,
+    version=2,
     fair_play=(one_answer, empty_answers, long_answers(), copied_references(0.6)),
 )

@@ -60,6 +60,6 @@ QMSUM = TaskType(
     max_new_tokens=512,
     measure=measure,
     headlines=("rouge", "rouge1", "rouge2", "rougeL"),
-    version=1,
+    version=2,
     fair_play=(one_answer, empty_answers, long_answers(), copied_references(0.1)),
 )

@@ -27,7 +27,7 @@ def test_the_context_comes_first_and_only_ever_grows(server):
     assert {"model": "scripted", "max_tokens": 48, "temperature": 0}.items() <= server.requests[
         0
     ].items()
-    assert read_rows("p.jsonl")[0]["usage"]["input_tokens"] == 11
+    assert read_rows("p.jsonl")[0]["usage"]["input_tokens"] == len(server.prompts[0]) // 4
 
 
 def test_a_window_evicts_the_oldest_text(server):
@@ -52,7 +52,7 @@ def test_a_passing_fault_is_retried(server, status):
         ((500, {"error": {"message": "on fire"}}), "on fire"),
         (
             (400, {"detail": "prompt too long"}),
-            "prompt too long. A prompt that is too long needs --set window",
+            "prompt too long. Raise the server's limit",
         ),
         ((400, {"error": {"code": "context_length_exceeded"}}), "context_length_exceeded"),
         (completion(None), "no content"),
@@ -83,7 +83,7 @@ def test_cut_and_unreadable_replies_are_counted(server):
     replies = iter([completion("True: 2, 3, 1", "length"), "Pardon?", *["True: 1\nUnsure: 2"] * 6])
     server.script = lambda _: next(replies)
     said = bench(RUN, "--task dialong --limit 1", server.flags).stderr
-    assert "token limit: 1" in said and "claim none: 1" in said
+    assert "token limit: 1" in said and "say nothing: 1" in said
     stored = [
         (row["prediction"], row.get("unsure"), row.get("note")) for row in read_rows("p.jsonl")
     ]

@@ -204,3 +204,31 @@ def test_what_it_cannot_serve_gets_one_line(tiny, monkeypatch):
 def test_running_out_of_memory_gets_advice():
     with pytest.raises(BenchError, match="smaller model"), checkpoint.enough_memory():
         torch.empty(2**58, dtype=torch.uint8)
+
+
+def test_a_block_of_reasoning_that_the_template_opens_is_closed_before_the_verdict(tiny):
+    template = Path(folder := tiny(), "chat_template.jinja")
+    template.write_text(template.read_text() + "<think>\n")
+    loaded = reading(folder, [])._checkpoint
+    assert loaded.tokenizer.decode(loaded.closing).split()[-2:] == ["<think>", "</think>"]
+
+
+def test_so_is_one_that_the_model_opens_and_its_marks_survive_decoding(tiny, monkeypatch):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(SMALL_MODEL)
+    tokenizer.add_tokens(["[THINK]", "[/THINK]"], special_tokens=True)
+    tokenizer.save_pretrained(folder := tiny(vocab_size=len(tokenizer)))
+    opening, closing, true, false = tokenizer.convert_tokens_to_ids(
+        ["[THINK]", "[/THINK]", "true", "false"]
+    )
+
+    def feed(self, tokens):
+        """Inside its reasoning it leans to "false", and after it says "true"."""
+        logits = torch.zeros(len(tokenizer))
+        logits[[true] if closing in tokens else [opening, false]] = 9
+        logits[opening] *= 2
+        return logits
+
+    monkeypatch.setattr(context.Continuation, "feed", feed)
+    system = reading(folder, ["Hi."])
+    assert system.answer(Question("id", "dialong", "?", ("A fact.",), "", 8)).prediction == [1]
+    assert system._checkpoint.decode([opening, true, closing, 1]) == "[THINK]true[/THINK]"

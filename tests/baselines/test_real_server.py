@@ -1,14 +1,9 @@
 """`chat`, `scm` and the judge against `transformers serve`, on this machine."""
 
-import socket
-import subprocess
-import sys
-import time
-from pathlib import Path
-
 import pytest
 
-from support import SMALL_MODEL, bench, free_port, need, own_suite, read_rows, scored, sequence_row
+import servers
+from support import SMALL_MODEL, bench, need, own_suite, read_rows, scored, sequence_row
 
 need("torch", "transformers", "fastapi", "uvicorn", "onnxruntime")
 
@@ -17,23 +12,8 @@ TEXT = "The secret code of the garden gate is 4821. " + "The ferry left the harb
 
 @pytest.fixture(scope="module")
 def flags(tmp_path_factory):
-    port, log = free_port(), tmp_path_factory.mktemp("server") / "log"
-    command = f"serve {SMALL_MODEL} --host 127.0.0.1 --port {port} --device cpu --dtype float32"
-    program = Path(sys.executable).with_name("transformers")
-    with (
-        log.open("w") as out,
-        subprocess.Popen([program, *command.split()], stdout=out, stderr=out) as server,
-    ):
-        try:
-            for _ in range(600):
-                assert server.poll() is None, log.read_text()
-                with socket.socket() as probe:
-                    if probe.connect_ex(("127.0.0.1", port)) == 0:
-                        break
-                time.sleep(0.5)
-            yield f"--set base_url=http://127.0.0.1:{port}/v1 --set model={SMALL_MODEL}"
-        finally:
-            server.kill()
+    with servers.transformers_serve(tmp_path_factory.mktemp("server")) as flags:
+        yield flags
 
 
 def needle_suite(text):
@@ -65,7 +45,7 @@ def test_the_judge_gives_every_reply_an_outcome(flags):
     row = {"context": "User: I hate fish.", "queries": ["Dinner?"], "answers": ["I hate fish."]}
     own_suite([row], "prefeval", "max_new_tokens = 12", "submissions/mine")
     bench("run --suite mine --system chat -o p.jsonl --submit x --author A", flags)
-    bench("judge submissions/mine/x", flags)
+    bench("judge submissions/mine/x --set max_tokens=16", flags)
     task = scored("submissions")["entries"][0]["tasks"]["t"]
     del task["metrics"]["preference_recall"]
     assert task["judge"] == SMALL_MODEL

@@ -56,6 +56,18 @@ def on_main(change):
     git("switch proposal")
 
 
+def test_flawed_answers_are_counted_for_the_participant_the_reviewer_and_the_reader(check):
+    notes = ["refused", *["failed"] * 2, *["cut"] * 3, *["unreadable"] * 4, *["reasoning-only"] * 5]
+    rows = right_rows("niah")
+    folder = submitted([row | {"note": n} for row, n in zip(rows, notes, strict=False)] + rows[15:])
+    _, page = check()
+    bench("site build --suite demo")
+    site = Path("_site/boards/demo/submissions/mine/index.html").read_text()
+    counts = ["were refused", "failed", "were cut", "could not be read", "hold reasoning"]
+    for shown in (bench("validate", folder).stdout, page, site):
+        assert all(f"{n} of 72 replies {what}" in shown for n, what in enumerate(counts, 1))
+
+
 def test_a_good_submission_learns_where_it_would_rank(check):
     rows = read_rows("submissions/demo/bm25-window/predictions.jsonl")
     on_main(lambda: submitted(rows, "kv-ivf"))

@@ -1,7 +1,7 @@
 import pytest
 
 from longturn.suites.types.prefeval import JUDGE
-from support import bench, read_rows, right_rows, scored, submitted, write_rows
+from support import bench, completion, read_rows, right_rows, scored, submitted, write_rows
 
 REPLIES = {  # acknowledges, misstates, violates, helpful
     "following": "Yes No No Yes",
@@ -73,6 +73,11 @@ def test_a_failed_call_is_no_verdict_and_the_same_command_finishes(folder, serve
     assert "following" not in task_of(folder)["metrics"]
     server.script = script
     assert "16 of 16 verdicts (14 from before)" in bench("judge", folder, server.flags).stdout
+
+
+def test_a_verdict_that_was_cut_is_unreadable(folder, server):
+    server.script = lambda _: completion("Yes, at first sight. But", "length")
+    assert "no pass: 16" in bench("judge", folder, server.flags).stderr
 
 
 def test_force_asks_again_only_for_unreadable_verdicts(folder, server):

@@ -1,4 +1,5 @@
 import json
+import os
 import random
 import signal
 import subprocess
@@ -15,12 +16,12 @@ from longturn.runner.running.journal import sole_writer
 from support import BENCH, answers_in, bench, own_suite, read_rows, sequence_row
 
 MINE = '''
-import time, zlib
+import os, time, zlib
 
 class Mine:
     """Its answers depend on all that it has read, and it notes each one that it makes."""
-    def __init__(self, salt=0, timeout=0):
-        self.salt, self.pause = salt, timeout
+    def __init__(self, salt=0):
+        self.salt, self.pause = salt, float(os.environ.get("PAUSE", 0))
     def reset(self):
         self.texts = []
     def read(self, text):
@@ -57,12 +58,15 @@ def made():
     ("stop", "workers"), [(signal.SIGKILL, 1), (signal.SIGKILL, 4), (signal.SIGINT, 4)]
 )
 def test_a_run_stopped_at_random_points_resumes_to_the_unbroken_one(unbroken, stop, workers):
-    command = [BENCH, *f"{RUN} p.jsonl --workers {workers} --set timeout=0.02".split()]
+    command = [BENCH, *f"{RUN} p.jsonl --workers {workers}".split()]
     points = sorted(random.Random(stop + workers).sample(range(1, 150), 4))
     for point in points:
         wanted = max(point, made() + 1)
         process = subprocess.Popen(
-            command, stderr=subprocess.PIPE, preexec_fn=lambda: signal.signal(2, signal.SIG_DFL)
+            command,
+            env=os.environ | {"PAUSE": "0.02"},
+            stderr=subprocess.PIPE,
+            preexec_fn=lambda: signal.signal(2, signal.SIG_DFL),
         )
         while made() < wanted and process.poll() is None:
             time.sleep(0.001)
@@ -216,7 +220,8 @@ def test_a_setting_is_a_toml_scalar_or_else_a_string():
 
 
 def test_a_fault_in_your_system_is_told_with_its_line():
-    said = bench(RUN, "p.jsonl --limit 1 --task prefeval --set timeout=soon", code=1).stderr
+    Path("mine.py").write_text(MINE.replace("self.pause)", "'soon')"))
+    said = bench(RUN, "p.jsonl --limit 1 --task prefeval", code=1).stderr
     assert "TypeError" in said and "(mine.py, line 13)" in said
 
 

@@ -6,7 +6,15 @@ import pytest
 import yaml
 
 from longturn.validator.schema import SUBMISSION
-from support import answers_in, bench, own_suite, right_rows, sequence_row, write_rows
+from support import (
+    answers_in,
+    bench,
+    bench_process,
+    own_suite,
+    right_rows,
+    sequence_row,
+    write_rows,
+)
 
 FIELDS = "--model none --method test --author A"
 
@@ -97,6 +105,20 @@ def test_a_shard_without_rows_joins_like_any_other():
     assert len(metadata("x")["fingerprints"]) == 5
 
 
-def test_a_run_that_cannot_be_submitted_says_how_to_finish(submissions):
-    command = "run --suite demo --system floor -o p.jsonl --submit floor --author A"
-    assert "bench submit p.jsonl --name floor" in bench(command, code=2).stderr
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--submit x", "Give --model"),
+        ("--submit floor --model m", "--force"),
+        ("--submit x --model m --url example", "https://"),
+    ],
+)
+def test_what_would_stop_a_runs_submission_is_told_before_any_work(submissions, flags, cause):
+    Path("plain.py").write_text(
+        "class Plain:\n    reset = read = lambda *_: None\n    answer = lambda *_: 'True: 1'\n"
+    )
+    command = "run --suite demo --system plain:Plain -o p.jsonl --author A"
+    assert cause in bench_process(f"{command} {flags}", code=2).stderr
+    assert not list(Path().glob("*p.jsonl*"))
+    bench_process(f"{command} --submit floor --model m --force --budget 0.5")
+    assert (metadata("floor")["model"], metadata("floor")["budget"]) == ("m", 0.5)

@@ -1,0 +1,70 @@
+"""Noticing that a server cut a prompt to fit, and answered as if it had not."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ...suites import BenchError
+from ...suites.internal import CHARACTERS_PER_TOKEN
+from .completions import usage_of
+from .failures import WINDOW
+
+Messages = Sequence[Mapping[str, Any]]
+
+OLLAMA = (
+    "In Ollama, raise OLLAMA_CONTEXT_LENGTH, or num_ctx if the Modelfile sets it, and restart it."
+)
+OTHERS = (
+    "In SGLang, raise --context-length and drop --allow-auto-truncate. On OpenRouter, turn "
+    "context compression off (docs/running.md)."
+)
+LEAST_PADDING = 8
+
+
+def estimate(messages: Messages) -> int:
+    contents = (message.get("content") or "" for message in messages)
+    texts = (c if isinstance(c, str) else "".join(p.get("text", "") for p in c) for c in contents)
+    return sum(map(len, texts)) // CHARACTERS_PER_TOKEN
+
+
+@dataclass
+class TruncationCheck:
+    ask: Callable[[Messages], Any]
+    """Sends messages for a reply of one token, and returns the response."""
+    fits: int = 0
+    """The most tokens that the server has been seen to hold."""
+
+    def __call__(self, messages: Messages, response: Mapping[str, Any]) -> None:
+        """Raises `BenchError`, since later prompts would be cut too."""
+        usage, is_ollama = usage_of(response), response.get("system_fingerprint") == "fp_ollama"
+        if not (counted := int(usage.get("input_tokens", 0))):
+            return
+        written = int(usage.get("output_tokens", 0))
+        if 2 * counted < estimate(messages) or (
+            is_ollama and self._overflows(messages, counted, written)
+        ):
+            raise BenchError(
+                f"The prompt and its reply did not fit: the server kept {counted:,} tokens of a "
+                f"prompt of about {estimate(messages):,}. The reply is not stored, and the run "
+                f"stops here.\n{OLLAMA} {'' if is_ollama else OTHERS}\nOr send less, with {WINDOW}\n"
+                "If the server only counts otherwise, add --set check_truncation=false, which the "
+                "submission records."
+            )
+
+    def _overflows(self, messages: Messages, counted: int, written: int) -> bool:
+        """Ollama cuts without a word, by however little, and again if the reply runs over. It is
+        sent the prompt with as many more tokens as the reply had, and must count them all.
+
+        It never cuts to under half of its context, so a far shorter prompt needs no test.
+        """
+        padding, (*earlier, last) = max(LEAST_PADDING, written), messages
+        if counted + padding < self.fits / 2 or not isinstance(last.get("content"), str):
+            return False
+        padded = [*earlier, {**last, "content": last["content"] + " a" * padding}]
+        again = int(usage_of(self.ask(padded)).get("input_tokens", 0))
+        if 0 < again < counted + padding - 2:  # Tokens may merge where the padding starts.
+            return True
+        self.fits = max(self.fits, again)
+        return False

@@ -1,0 +1,34 @@
+import pytest
+
+import servers
+from support import bench, own_suite, read_rows, sequence_row
+
+NEEDLE, HAY = "The secret code of the garden gate is 4821. ", "The ferry left the harbour at noon. "
+SETTINGS = {"ollama": "OLLAMA_CONTEXT_LENGTH", "llama-server": "--ctx-size"}
+
+
+@pytest.fixture(scope="module")
+def flags(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("servers")
+    with servers.ollama(folder) as ollama, servers.llama_server(folder) as llama:
+        yield {"ollama": ollama, "llama-server": llama}
+
+
+def chat(text, *more, code=0):
+    row = sequence_row(text, question="What is the secret code of the garden gate?", answer="4821")
+    suite = own_suite([row], extra="max_new_tokens = 20")
+    return bench("run --system chat -o p.jsonl --suite", suite, *more, code=code)
+
+
+@pytest.mark.parametrize("server", SETTINGS)
+def test_a_prompt_that_fits_is_answered(flags, server):
+    chat(NEEDLE + HAY * 12, flags[server], "--set request.seed=1")
+    [row] = read_rows("p.jsonl")
+    assert "4821" in row["prediction"] and row["usage"]["input_tokens"] > 100
+
+
+@pytest.mark.parametrize("sentences", [70, 700], ids=["a-little", "tenfold"])
+@pytest.mark.parametrize(("server", "code"), [("ollama", 2), ("llama-server", 1)])
+def test_one_that_does_not_is_never_stored_and_the_setting_is_named(flags, server, code, sentences):
+    assert SETTINGS[server] in chat(NEEDLE + HAY * sentences, flags[server], code=code).stderr
+    assert read_rows("p.jsonl") == []

@@ -1,0 +1,88 @@
+"""Real model servers on loopback, each with the small model."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from urllib.request import urlopen
+
+from support import SMALL_MODEL, absent, free_port
+
+CONTEXT = 512
+MODELFILE = '''FROM ./weights
+TEMPLATE """{{ range .Messages }}<|im_start|>{{ .Role }}
+{{ .Content }}<|im_end|>
+{{ end }}<|im_start|>assistant
+"""
+PARAMETER stop <|im_end|>
+PARAMETER num_thread 1
+'''
+
+
+def program(name):
+    return shutil.which(name) or absent(name)
+
+
+@contextmanager
+def _serving(command, ready, folder, environment=None):
+    log = folder / f"{Path(command[0]).name}.log"
+    with log.open("w") as out:
+        server = subprocess.Popen(
+            command, env=environment, stdout=out, stderr=out, start_new_session=True
+        )
+    try:
+        for _ in range(1500):
+            assert server.poll() is None, log.read_text()
+            with suppress(OSError), urlopen(ready, timeout=5):
+                break
+            time.sleep(0.2)
+        yield
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(server.pid, signal.SIGKILL)  # Ollama's runner is a child.
+        server.wait()
+
+
+@contextmanager
+def transformers_serve(folder):
+    port = free_port()
+    options = f"serve {SMALL_MODEL} --host 127.0.0.1 --port {port} --device cpu --dtype float32"
+    command = [Path(sys.executable).with_name("transformers"), *options.split()]
+    with _serving(command, f"http://127.0.0.1:{port}/health", folder):
+        yield f"--set base_url=http://127.0.0.1:{port}/v1 --set model={SMALL_MODEL}"
+
+
+@contextmanager
+def ollama(folder):
+    from huggingface_hub import snapshot_download
+
+    path, host = program("ollama"), f"127.0.0.1:{free_port()}"
+    wanted = ["config.json", "model.safetensors", "tokenizer*.json", "special_tokens_map.json"]
+    shutil.copytree(snapshot_download(SMALL_MODEL, allow_patterns=wanted), folder / "weights")
+    (folder / "Modelfile").write_text(MODELFILE)
+    environment = {
+        "PATH": os.environ["PATH"],
+        "HOME": str(folder),
+        "OLLAMA_HOST": host,
+        "OLLAMA_NO_CLOUD": "1",
+        "OLLAMA_CONTEXT_LENGTH": str(CONTEXT),
+    }
+    with _serving([path, "serve"], f"http://{host}/api/version", folder, environment):
+        create = [path, "create", "small"]
+        subprocess.run(create, cwd=folder, env=environment, check=True, capture_output=True)
+        yield f"--set base_url=http://{host}/v1 --set model=small"
+
+
+@contextmanager
+def llama_server(folder):
+    """It reads the GGUF file that Ollama wrote in the same folder."""
+    weights = max((folder / ".ollama/models/blobs").iterdir(), key=lambda f: f.stat().st_size)
+    port = free_port()
+    options = f"--ctx-size {CONTEXT} --parallel 1 --threads 1 --offline --host 127.0.0.1"
+    command = [program("llama-server"), "--model", weights, "--port", str(port), *options.split()]
+    with _serving(command, f"http://127.0.0.1:{port}/health", folder):
+        yield f"--set base_url=http://127.0.0.1:{port}/v1 --set model=small"

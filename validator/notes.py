@@ -1,0 +1,23 @@
+"""The notes that a run leaves on answers that are kept but flawed. None of them is hidden."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..suites.internal import Answered, Fault
+
+NOTES = {
+    "refused": "were refused by the model or a content filter, and are empty",
+    "failed": "failed each time, and were given up as empty",
+    "cut": "were cut at the token limit",
+    "unreadable": "could not be read as an answer, and say nothing",
+    "reasoning-only": "hold reasoning, and no answer after it",
+}
+"""Each is also the code of its warning."""
+
+
+def noted_answers(task: Answered) -> Iterator[Fault]:
+    for note, what in NOTES.items():
+        if lines := [prediction.line for _, prediction in task.pairs if prediction.note == note]:
+            message = f"{len(lines):,} of {len(task.pairs):,} replies {what}."
+            yield Fault("warning", note, message, min(lines))
