@@ -97,6 +97,8 @@ def make_dialong(source: Path, out: Path, settings: dict[str, Any], workers: int
     with progress_bar("sessions") as progress:
         tally = make_suite(source, out, endpoint, workers=workers, progress=progress)
     report(tally, "session", out)
+    if tally.failures:
+        raise SystemExit(1)
     tell(f"The facts are model-labelled: check them in {out / 'review.csv'}.")
     tell(f"Next: bench run --suite {out / 'suite.toml'} --system bm25 -o fresh.jsonl")
 

@@ -34,3 +34,5 @@ def judge(submission: Path, settings: dict[str, Any], **choices: Any) -> None:
     with progress_bar("judge") as progress:
         tally = judge_replies(submission, endpoint, progress=progress, **choices)
     report(tally, "verdict", submission / VERDICTS)
+    if tally.failures:
+        raise SystemExit(1)

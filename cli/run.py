@@ -18,11 +18,12 @@ import click
 from ..validator.internal import NOTES
 from . import options
 from .submit import fields, write_submission
+from .sweep import Member
 from .tables import print_table
 from .terminal import counted, progress_bar, say, tell
 
 if TYPE_CHECKING:
-    from ..runner.internal import Forecast, Tally
+    from ..runner.internal import Forecast, Run, Tally
 
 OTHER_NOTES = {
     "unreadable verdict": "Unreadable or cut verdicts, which --force asks again, and are no pass",
@@ -59,6 +60,7 @@ def _shard(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int
 @click.option("--shard", metavar="I/N", callback=_shard, help="Only rows whose number mod N is I.")
 @options.workers
 @options.settings
+@click.option("--sweep", metavar="KEY=A,B,C", help="A run, with its own file, for each value.")
 @click.option("--dry-run", is_flag=True, help="Print what it would send, and send nothing.")
 @click.option("--give-up", is_flag=True, help="Store a question that fails as an empty answer.")
 @click.option(
@@ -75,6 +77,7 @@ def run(
     system: str,
     output: Path,
     workers: int,
+    sweep: str | None,
     dry_run: bool,
     give_up: bool,
     into: Path,
@@ -83,9 +86,10 @@ def run(
 ) -> None:
     """Run a system on a suite. The same command resumes an unfinished run."""
     from ..baselines import find_system
-    from ..runner.internal import check_submittable, opened_run
+    from ..runner.internal import check_submittable, is_submitted, opened_run
 
-    choices = {key: given.pop(key) for key in ("settings", "tasks", "limit", "shard")}
+    settings = given.pop("settings")
+    choices = {key: given.pop(key) for key in ("tasks", "limit", "shard")}
     is_part, given["authors"] = choices["limit"] or choices["shard"], list(given["authors"])
     if given["name"] and (is_part or not given["authors"]):
         raise click.UsageError(
@@ -93,22 +97,43 @@ def run(
         )
     if given["model"] and not given["name"]:
         raise click.UsageError("--model goes with --submit. To choose a model: --set model=NAME.")
-    with (
-        _ending_on_sigterm(),
-        opened_run(suite, find_system(system), output, name=system, **choices) as opened,
-    ):
-        if given["name"]:
-            check_submittable(given, opened.record, opened.suite, into, force)
-        if dry_run:
-            return _print_forecast(opened.forecast())
-        with progress_bar(system) as progress:
-            tally = opened.play(workers, progress, give_up=give_up)
-    report(tally, "answer", output, GIVE_UP)
-    if given["name"]:
-        return write_submission([output], given, into, suite, force)
-    partial = " --partial" if is_part else ""
-    named = f" --suite {shlex.quote(suite)}" if Path(suite).is_file() else ""
-    return tell(f"Next: bench score {shlex.quote(str(output))}{named}{partial}")
+    members, maker = Member(output, settings, given).family(sweep), find_system(system)
+
+    @contextmanager
+    def checked(member: Member) -> Iterator[tuple[Run, bool]]:
+        """The member's run, and whether its submission may replace one."""
+        with opened_run(
+            suite, maker, member.output, name=system, settings=member.settings, **choices
+        ) as opened:
+            name = member.fields["name"]
+            replaces = name and (
+                force or is_submitted(member.output, into / opened.suite.name / name)
+            )
+            if name:
+                check_submittable(member.fields, opened.record, opened.suite, into, replaces)
+            yield opened, replaces
+
+    for member in members[1:]:  # So that no value is found to be wrong hours from now.
+        with checked(member):
+            pass
+    failed = False
+    for member in members:
+        with _ending_on_sigterm(), checked(member) as (opened, replaces):
+            if dry_run:
+                say(member.output)
+                _print_forecast(opened.forecast())
+                continue
+            with progress_bar(system) as progress:
+                tally = opened.play(workers, progress, give_up=give_up)
+        report(tally, "answer", member.output, GIVE_UP)
+        failed |= bool(tally.failures)
+        if given["name"] and not tally.failures:
+            write_submission([member.output], member.fields, into, suite, replaces)
+    if failed:
+        raise SystemExit(1)
+    if not given["name"] and not dry_run:
+        named = ["--suite", suite] * Path(suite).is_file() + ["--partial"] * bool(is_part)
+        tell(f"Next: bench score {shlex.join([*(str(m.output) for m in members), *named])}")
 
 
 def _print_forecast(tasks: dict[str, Forecast]) -> None:
@@ -141,7 +166,7 @@ def _ending_on_sigterm() -> Iterator[None]:
 
 
 def report(tally: Tally, noun: str, path: Path, way_out: str = "") -> None:
-    """Say what was stored and what failed, and exit 1 if anything did."""
+    """Say what was stored and what failed."""
     earlier = f" ({tally.resumed:,} from before)" if tally.resumed else ""
     say(f"{path}: {tally.resumed + tally.done:,} of {counted(tally.total, noun)}{earlier}.")
     for note, count in tally.notes.items():
@@ -158,4 +183,3 @@ def report(tally: Tally, noun: str, path: Path, way_out: str = "") -> None:
     early = f" Stopped early, with {tally.untried:,} not tried." if tally.untried else ""
     tell(f"{len(tally.failures):,} failed, and none of them was stored.{early}")
     tell(f"The same command tries them again.{way_out}")
-    raise SystemExit(1)

@@ -6,20 +6,22 @@ from .models.replies import yes_or_no
 from .options import build, import_class, parse_settings, require, require_count
 from .running.export import exported
 from .running.forecast import Forecast
-from .running.loop import opened_run
+from .running.loop import Run, opened_run
 from .running.record import record_path
 from .running.tally import Tally
 from .running.workers import Progress
-from .submitting.submission import check_submittable
+from .submitting.submission import check_submittable, is_submitted
 
 __all__ = [
     "Forecast",
     "Progress",
+    "Run",
     "Tally",
     "build",
     "check_submittable",
     "exported",
     "import_class",
+    "is_submitted",
     "judge",
     "make_suite",
     "opened_run",

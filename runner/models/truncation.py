@@ -54,7 +54,7 @@ class TruncationCheck:
             )
 
     def _overflows(self, messages: Messages, counted: int, written: int) -> bool:
-        """Ollama cuts without a word, by however little, and again if the reply runs over. It is
+        """Ollama cuts in silence, by however little, and again if the reply runs over. It is
         sent the prompt with as many more tokens as the reply had, and must count them all.
 
         It never cuts to under half of its context, so a far shorter prompt needs no test.

@@ -81,6 +81,12 @@ def check_submittable(
     _place(into / suite.name, _metadata(fields, record, suite, record.fingerprints)["name"], force)
 
 
+def is_submitted(file: Path, folder: Path) -> bool:
+    """Whether the folder holds this very file, as after a command that is now given again."""
+    held = folder / PREDICTIONS
+    return file.is_file() and held.is_file() and file.read_bytes() == held.read_bytes()
+
+
 def _with_served_model(record: RunRecord, rows: list[dict[str, Any]]) -> RunRecord:
     served = served_models(rows)
     if served[1:]:

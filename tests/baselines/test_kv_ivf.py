@@ -140,7 +140,7 @@ def test_it_answers_every_task_type_and_records_its_costs(tiny, options):
     )
     rows = read_rows("p.jsonl")
     assert len({row["id"].split("/")[1] for row in rows}) == 5
-    assert all(len(row["usage"]) == 4 and 0 < row["usage"]["attended_share"] < 0.5 for row in rows)
+    assert all(len(row["usage"]) == 5 and 0 < row["usage"]["attended_share"] < 0.5 for row in rows)
 
 
 def test_a_real_model_finds_a_needle_through_the_index():

@@ -42,7 +42,7 @@ def test_one_command_goes_from_nothing_to_a_submission_that_repeats():
 
 def test_each_optional_field_has_a_flag():
     flags = (
-        "--organization O --url https://example.org --description D --context-window 8 "
+        "--family F --organization O --url https://example.org --description D --context-window 8 "
         "--budget 0.5 --no-query-aware --revision v=1.10 --set k=2 --command c --date 2026-01-02"
     )
     bench("submit", write_rows(right_rows("niah")), "--name x", FIELDS, flags)

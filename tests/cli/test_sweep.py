@@ -1,0 +1,42 @@
+from pathlib import Path
+
+import pytest
+
+from support import bench, read_rows, scored
+
+SWEEP = "run --suite demo --system bm25 --task niah -o preds.jsonl --sweep"
+
+
+def test_one_command_makes_a_family_and_resumes_wherever_it_stopped():
+    command = SWEEP, "top_k=1,2,8 --set window=900 --submit few --author A"
+    bench(SWEEP, "top_k=1 --set window=900 --submit few --author A")
+    bench(SWEEP, "top_k=2 --set window=900 --limit 1")
+    said = bench(*command).stdout
+    assert "preds.top_k-1.jsonl: 72 of 72 answers (72 from before)" in said
+    assert "preds.top_k-2.jsonl: 72 of 72 answers (9 from before)" in said
+    made = {e["name"]: e["metadata"] for e in scored("submissions")["entries"]}
+    assert {name: (each["family"], each["settings"]) for name, each in made.items()} == {
+        f"few-top_k-{k}": ("few", {"window": 900, "top_k": k}) for k in (1, 2, 8)
+    }
+
+
+def test_a_value_that_fails_leaves_the_others_done(server):
+    server.script = lambda _: (400, {}) if server.requests[-1]["seed"] == 1 else "Fine."
+    flags = "--task prefeval --limit 1 --set request.top_p=1 --sweep request.seed=1,2"
+    bench("run --suite demo --system chat -o p.jsonl", flags, server.flags, code=1)
+    assert [len(read_rows(f"p.request.seed-{seed}.jsonl")) for seed in (1, 2)] == [0, 1]
+    assert server.requests[1]["top_p"] == 1
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("top_k", "KEY=A,B,C"),
+        ("top_k=1,1", "values that differ"),
+        ("top_k=1,2 --set top_k=3", "both --set and --sweep"),
+        ("top_k=1,lots", "whole number"),
+    ],
+)
+def test_a_bad_sweep_is_named_before_any_work(flags, cause):
+    assert cause in bench(SWEEP, flags, code=2).stderr
+    assert list(Path().iterdir()) == []
