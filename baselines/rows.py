@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import shutil
+from collections.abc import Container
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -39,10 +41,8 @@ def make_row(row: Row, suite: Suite, into: Path, progress: Progress | None = Non
         for task in suite.tasks.values()
     ]
     code = [file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py"))]
-    runs = into / ".runs" / suite.name / row.name
+    runs = work_folder(row.name, suite, into)
     out = runs / f"{digest(row, list(suite.tasks), data, code)}.jsonl"
-    if (taken := into / suite.name / row.name).exists() and not runs.exists():
-        raise BenchError(f"{taken} exists, and was not made this way. Give another folder.")
     for outdated in set(runs.glob("*")) - {out, record_path(out)}:
         outdated.unlink()
     tally = run(
@@ -57,3 +57,20 @@ def make_row(row: Row, suite: Suite, into: Path, progress: Progress | None = Non
         raise BenchError(f"{row.name} failed on {id}: {cause}")
     fields = {"name": row.name, "authors": ["Longturn"]}
     return submit([out], fields, into=into, suite=suite, force=True).path
+
+
+def work_folder(name: str, suite: Suite, into: Path) -> Path:
+    """Where a row is made. It also marks the row as one that may be replaced."""
+    folder = into / ".runs" / suite.name / name
+    if (taken := into / suite.name / name).exists() and not folder.exists():
+        raise BenchError(f"{taken} exists, and was not made this way. Give another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def remove_other_rows(names: Container[str], suite: Suite, into: Path) -> None:
+    """A run that has left the suite file, perhaps at its authors' wish, leaves the board."""
+    for imported in list((into / ".runs" / suite.name).glob("*/imported.jsonl")):
+        if (name := imported.parent.name) not in names:
+            shutil.rmtree(into / suite.name / name, ignore_errors=True)
+            shutil.rmtree(imported.parent)

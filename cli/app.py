@@ -16,6 +16,7 @@ from .baselines import baselines
 from .check_pr import check_pr
 from .data import data
 from .demo import demo
+from .importing import import_file
 from .judge import judge
 from .problems import print_problems
 from .run import run
@@ -57,7 +58,10 @@ def _cause(error: Exception) -> str:
 
 @click.group(
     cls=_Bench,
-    commands=[demo, data, run, validate, score, compare, submit, judge, check_pr, site, baselines],
+    commands=[
+        *(demo, data, run, import_file, validate, score, compare, submit),
+        *(judge, check_pr, site, baselines),
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog=options.example(
         "bench run --suite demo --system bm25 -o preds.jsonl",

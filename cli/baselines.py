@@ -2,45 +2,69 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import click
 
-from ..suites import BenchError, load_suite
-from ..suites.internal import suite_names
-from ..validator import Problem
+from ..suites import BenchError, Suite, answer_key, load_suite, prepare
+from ..suites.internal import is_prepared, suite_names
+from ..validator import InvalidSubmission, Problem
 from . import options
 from .problems import annotate, print_problems
 from .terminal import progress_bar, say
 
 
-@click.command(epilog=options.example("bench baselines --suite rebuilt --into _baselines"))
+@click.command(epilog=options.example("bench baselines --suite locomo --into _baselines"))
 @click.option("--suite", "suites", multiple=True, help="Repeatable. Default: all but demo.")
 @click.option("--into", type=options.FOLDER, default="_baselines", show_default=True)
-@click.option("--keep-going", is_flag=True, help="Report a row that cannot be made, and go on.")
+@options.sources
+@click.option("--keep-going", is_flag=True, help="Exit 0 though a row or a suite is left out.")
 @options.output_format("github")
-def baselines(suites: list[str], into: Path, keep_going: bool, form: str) -> None:
-    """Run floor, bm25 and text-ivf, so that a board has rows that the repository need not hold."""
-    from ..baselines.internal import PUBLIC_ROWS, make_row
-    from ..suites import answer_key
+def baselines(
+    suites: list[str], into: Path, sources: Path | None, keep_going: bool, form: str
+) -> None:
+    """Import a suite's published runs, and run the systems that need no language model.
 
-    def leave_out(what: str, error: BenchError) -> None:
-        if not keep_going:
-            raise error
-        warning = Problem("warning", "left-out", what, None, str(error))
-        (annotate if form == "github" else print_problems)([warning])
+    A board then has rows that the repository need not hold. One that cannot be made is reported,
+    and the rest go on.
+    """
+    left_out: list[str] = []
+
+    def attempt(what: str, step: Callable[[], object]) -> None:
+        try:
+            step()
+        except (BenchError, InvalidSubmission) as error:
+            left_out.append(f"{what}: {error}")
+            warning = Problem("warning", "left-out", what, None, str(error))
+            (annotate if form == "github" else print_problems)([warning])
+
+    def make_rows(name: str) -> None:
+        for row, make in _rows(_prepared(name, sources), into, sources).items():
+            attempt(f"{name}/{row}", lambda make=make: say(make()))
 
     for name in suites or [name for name in suite_names() if name != "demo"]:
-        try:
-            suite = load_suite(name)
-            for task in suite.tasks.values():
-                answer_key(task)
-        except BenchError as error:
-            leave_out(name, error)
-            continue
-        for row in PUBLIC_ROWS:
-            try:
-                with progress_bar(f"{row.name} on {suite.name}") as progress:
-                    say(make_row(row, suite, into, progress))
-            except BenchError as error:
-                leave_out(f"{name}/{row.name}", error)
+        attempt(name, partial(make_rows, name))
+    if left_out and not keep_going:
+        raise BenchError(f"{len(left_out)} left out. The first is {left_out[0]}")
+
+
+def _prepared(name: str, sources: Path | None) -> Suite:
+    suite = load_suite(name)
+    for task in suite.tasks.values():
+        _ = answer_key(task) if is_prepared(task) else prepare(task, sources)
+    return suite
+
+
+def _rows(suite: Suite, into: Path, sources: Path | None) -> dict[str, Callable[[], Path]]:
+    from ..baselines.internal import PUBLIC_ROWS, Row, import_row, make_row, remove_other_rows
+
+    def run(row: Row) -> Path:
+        with progress_bar(f"{row.name} on {suite.name}") as progress:
+            return make_row(row, suite, into, progress)
+
+    rows = {name: partial(import_row, name, suite, into, sources) for name in suite.published}
+    rows |= {row.name: partial(run, row) for row in PUBLIC_ROWS if row.name not in rows}
+    remove_other_rows(rows.keys(), suite, into)
+    return dict(rows)

@@ -47,11 +47,7 @@ def show(suite: str, tasks: list[str]) -> None:
 @data.command(epilog=options.example("bench data prepare --suite demo"))
 @options.suite
 @options.tasks
-@click.option(
-    "--sources",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="Read the upstream files of `rebuilt` from this folder, and download nothing.",
-)
+@options.sources
 @click.option("--refresh", is_flag=True, help="Load the data again, though it is cached.")
 def prepare(suite: str, tasks: list[str], sources: Path | None, refresh: bool) -> None:
     """Put a suite's tasks in the cache now. Other commands do so on first use."""

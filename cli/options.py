@@ -33,6 +33,11 @@ settings = click.option(
     callback=_settings,
     help="An option: a TOML scalar, else a string. Repeatable.",
 )
+sources = click.option(
+    "--sources",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Read the upstream files from this folder, and download nothing.",
+)
 workers = click.option(
     "--workers", type=click.IntRange(1, 1024), default=1, help="How many to run side by side."
 )

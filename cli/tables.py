@@ -11,13 +11,14 @@ import click
 from .terminal import inert, say
 
 if TYPE_CHECKING:
-    from ..scoring import Board, Comparison, Estimate
+    from ..scoring import Board, Comparison, Entry, Estimate
 
 Rows = Sequence[Sequence[str]]
 LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {character: f"{{{character}}}" for character in "[]*"}  # After \\, they would be arguments.
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "–": "--"}
+    | {"†": r"\dag{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 )
 
@@ -31,6 +32,11 @@ def with_interval(estimate: Estimate | None, *, signed: bool = False) -> str:
     return f"{estimate.value:{form}} [{estimate.low:{form}}, {estimate.high:{form}}]"
 
 
+def marked(entry: Entry) -> str:
+    imported = entry.imported or {}
+    return entry.name + " *" * bool(imported) + "†" * imported.get("by_competitor", False)
+
+
 def board_rows(board: Board) -> Rows:
     tasks = board.tasks
     rows = [["rank", "name", "overall", *(f"{name} {t.headline}" for name, t in tasks.items())]]
@@ -39,7 +45,7 @@ def board_rows(board: Board) -> Rows:
             with_interval(task.score) + " partial" * task.partial if task else "–"
             for task in map(entry.tasks.get, tasks)
         ]
-        rows.append([str(entry.rank or "–"), entry.name, with_interval(entry.overall), *cells])
+        rows.append([str(entry.rank or "–"), marked(entry), with_interval(entry.overall), *cells])
     return rows
 
 
@@ -47,6 +53,10 @@ def board_notes(board: Board) -> list[str]:
     notes = ["Scores run from 0 to 100, with 95% intervals from resampling episodes."]
     if few := [f"{name} ({t.episodes})" for name, t in board.tasks.items() if t.few_episodes]:
         notes.append(f"Under 30 episodes, so the intervals are wide: {', '.join(few)}.")
+    if board.imports_note:
+        notes.append(f"* {board.imports_note}")
+    if rivals := {e.imported["run_by"] for e in board.entries if "†" in marked(e) and e.imported}:
+        notes.append(f"† Run by a competitor, {', '.join(sorted(rivals))}, not by its makers.")
     return [*notes, f"Signature: {board.signature}"]
 
 
@@ -82,7 +92,7 @@ def comparison_rows(comparison: Comparison) -> Rows:
 
 def print_board(board: Board) -> None:
     if len(board.entries) == 1:
-        say(f"{board.entries[0].name} on {board.suite.name}")
+        say(f"{marked(board.entries[0])} on {board.suite.name}")
         print_table(detail_rows(board), left=2)
     else:
         say(board.suite.name)

@@ -64,7 +64,11 @@ def _row(board: Board, entry: Entry) -> dict[str, object]:
     for name, task in entry.tasks.items():
         for metric, estimate in {**task.metrics, "retention_gap": task.retention_gap}.items():
             row |= _cells(f"{name}_{metric}", estimate)
-    return row
+    origin = entry.imported or {}
+    return row | {
+        "imported_from": origin.get("run_by"),
+        "by_competitor": origin.get("by_competitor"),
+    }
 
 
 def _cells(name: str, estimate: Estimate | None) -> dict[str, float | None]:

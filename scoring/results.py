@@ -96,6 +96,11 @@ class Entry:
         return not self.errors or self.stale
 
     @property
+    def imported(self) -> dict[str, Any] | None:
+        """Who made it, if they did not submit it."""
+        return self.metadata.get("imported")
+
+    @property
     def baseline(self) -> bool:
         return bool(self.suite and self.metadata and self.name in self.suite.baselines)
 
@@ -116,6 +121,16 @@ class Board:
             for name in self.suite.tasks
             if (scores := [entry.tasks[name] for entry in self.entries if name in entry.tasks])
         }
+
+    @property
+    def imports_note(self) -> str | None:
+        if not any(entry.imported for entry in self.entries):
+            return None
+        return (
+            "Imported rows are public runs that their authors did not submit. Readers and prompts "
+            "differ between rows, and longer answers gain, so a gap is not that of the memory "
+            "systems alone."
+        )
 
     @property
     def leader(self) -> Entry | None:

@@ -80,6 +80,7 @@ def _on_board(name: str, proposed: Proposal, baselines: Path | None) -> Review:
             [Problem("error", "unknown-suite", str(f), None, message) for f in folders], []
         )
     new = assess(folders, suite)
+    new = [replace(entry, problems=entry.problems + _claims_an_import(entry)) for entry in new]
     problems = [problem for entry in new if entry.errors for problem in entry.problems]
     if all(entry.errors for entry in new):
         return Review(problems, [])
@@ -121,3 +122,11 @@ def _name_clash(folder: Path, names: Iterable[str]) -> list[Problem]:
 def _claims_a_baseline(entry: Entry) -> list[Problem]:
     message = f"The board marks {entry.name} as a baseline. Maintainer: check that it is that one."
     return [Problem("warning", "baseline-name", str(entry.path), None, message)] * entry.baseline
+
+
+def _claims_an_import(entry: Entry) -> list[Problem]:
+    if entry.suite and entry.name.lower() in map(str.lower, entry.suite.published):
+        message = f"The board imports a run named {entry.name}. Choose another name."
+        return [Problem("error", "name-taken", str(entry.path), None, message)]
+    message = 'Only `bench baselines` marks a row as imported. Take "imported" out.'
+    return [Problem("error", "bad-value", str(entry.path), None, message)] * bool(entry.imported)

@@ -23,6 +23,8 @@ class Prediction(msgspec.Struct, frozen=True):
     usage: dict[str, Any] = {}
     fingerprint: str | None = None
     note: str | None = None
+    reference: Any = None
+    """The line's own copy of the reference, which is checked and never scored."""
 
     @property
     def text(self) -> str:

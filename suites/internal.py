@@ -8,13 +8,13 @@ from .errors import cause_of
 from .formats.dialogue import native
 from .forms import BREAK, FREE_TEXT, Form
 from .reasoning import begins_in_reasoning, closing_of, has_reasoning, without_reasoning
+from .sources import Sources
 from .spreadsheet import csv_text
 from .storage import cache_folder, digest, file_digest, recall, replacing, store
 from .suite import NAME, SUBMISSIONS, find_suite, suite_names
 from .types import TASK_TYPES
-from .types.fair_play import squeezed
 from .types.task_type import Judge
-from .words import FUNCTION_WORDS, content_stems
+from .words import FUNCTION_WORDS, content_stems, squeezed
 
 __all__ = [
     "BREAK",
@@ -35,6 +35,7 @@ __all__ = [
     "Prediction",
     "Session",
     "Shown",
+    "Sources",
     "Verdict",
     "begins_in_reasoning",
     "cache_folder",

@@ -63,6 +63,11 @@ def loaded_rows(task: Task) -> Iterator[tuple[Iterable[Row], str | None]]:
             )
         except Exception as error:  # Its readers raise what Arrow, pandas and HTTP clients do.
             raise BenchError(_failure(task, error.__cause__ or error)) from None
+        if "converters" in arguments and "__index_level_0__" in rows.column_names:
+            raise BenchError(
+                f"{task.id}: its first row has more cells than its header has names. Put a cell "
+                "that holds a comma in double quotes."
+            )
         yield rows, revision
 
 

@@ -12,8 +12,9 @@ from .errors import BenchError, cause_of
 from .formats import episodes_of
 from .formats.fields import Row
 from .loading import loaded_rows
+from .locomo import questions
 from .rebuilt import locomo, niah, prefeval, qasper, qmsum
-from .rebuilt.sources import Sources
+from .sources import Sources
 from .suite import Task
 
 Recipe = Callable[[Task, Sources], Iterable[Episode]]
@@ -35,6 +36,7 @@ RECIPES: dict[str, Recipe] = {
     "rebuilt/qmsum": _of_rows(qmsum.rows),
     "rebuilt/prefeval": _of_rows(prefeval.rows),
     "rebuilt/locomo": _of_rows(locomo.rows),
+    "locomo/qa": questions.episodes,
 }
 
 

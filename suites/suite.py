@@ -5,20 +5,22 @@ from __future__ import annotations
 import re
 import tomllib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 
 from .errors import BenchError
+from .published import Published
 from .types import TASK_TYPES
 from .types.task_type import TaskType
 
 SHIPPED = Path(__file__).parent / "shipped"
-SHIPPED_SUITES = ("multi-turn123", "dialong", "rebuilt", "demo")
+SHIPPED_SUITES = ("locomo", "multi-turn123", "dialong", "rebuilt", "demo")
 SUBMISSIONS = Path("submissions")
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,99}")
+ROW_NAME = r"[A-Za-z0-9]([A-Za-z0-9._+-]{0,62}[A-Za-z0-9])?"
 
 T = TypeVar("T")
 Positive = Annotated[int, msgspec.Meta(gt=0)]
@@ -53,6 +55,7 @@ class _SuiteFile(msgspec.Struct, forbid_unknown_fields=True):
     window_tokens: Positive = 8000
     baselines: tuple[str, ...] = ()
     description: str = ""
+    published: dict[str, Any] = {}
 
 
 @dataclass(frozen=True)
@@ -101,6 +104,7 @@ class Suite:
     baselines: tuple[str, ...]
     """Names of the submissions marked as baselines; the first is the reference."""
     description: str
+    published: dict[str, Published] = field(default_factory=dict)
 
     @property
     def reference(self) -> str | None:
@@ -165,7 +169,13 @@ def _read(path: Path) -> Suite:
                 f"{path}: the name {name!r} must be lower-case letters, digits, '-' and '_'."
             )
     tasks = {name: _task(name, file, path) for name in file.tasks}
-    return Suite(file.name, path, tasks, file.baselines, file.description)
+    published = {
+        name: _convert(table, Published, f"{path}, [published.{name}]")
+        for name, table in file.published.items()
+    }
+    if odd := [name for name in published if not re.fullmatch(ROW_NAME, name)]:
+        raise BenchError(f"{path}: name the published run {odd[0]!r} as a submission is named.")
+    return Suite(file.name, path, tasks, file.baselines, file.description, published)
 
 
 def _task(name: str, file: _SuiteFile, path: Path) -> Task:

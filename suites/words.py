@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+import string
+import unicodedata
 from collections.abc import Callable
 from functools import cache, lru_cache
 from itertools import chain
@@ -19,6 +21,7 @@ FUNCTION_WORDS = frozenset(
     yours""".split()  # noqa: SIM905
 )
 WORD = re.compile(r"[^\W_]+")
+_NOT_WORDS = (string.punctuation + string.whitespace).encode()
 LONGEST_STEMMED = 200
 """The stemmer's time grows with the square of a word's length."""
 
@@ -26,7 +29,19 @@ LONGEST_STEMMED = 200
 @lru_cache(maxsize=2**18)
 def stem(word: str) -> str:
     """As `rouge-score` stems: NLTK's Porter stemmer, on words of over three letters."""
-    return _porter()(word) if 3 < len(word) <= LONGEST_STEMMED else word
+    return stem_however_short(word) if len(word) > 3 else word
+
+
+@lru_cache(maxsize=2**18)
+def stem_however_short(word: str) -> str:
+    return _porter()(word) if len(word) <= LONGEST_STEMMED else word
+
+
+def squeezed(text: str) -> bytes:
+    """Text without its case, spacing and punctuation, so that cosmetic changes hide no copy."""
+    if not text.isascii():
+        text = "".join(WORD.findall(unicodedata.normalize("NFKC", text)))
+    return text.lower().encode().translate(None, _NOT_WORDS)
 
 
 def content_stems(text: str) -> list[str]:

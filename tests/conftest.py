@@ -55,6 +55,11 @@ def rebuilt(shared):
 
 
 @pytest.fixture(scope="session")
+def locomo(shared):
+    return prepare(load_suite("locomo").tasks["qa"], shared / "sources")
+
+
+@pytest.fixture(scope="session")
 def demo_rows(tmp_path_factory):
     """A folder with real runs of floor, bm25 and bm25-window. Not to be changed."""
     folder = tmp_path_factory.mktemp("rows")

@@ -7,8 +7,9 @@ from .layout import FILES, METADATA, PREDICTIONS, VERDICTS, expand, is_submissio
 from .metadata import check_fields
 from .notes import NOTES
 from .predictions import prediction_of, read_predictions
-from .problems import Findings
+from .problems import Findings, quoted
 from .pull_request import Proposal, proposal
+from .references import REFERENCE_KEYS, References
 from .schema import PREDICTION, SUBMISSION
 from .validation import suite_roots
 from .verdicts import judged_digest
@@ -19,11 +20,13 @@ __all__ = [
     "NOTES",
     "PREDICTION",
     "PREDICTIONS",
+    "REFERENCE_KEYS",
     "SUBMISSION",
     "VERDICTS",
     "Findings",
     "Lines",
     "Proposal",
+    "References",
     "Refused",
     "check_fields",
     "expand",
@@ -35,6 +38,7 @@ __all__ = [
     "parse",
     "prediction_of",
     "proposal",
+    "quoted",
     "read_predictions",
     "submissions_in",
     "suite_roots",

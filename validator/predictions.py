@@ -11,6 +11,7 @@ import msgspec
 from ..suites.internal import Prediction, begins_in_reasoning, without_reasoning
 from .jsonl import Lines
 from .problems import Findings, quoted
+from .references import REFERENCE_KEYS
 from .schema import PREDICTION
 
 
@@ -58,4 +59,5 @@ def prediction_of(row: dict[str, Any], line: int, findings: Findings) -> Predict
         row.get("usage") or {},
         row.get("fingerprint"),
         note if isinstance(note, str) else None,
+        next((row[key] for key in REFERENCE_KEYS if key in row), None),
     )

@@ -85,5 +85,9 @@ class Findings:
 
 def quoted(value: object) -> str:
     """A participant's value as JSON, short enough for a message."""
-    text = json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace").decode()
+    text = (
+        json.dumps(value, ensure_ascii=False, default=str)
+        .encode(errors="backslashreplace")
+        .decode()
+    )
     return text if len(text) <= 70 else f"{text[:69]}…"

@@ -15,6 +15,7 @@ from .metadata import Metadata, read_metadata
 from .notes import noted_answers
 from .predictions import PredictionFile, read_predictions
 from .problems import Findings, Problem, quoted
+from .references import other_references
 from .verdicts import read_verdicts, with_verdicts
 
 
@@ -85,7 +86,7 @@ def validate(
         verdicts = read_verdicts(path / VERDICTS, judged)
     if not (about.failed or lines.failed):
         for name, task in tasks.items():
-            for rule in (noted_answers, *task.task.kind.fair_play):
+            for rule in (noted_answers, other_references, *task.task.kind.fair_play):
                 lines.add(rule(task), f"Task {name}: ")
             tasks[name] = with_verdicts(task, verdicts, judged) if verdicts else task
     problems = about.problems + lines.problems + judged.problems

@@ -48,7 +48,8 @@ class TruncationCheck:
             raise BenchError(
                 f"The prompt and its reply did not fit: the server kept {counted:,} tokens of a "
                 f"prompt of about {estimate(messages):,}. The reply is not stored, and the run "
-                f"stops here.\n{OLLAMA} {'' if is_ollama else OTHERS}\nOr send less, with {WINDOW}\n"
+                f"stops here.\n{OLLAMA} {'' if is_ollama else OTHERS}\n"
+                f"Or send less, with {WINDOW}\n"
                 "If the server only counts otherwise, add --set check_truncation=false, which the "
                 "submission records."
             )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from ..answered import Fault, Prediction
@@ -54,6 +55,9 @@ class FactList:
         if not isinstance(given, list) or not all(type(n) is int and 0 < n <= last for n in given):
             raise ValueError(f"the numbers of all the true facts, from 1 to {last}, as a list")
         return tuple(sorted(set(given)))
+
+    def agrees(self, query: Query, given: object) -> bool:
+        return set(re.findall(r"\d+", str(given))) == set(map(str, query.answers))
 
     def gist(self, prediction: Prediction) -> str:
         return _listed(sorted(prediction.claimed))

@@ -46,6 +46,10 @@ class Form(Protocol):
         """A correction's answers. Raises `ValueError`, with what to write, if they do not fit."""
         ...
 
+    def agrees(self, query: Query, given: object) -> bool:
+        """Whether another file's copy of a reference is this question's."""
+        ...
+
     def gist(self, prediction: Prediction) -> str:
         """What is the same in two answers that say the same."""
         ...

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 from ..answered import Fault, Prediction
 from ..episodes import Asked, Query
+from ..formats.fields import cell_list
+from ..words import squeezed
 from .form import BREAK, Reading
 
 
@@ -37,6 +39,15 @@ class FreeText:
         if not each or not all(type(one) in (str, int) and str(one).strip() for one in each):
             raise ValueError('a string or a list of them, such as ["Paris"]')
         return tuple(map(str, each))
+
+    def agrees(self, query: Query, given: object) -> bool:
+        """It may be one of them, all of them in a list or a string, or one and its reasons."""
+        theirs = [str(each).removesuffix(".0") for each in [given, *cell_list(given)]]
+        theirs += [each.partition(";")[0] for each in theirs]
+        ours = [*map(str, query.answers), " ".join(map(str, query.answers))]
+        return not {squeezed(each.removesuffix(".0")) for each in ours}.isdisjoint(
+            map(squeezed, theirs)
+        )
 
     def gist(self, prediction: Prediction) -> str:
         return prediction.text

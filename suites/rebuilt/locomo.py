@@ -8,17 +8,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import count, takewhile
+from dataclasses import dataclass, replace
 
 import msgspec
 
-from ..conversations import Conversation, Fact, Session, swap_words
+from ..conversations import Conversation, Fact, swap_words
 from ..formats.dialogue import SESSIONS
 from ..formats.fields import Row
+from ..locomo.source import Observation, samples
 from ..seeded import Seeded
-from ..text import Turn
-from .sources import Sources
+from ..sources import Sources
 
 MASCULINE = r"\b(?:he|him|his|himself)\b"
 FEMININE = r"\b(?:she|her|hers|herself)\b"
@@ -34,46 +33,18 @@ MUTUAL = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class _Observation:
-    speaker: str
-    text: str
-    line: int | None
-
-
 def rows(sources: Sources) -> Iterator[Row]:
-    for sample in sources.json("locomo/locomo10.json"):
-        talk = sample["conversation"]
-        numbers = takewhile(lambda n, talk=talk: f"session_{n}" in talk, count(1))
-        observed = {number: _observations(sample, number) for number in numbers}
-        everything = [each for session in observed.values() for each in session]
-        pair = _Pair.of(talk["speaker_a"], talk["speaker_b"], everything)
+    for sample in samples(sources):
+        pair = _Pair.of(*sample.speakers, [each for seen in sample.observations for each in seen])
         sessions = [
-            Session(
-                tuple(_turn(turn) for turn in talk[f"session_{number}"]),
-                _facts(observations, pair, Seeded(f"{sample['sample_id']}/{number}")),
-                talk[f"session_{number}_date_time"],
+            replace(session, facts=_facts(seen, pair, Seeded(f"{sample.id}/{number}")))
+            for number, (session, seen) in enumerate(
+                zip(sample.sessions, sample.observations, strict=True), 1
             )
-            for number, observations in observed.items()
         ]
         for first in range(0, len(sessions) - SESSIONS + 1, SESSIONS):
             run = Conversation(tuple(sessions[first : first + SESSIONS]))
             yield msgspec.to_builtins(run)
-
-
-def _turn(turn: Row) -> Turn:
-    photo = f" [shares {turn['blip_caption']}]" if turn.get("blip_caption") else ""
-    return Turn(turn["speaker"], " ".join(turn["text"].split()) + photo)
-
-
-def _observations(sample: Row, number: int) -> list[_Observation]:
-    by_speaker = sample["observation"][f"session_{number}_observation"]
-    return [
-        _Observation(speaker, text, int(cited[1]) if cited else None)
-        for speaker, entries in by_speaker.items()
-        for text, citation in entries
-        for cited in [re.search(r"D\d+:(\d+)", str(citation))]
-    ]
 
 
 @dataclass(frozen=True)
@@ -85,7 +56,7 @@ class _Pair:
     pronouns_differ: bool
 
     @classmethod
-    def of(cls, first: str, second: str, observations: list[_Observation]) -> _Pair:
+    def of(cls, first: str, second: str, observations: list[Observation]) -> _Pair:
         about = {
             name: [each.text for each in observations if each.speaker == name]
             for name in (first, second)
@@ -97,7 +68,7 @@ class _Pair:
         known = {name: [_words(text) for text in texts] for name, texts in about.items()}
         return cls({first: second, second: first}, known, len(feminine) == 2)
 
-    def falsified(self, observation: _Observation) -> str | None:
+    def falsified(self, observation: Observation) -> str | None:
         """The observation said of the other speaker, or None where that might still be true."""
         text, other = observation.text, self.other[observation.speaker]
         if observation.speaker not in text or MUTUAL.search(text):
@@ -123,7 +94,7 @@ def _words(text: str) -> set[str]:
     return set(re.findall(r"[a-z]{4,}", text.lower()))
 
 
-def _facts(observations: list[_Observation], pair: _Pair, random: Seeded) -> tuple[Fact, ...]:
+def _facts(observations: list[Observation], pair: _Pair, random: Seeded) -> tuple[Fact, ...]:
     facts: list[Fact] = []
     to_falsify = len(observations) // 2
     for observation in random.shuffled(observations):

@@ -12,7 +12,7 @@ from ..formats.fields import Row
 from ..formats.sequence import GROUP_SIZE, Document, grouped_rows
 from ..needles import KINDS, NOUNS, haystack
 from ..seeded import Seeded
-from .sources import Sources
+from ..sources import Sources
 
 EPISODES = 30
 QUESTIONS = (*KINDS, "single", "look-alike")

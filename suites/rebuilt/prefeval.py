@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ..formats.fields import Row
 from ..formats.static import history_row
 from ..seeded import Seeded
-from .sources import CHECKSUMS, Sources
+from ..sources import CHECKSUMS, Sources
 
 PER_TOPIC = 10
 TURNS = 300

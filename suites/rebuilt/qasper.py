@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ..formats.fields import Row
 from ..formats.sequence import Document, grouped_rows
-from .sources import Sources
+from ..sources import Sources
 
 
 def rows(sources: Sources) -> Iterator[Row]:

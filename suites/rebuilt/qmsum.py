@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from ..formats.fields import Row
 from ..formats.sequence import Document, grouped_rows
+from ..sources import Sources
 from ..text import Text, Turn
-from .sources import Sources
 
 
 def rows(sources: Sources) -> Iterator[Row]:

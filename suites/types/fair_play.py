@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import string
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from ..answered import Answered, Fault
+from ..words import squeezed
 
 Rule = Callable[[Answered], Iterator[Fault]]
 
@@ -15,12 +15,6 @@ ENOUGH = 8
 """Fewer answers than this show no pattern."""
 LONG_REFERENCE = 30
 STUFFED_CHARACTERS = 10_000
-_NOT_WORDS = (string.punctuation + string.whitespace).encode()
-
-
-def squeezed(text: str) -> bytes:
-    """Text without its case, spacing and punctuation, so that cosmetic changes hide no copy."""
-    return text.lower().encode().translate(None, _NOT_WORDS)
 
 
 def one_answer(task: Answered) -> Iterator[Fault]:
@@ -44,8 +38,8 @@ def long_answers(scored_characters: int | None = None) -> Rule:
 
     def rule(task: Answered) -> Iterator[Fault]:
         if long := [p.line for _, p in task.pairs if len(p.text) > limit]:
-            message = f"{len(long):,} answers are over {limit:,} characters.{effect}"
-            yield Fault("warning", "stuffed-answer", message, min(long))
+            message = f"{len(long):,} of {len(task.pairs):,} answers are over {limit:,} characters."
+            yield Fault("warning", "stuffed-answer", message + effect, min(long))
 
     return rule
 

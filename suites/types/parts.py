@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 Parts = tuple[Sequence[float], Sequence[float]]
@@ -16,6 +17,10 @@ def mean_of(values: Sequence[float]) -> Parts:
 
 def f_measure(common: int, predicted: int, wanted: int) -> float:
     return 2 * common / (predicted + wanted) if common else 0.0
+
+
+def token_f1(given: list[str], wanted: list[str]) -> float:
+    return f_measure(overlap(given, dict(Counter(wanted))), len(given), len(wanted))
 
 
 def overlap(items: Iterable[object], wanted: dict[object, int]) -> int:

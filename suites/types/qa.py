@@ -10,14 +10,15 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from functools import lru_cache
 
 from ..answered import Answered
 from ..episodes import Query
 from ..words import FUNCTION_WORDS, WORD, stem
+from . import locomo_f1
 from .fair_play import empty_answers, long_answers, one_answer
-from .parts import Parts, f_measure, mean_of, overlap
+from .parts import Parts, mean_of, token_f1
 from .task_type import TaskType
 from .wanted import Pool, Wanted, share_held
 
@@ -38,10 +39,6 @@ def measure(task: Answered) -> dict[str, Parts]:
         "f1": mean_of([max(token_f1(given, each) for each in right) for given, right in tokens]),
         "exact": mean_of([given in right for given, right in tokens]),
     }
-
-
-def token_f1(given: list[str], wanted: list[str]) -> float:
-    return f_measure(overlap(given, dict(Counter(wanted))), len(given), len(wanted))
 
 
 def _folded(text: str) -> str:
@@ -111,6 +108,7 @@ QA = TaskType(
     max_new_tokens=128,
     measure=measure,
     headlines=("answer_recall", "f1", "exact"),
+    extra_metrics={"official_f1": locomo_f1.measure},
     version=1,
     fair_play=(one_answer, empty_answers, long_answers(SCORED_CHARACTERS)),
     caveats={

@@ -1,10 +1,12 @@
+import hashlib
+from http.server import SimpleHTTPRequestHandler
 from pathlib import Path
 
 import pytest
 
 from longturn.baselines import rows
 from longturn.baselines.floor import Floor
-from support import bench, free_port, own_suite, read_rows, sequence_row, suite_file
+from support import bench, free_port, own_suite, read_rows, sequence_row, serving, suite_file
 
 
 @pytest.fixture(autouse=True)
@@ -37,3 +39,41 @@ def test_a_committed_row_is_not_overwritten(submissions):
     assert (
         "was not made this way" in bench("baselines --suite demo --into submissions", code=2).stderr
     )
+
+
+def publishing(url, *names):
+    """A suite whose runs lie at `url`, with the checksum of `good.json`."""
+    Path("good.json").write_text('[{"question": "What is the code?", "response": "4821"}]')
+    sha256 = hashlib.sha256(Path("good.json").read_bytes()).hexdigest()
+    tables = [
+        f'[published.{name}]\naddress = "{url}/{name}.json"\n'
+        f'sha256 = "{sha256 if name == "good" else "0" * 64}"\n'
+        'model = "m"\nmethod = "x"\ndate = 2026-01-02\nrun_by = "A test"\nlicence = "MIT"'
+        for name in names
+    ]
+    own_suite([sequence_row()], extra="\n".join(tables), folder="submissions/mine")
+
+
+def made():
+    return sorted(folder.name for folder in Path("_baselines/mine").iterdir())
+
+
+def test_a_published_file_that_is_gone_or_changed_costs_one_row(cold_cache):
+    Path("changed.json").write_text("[]")
+    with serving(SimpleHTTPRequestHandler) as url:
+        publishing(url, "gone", "changed", "good")
+        said = bench("baselines --suite mine --keep-going").stdout
+        assert "mine/gone: warning" in said and "404" in said and "SHA256" in said
+        assert made() == ["floor", "good"]
+        bench("baselines --suite mine", code=2)
+    assert "mine/good" in bench("baselines --suite mine --keep-going").stdout.splitlines()[-2]
+
+
+def test_a_local_copy_is_held_to_its_checksum_and_a_run_that_is_withdrawn_goes():
+    publishing("https://example.org", "good")
+    bench("baselines --suite mine --sources .")
+    Path("good.json").write_text("[]")
+    assert "SHA-256" in bench("baselines --suite mine --sources .", code=2).stderr
+    publishing("https://example.org")
+    bench("baselines --suite mine")
+    assert made() == ["floor"]

@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from longturn.cli import summary
+from longturn.suites import load_suite
 from support import (
     CHECKOUT,
     HOSTILE,
@@ -66,6 +67,21 @@ def test_flawed_answers_are_counted_for_the_participant_the_reviewer_and_the_rea
     counts = ["were refused", "failed", "were cut", "could not be read", "hold reasoning"]
     for shown in (bench("validate", folder).stdout, page, site):
         assert all(f"{n} of 72 replies {what}" in shown for n, what in enumerate(counts, 1))
+
+
+def test_a_submission_can_neither_pass_for_an_import_nor_take_ones_name(check):
+    suite = (
+        load_suite("demo").path.read_text()
+        + "[published.zep]"
+        + (load_suite("locomo").path.read_text().split("[published.zep]")[1].partition("\n[")[0])
+    )
+    on_main(lambda: Path("submissions/demo/suite.toml").write_text(suite))
+    submitted(right_rows("niah"), "Zep")
+    origin = {"source": "https://example.org", "by_competitor": False}
+    origin |= dict.fromkeys(["run_by", "prompt", "licence"], "x")
+    submitted(right_rows("niah"), imported=origin)
+    said, _ = check(1)
+    assert "imports a run named Zep" in said and 'Take "imported" out' in said
 
 
 def test_a_good_submission_learns_where_it_would_rank(check):

@@ -46,7 +46,7 @@ def test_each_optional_field_has_a_flag():
         "--budget 0.5 --no-query-aware --revision v=1.10 --set k=2 --command c --date 2026-01-02"
     )
     bench("submit", write_rows(right_rows("niah")), "--name x", FIELDS, flags)
-    assert metadata("x").keys() == SUBMISSION.document["properties"].keys()
+    assert metadata("x").keys() == SUBMISSION.document["properties"].keys() - {"imported"}
     assert (metadata("x")["revisions"], metadata("x")["query_aware"]) == ({"v": "1.10"}, False)
 
 

@@ -81,6 +81,7 @@ def test_a_table_as_people_save_it_gives_the_clean_one(saved):
         (lambda: csv_suite([HEAD, TABLE[2]], delimiter=";"), 'sep = ";"'),
         (lambda: csv_suite([*TABLE, ["", "Q?", "A", ""]]), "row 3: the 'context' cell is empty"),
         (lambda: csv_suite([[*HEAD[:3], "answer"], *TABLE[1:]]), "two columns are named 'answer'"),
+        (lambda: csv_suite([HEAD, ["Hi", " Bo.", "Q?", "A", ""]]), "more cells than its header"),
         (lambda: csv_suite(TABLE, 'fields = { category = "kind" }'), "no column 'kind'"),
     ],
 )

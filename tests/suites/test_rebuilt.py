@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from longturn.suites import BenchError, answer_key, load_suite, read_episodes
+from longturn.suites import BenchError, answer_key, load_suite, read_episodes, sources
 from longturn.suites.formats.sequence import Document, grouped_rows
-from longturn.suites.rebuilt import locomo, sources
+from longturn.suites.rebuilt import locomo
 from support import bench, right_rows, scored, serving, write_rows
 
 
@@ -76,9 +76,9 @@ def test_the_last_two_questions_of_a_text_move_past_the_next_text():
     ],
 )
 def test_a_locomo_fact_is_swapped_only_where_that_makes_it_false(observed, false):
-    ann = locomo._Observation("Ann", observed, 1)
+    ann = locomo.Observation("Ann", observed, 1)
     known = [("Ann", "Ann says that she bakes."), ("Bob", "Bob says he enjoys mountain hiking.")]
-    pair = locomo._Pair.of("Ann", "Bob", [ann, *(locomo._Observation(*each, 1) for each in known)])
+    pair = locomo._Pair.of("Ann", "Bob", [ann, *(locomo.Observation(*each, 1) for each in known)])
     assert pair.falsified(ann) == false
 
 

@@ -1,0 +1,39 @@
+"""Other people's public runs, as rows of a board. They are fetched, and never committed."""
+
+from __future__ import annotations
+
+from pathlib import Path, PurePosixPath
+from urllib.parse import urlsplit
+
+from ..runner import submit
+from ..runner.internal import Keys, import_outputs, line_of
+from ..suites import Suite
+from ..suites.internal import Sources
+from .rows import work_folder
+
+FIELDS = ("model", "method", "url", "description", "context_window", "budget", "query_aware")
+ORIGIN = ("run_by", "by_competitor", "prompt", "licence", "reported")
+
+
+def import_row(name: str, suite: Suite, into: Path, sources: Path | None) -> Path:
+    """Import one of the suite's `[published.*]` runs into `into`. Returns its folder."""
+    run = suite.published[name]
+    place = run.file or PurePosixPath(urlsplit(run.address).path).name
+    imported = import_outputs(
+        Sources(sources).checked(place, run.address, run.sha256),
+        suite,
+        Keys(run.prediction, run.question, run.reference),
+        task=run.task,
+        records=run.records,
+        trust_order=run.trust_order,
+    )
+    out = work_folder(name, suite, into) / "imported.jsonl"
+    out.write_bytes("".join(map(line_of, imported.lines)).encode())
+    origin = {key: getattr(run, key) for key in ORIGIN if getattr(run, key) is not None}
+    fields = {key: getattr(run, key) for key in FIELDS} | {
+        "name": name,
+        "authors": [run.run_by],
+        "date": run.date.isoformat(),
+        "imported": {"source": run.address} | origin,
+    }
+    return submit([out], fields, into=into, suite=suite, force=True).path

@@ -1,0 +1,61 @@
+"""`bench import`."""
+
+from __future__ import annotations
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..suites import BenchError, load_suite
+from ..suites.internal import replacing
+from . import options
+from .terminal import counted, say, tell
+
+if TYPE_CHECKING:
+    from ..runner.internal import Imported
+
+
+@click.command(
+    "import",
+    epilog=options.example(
+        "bench import results.json --suite locomo -o preds.jsonl",
+        "bench import frame.csv --suite rebuilt --task qasper --prediction mine -o preds.jsonl",
+    ),
+)
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@options.suite
+@click.option("--task", help="The task that it answers. Default: what its rows fit.")
+@click.option("-o", "--output", type=options.FILE, required=True, help="The prediction file.")
+@click.option("--records", metavar="JMESPATH", help="Where a JSON file's rows lie.")
+@click.option("--prediction", metavar="KEY", help="Default: a usual name. A key may be dotted.")
+@click.option("--question", metavar="KEY", help="Default: a usual name.")
+@click.option("--reference", metavar="KEY", help="Default: a usual name.")
+@click.option("--trust-order", is_flag=True, help="Match by order, though nothing confirms it.")
+def import_file(file: Path, suite: str, output: Path, **choices: Any) -> None:
+    """Turn outputs that you already have (JSON, JSONL, CSV or Parquet) into a prediction file."""
+    from ..runner.internal import Keys, import_outputs, line_of
+
+    keys = Keys(*(choices.pop(role) for role in ("prediction", "question", "reference")))
+    imported = import_outputs(file, load_suite(suite), keys, **choices)
+    content = "".join(map(line_of, imported.lines)).encode()
+    if output.exists() and output.read_bytes() != content:
+        raise BenchError(f"{output} exists, and holds something else. Delete it, or change -o.")
+    with replacing(output) as written:
+        written.write(content)
+    _report(imported, output)
+    named = ["--suite", suite] * Path(suite).is_file()
+    tell(f"Next: bench score {shlex.join([str(output), *named])}")
+
+
+def _report(imported: Imported, output: Path) -> None:
+    matching, keys = imported.matching, imported.keys
+    rows = counted(len(imported.lines), "prediction")
+    say(f"{output}: {rows} from {keys.prediction!r}, matched by {matching.by}.")
+    if matching.repeats:
+        say(f"{matching.repeats:,} have a repeated question, and went by reference, then in order.")
+    if checked := matching.agreeing + matching.changed:
+        say(f"{matching.agreeing:,} of {checked:,} under {keys.reference!r} agree with the suite.")
+    elif matching.by == "order":
+        say("No reference confirms the order.")

@@ -1,0 +1,41 @@
+"""`official_f1`: LoCoMo's own metric (Maharana et al. 2024), which punishes a long answer."""
+
+from __future__ import annotations
+
+import re
+import string
+from statistics import fmean
+
+from ..answered import Answered
+from ..words import stem_however_short
+from .parts import Parts, mean_of, token_f1
+
+PUNCTUATION = str.maketrans("", "", string.punctuation)
+
+
+def measure(task: Answered) -> Parts:
+    return mean_of(
+        [
+            max(official_f1(p.text, str(each), q.category) for each in q.answers)
+            for q, p in task.pairs
+        ]
+    )
+
+
+def official_f1(answer: str, reference: str, category: str | None) -> float:
+    reference = scored_reference(reference, category)
+    if category != "multi-hop":
+        return token_f1(_stems(answer), _stems(reference))
+    parts = [_stems(part) for part in answer.split(",")]
+    wanted = map(_stems, reference.split(","))
+    return fmean(max(token_f1(part, each) for part in parts) for each in wanted)
+
+
+def scored_reference(reference: str, category: str | None) -> str:
+    """An open-domain reference gives its reasons after a semicolon."""
+    return reference.partition(";")[0].strip() if category == "open-domain" else reference
+
+
+def _stems(text: str) -> list[str]:
+    words = re.sub(r"\b(?:an?|the|and)\b", " ", text.lower().translate(PUNCTUATION)).split()
+    return list(map(stem_however_short, words))
