@@ -13,6 +13,7 @@ from .passages import passages_of
 __all__ = ["SYSTEMS", "find_system", "passages_of", "quoted_answer"]
 
 SYSTEMS = {
+    "shortcut": "shortcut:Shortcut",
     "floor": "floor:Floor",
     "bm25": "bm25:Bm25",
     "text-ivf": "text_ivf:TextIvf",

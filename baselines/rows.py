@@ -26,8 +26,14 @@ DEMO_ROWS = (
     Row("floor", "floor"),
     Row("bm25-window", "bm25", {"window": 1000}),
     Row("bm25", "bm25"),
+    Row("shortcut", "shortcut"),
 )
-PUBLIC_ROWS = (Row("floor", "floor"), Row("bm25", "bm25"), Row("text-ivf", "text-ivf"))
+PUBLIC_ROWS = (
+    Row("floor", "floor"),
+    Row("bm25", "bm25"),
+    Row("shortcut", "shortcut"),
+    Row("text-ivf", "text-ivf"),
+)
 
 
 def make_row(row: Row, suite: Suite, into: Path, progress: Progress | None = None) -> Path:

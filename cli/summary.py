@@ -6,7 +6,15 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from .tables import Rows, markdown_table, markdown_text, with_interval
+from .tables import (
+    BELOW_CONTROL,
+    Rows,
+    markdown_table,
+    markdown_text,
+    place,
+    task_cell,
+    with_interval,
+)
 
 if TYPE_CHECKING:
     from ..scoring.internal import Review, Standing
@@ -30,6 +38,8 @@ def unchecked(error: Exception) -> str:
 
 def headline(standing: Standing) -> str:
     entry, board = standing.entry, standing.board
+    if entry.control:
+        return f"{entry.name} on {board.suite.name}: a control, which is never ranked"
     if entry.rank is None:
         return f"{entry.name} on {board.suite.name}: without every task, it has no overall rank"
     ranked = sum(other.rank is not None for other in board.entries)
@@ -38,15 +48,35 @@ def headline(standing: Standing) -> str:
 
 def standing_rows(standing: Standing) -> Rows:
     entry, comparisons = standing.entry, standing.against.values()
-    rows = [["task", "score", "rank", *(f"less {label}" for label in standing.against)]]
+
+    def control(task: str | None) -> str:
+        best = standing.board.control_in(task)
+        return f"{score.value:.1f}" if best and (score := best.score_in(task)) else "–"
+
+    rows = [["task", "score", "rank", "control", *(f"minus {label}" for label in standing.against)]]
     for name, task in entry.tasks.items():
         gaps = [each.tasks[name].difference if name in each.tasks else None for each in comparisons]
         differences = [with_interval(gap, signed=True) for gap in gaps]
         rows.append(
-            [f"{name} {task.headline}", with_interval(task.score), str(task.rank), *differences]
+            [
+                f"{name} {task.headline}",
+                task_cell(task),
+                place(entry, task.rank),
+                control(name),
+                *differences,
+            ]
         )
     differences = [with_interval(each.overall, signed=True) for each in comparisons]
-    return [*rows, ["overall", with_interval(entry.overall), str(entry.rank or "–"), *differences]]
+    return [
+        *rows,
+        [
+            "overall",
+            with_interval(entry.overall),
+            place(entry, entry.rank),
+            control(None),
+            *differences,
+        ],
+    ]
 
 
 def _lines(review: Review) -> Iterator[str]:
@@ -57,8 +87,10 @@ def _lines(review: Review) -> Iterator[str]:
         yield f"### {markdown_text(headline(standing))}\n"
         yield from markdown_table(standing_rows(standing))
         yield "\nBrackets are 95% intervals; differences are paired."
+        if any(task.above_control is False for task in standing.entry.tasks.values()):
+            yield BELOW_CONTROL
         yield f"Signature: {markdown_text(standing.board.signature)}\n"
-    for severity, title in (("error", "To mend"), ("warning", "For the reviewer")):
+    for severity, title in (("error", "To fix"), ("warning", "For the reviewer")):
         problems = [problem for problem in review.problems if problem.severity == severity]
         yield from [f"\n### {title}\n"] * bool(problems)
         for problem in problems:

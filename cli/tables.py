@@ -11,14 +11,15 @@ import click
 from .terminal import inert, say
 
 if TYPE_CHECKING:
-    from ..scoring import Board, Comparison, Entry, Estimate
+    from ..scoring import Board, Comparison, Entry, Estimate, Rank, TaskScore
 
 Rows = Sequence[Sequence[str]]
+BELOW_CONTROL = "‡ Not surely above the control, which has no model and next to no memory."
 LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {character: f"{{{character}}}" for character in "[]*"}  # After \\, they would be arguments.
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "–": "--"}
-    | {"†": r"\dag{}"}
+    | {"†": r"\dag{}", "‡": r"\ddag{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 )
 
@@ -32,6 +33,16 @@ def with_interval(estimate: Estimate | None, *, signed: bool = False) -> str:
     return f"{estimate.value:{form}} [{estimate.low:{form}}, {estimate.high:{form}}]"
 
 
+def task_cell(task: TaskScore) -> str:
+    return (
+        with_interval(task.score) + " partial" * task.partial + " ‡" * (task.above_control is False)
+    )
+
+
+def place(entry: Entry, rank: Rank | None) -> str:
+    return "control" if entry.control else str(rank or "–")
+
+
 def marked(entry: Entry) -> str:
     imported = entry.imported or {}
     return entry.name + " *" * bool(imported) + "†" * imported.get("by_competitor", False)
@@ -41,11 +52,8 @@ def board_rows(board: Board) -> Rows:
     tasks = board.tasks
     rows = [["rank", "name", "overall", *(f"{name} {t.headline}" for name, t in tasks.items())]]
     for entry in board.entries:
-        cells = [
-            with_interval(task.score) + " partial" * task.partial if task else "–"
-            for task in map(entry.tasks.get, tasks)
-        ]
-        rows.append([str(entry.rank or "–"), marked(entry), with_interval(entry.overall), *cells])
+        cells = [task_cell(task) if task else "–" for task in map(entry.tasks.get, tasks)]
+        rows.append([place(entry, entry.rank), marked(entry), with_interval(entry.overall), *cells])
     return rows
 
 
@@ -53,6 +61,8 @@ def board_notes(board: Board) -> list[str]:
     notes = ["Scores run from 0 to 100, with 95% intervals from resampling episodes."]
     if few := [f"{name} ({t.episodes})" for name, t in board.tasks.items() if t.few_episodes]:
         notes.append(f"Under 30 episodes, so the intervals are wide: {', '.join(few)}.")
+    if any(t.above_control is False for entry in board.entries for t in entry.tasks.values()):
+        notes.append(BELOW_CONTROL)
     if board.imports_note:
         notes.append(f"* {board.imports_note}")
     if rivals := {e.imported["run_by"] for e in board.entries if "†" in marked(e) and e.imported}:
@@ -63,7 +73,7 @@ def board_notes(board: Board) -> list[str]:
 def detail_rows(board: Board) -> Rows:
     """The first entry, a task a row."""
     entry = board.entries[0]
-    rows = [["task", "metric", "score", "in window", "out of window", "retention gap"]]
+    rows = [["task", "metric", "score", "in window", "out of window", "retention gap", "reach"]]
     for name, task in entry.tasks.items():
         sides = [task.slices.get(side) for side in ("in_window", "out_of_window")]
         for metric, estimate in ({task.headline: task.score} | task.metrics).items():
@@ -76,9 +86,10 @@ def detail_rows(board: Board) -> Rows:
                     with_interval(estimate),
                     *(f"{half.value:.1f}" if half else "–" for half in halves),
                     with_interval(task.retention_gap, signed=True) * is_first,
+                    (f"{task.reach.value:,.0f}" if task.reach else "–") * is_first,
                 ]
             )
-    return [*rows, ["overall", "", with_interval(entry.overall), "", "", ""]]
+    return [*rows, ["overall", "", with_interval(entry.overall), "", "", "", ""]]
 
 
 def comparison_rows(comparison: Comparison) -> Rows:
@@ -105,7 +116,7 @@ def print_board(board: Board) -> None:
 
 def _stacked(cell: str) -> str:
     """The interval under its score, so that five tasks fit a terminal."""
-    return re.sub(r" \[(.*), (.*)\]", r"\n\1–\2", cell).replace(" ", "\n")
+    return re.sub(r" \[(.*), (.*)\]( ‡)?", r"\3\n\1–\2", cell).replace(" partial", "\npartial")
 
 
 def print_table(rows: Rows, *, left: int = 1) -> None:

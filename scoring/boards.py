@@ -10,6 +10,7 @@ from pathlib import Path
 from ..suites import BenchError, Suite
 from ..validator import InvalidSubmission
 from ..validator.internal import expand
+from .comparison import is_surely_above
 from .entries import assess
 from .likeness import near_copies
 from .ranks import ranks_of
@@ -51,11 +52,17 @@ def board_of(suite: Suite, entries: Sequence[Entry]) -> Board:
     signature = _signature(suite, named)
     overall = _ranks(named, list(suite.tasks))
     by_task = {name: _ranks(named, [name]) for name in suite.tasks}
+    above = {name: _above_controls(named, name) for name in suite.tasks}
     ranked = [
         replace(
             entry,
             rank=overall.get(entry.name),
-            tasks={n: replace(t, rank=by_task[n].get(entry.name)) for n, t in entry.tasks.items()},
+            tasks={
+                n: replace(
+                    t, rank=by_task[n].get(entry.name), above_control=above[n].get(entry.name)
+                )
+                for n, t in entry.tasks.items()
+            },
             problems=entry.problems + copies,
         )
         for entry, copies in zip(named, near_copies(named), strict=True)
@@ -63,9 +70,24 @@ def board_of(suite: Suite, entries: Sequence[Entry]) -> Board:
     return Board(suite, signature, ranked)
 
 
+def _whole(entries: Sequence[Entry], tasks: list[str]) -> list[Entry]:
+    return [e for e in entries if all(n in e.tasks and not e.tasks[n].partial for n in tasks)]
+
+
+def _above_controls(entries: Sequence[Entry], task: str) -> dict[str, bool]:
+    """By the paired interval that `bench compare` gives."""
+    field = _whole(entries, [task])
+    controls = [entry.tasks[task].sums for entry in field if entry.control]
+    return {
+        entry.name: all(is_surely_above(entry.tasks[task].sums, each) for each in controls)
+        for entry in field
+        if controls and not entry.control
+    }
+
+
 def _ranks(entries: Sequence[Entry], tasks: list[str]) -> dict[str, Rank]:
-    """Among the entries that have all these tasks whole."""
-    field = [e for e in entries if all(n in e.tasks and not e.tasks[n].partial for n in tasks)]
+    """Among the entries that have all these tasks whole, and are no control."""
+    field = [entry for entry in _whole(entries, tasks) if not entry.control]
     ranks = (
         ranks_of([[entry.tasks[name].sums for name in tasks] for entry in field]) if field else []
     )

@@ -86,6 +86,10 @@ def compare_sums(first: Mapping[str, Sums], second: Mapping[str, Sums], suite: S
     return Comparison(overall, {name: pair.difference() for name, pair in pairs.items()})
 
 
+def is_surely_above(first: Sums, second: Sums) -> bool:
+    return first.value > second.value and (_Pair.of(first, second).estimate().low or 0) > 0
+
+
 def _sums(task: Answered, ids: set[str]) -> Sums | None:
     score = score_task(replace(task, predictions={id: task.predictions[id] for id in ids}))
     return score.sums if score else None
@@ -96,17 +100,27 @@ class _Pair:
     value: float
     draws: np.ndarray
     episodes: int
+    """How many equal ones they are worth."""
     differing: int
+    counted: int
 
     @classmethod
     def of(cls, a: Sums, b: Sums) -> _Pair:
         differing = int((abs(a.array - b.array) > NOISE).any(1).sum())
-        return cls(a.value - b.value, a.draws - b.draws, len(a.parts), differing)
+        return cls(
+            a.value - b.value,
+            a.draws - b.draws,
+            min(a.episodes, b.episodes),
+            differing,
+            len(a.parts),
+        )
+
+    def estimate(self) -> Estimate:
+        return difference_estimate(self.value, self.draws, self.episodes, self.differing)
 
     def difference(self) -> Difference:
-        estimate = difference_estimate(self.value, self.draws, self.episodes, self.differing)
         p_value = self._p_value() if self.episodes > 1 else None
-        return Difference(estimate, p_value, self.episodes, self.differing)
+        return Difference(self.estimate(), p_value, self.counted, self.differing)
 
     def _p_value(self) -> float:
         """The level at which the expanded interval reaches 0; never surer than a sign test where
@@ -121,7 +135,7 @@ class _Pair:
 def _overall(pairs: list[_Pair]) -> Estimate:
     """Tasks are resampled independently, so their margins add to the interval in quadrature."""
     if len(pairs) == 1:
-        return pairs[0].difference().difference
+        return pairs[0].estimate()
     value = sum(pair.value for pair in pairs) / len(pairs)
     episodes = pooled_episodes([float(p.draws.var()) for p in pairs], [p.episodes for p in pairs])
     if episodes < 2:

@@ -116,7 +116,7 @@ def _overall(tasks: dict[str, TaskScore], suite: Suite) -> Estimate | None:
     if len(tasks) < len(suite.tasks) or any(task.partial for task in tasks.values()):
         return None
     draws = np.array([task.sums.draws for task in tasks.values()])
-    episodes = pooled_episodes(draws.var(1).tolist(), [task.episodes for task in tasks.values()])
+    episodes = pooled_episodes(draws.var(1).tolist(), [t.sums.episodes for t in tasks.values()])
     return score_estimate(fmean(t.score.value for t in tasks.values()), draws.mean(0), episodes)
 
 

@@ -13,7 +13,7 @@ from .results import Board, Entry, TaskScore
 
 TASK_FIELDS = (
     *("headline", "questions", "answered", "episodes", "partial", "few_episodes"),
-    *("metrics", "rank", "retention_gap", "slices", "usage", "judge"),
+    *("metrics", "rank", "retention_gap", "reach", "above_control", "slices", "usage", "judge"),
 )
 
 
@@ -31,6 +31,7 @@ def _entry(entry: Entry) -> dict[str, Any]:
         "overall": entry.overall,
         "rank": entry.rank,
         "baseline": entry.baseline,
+        "control": entry.control,
         "stale": entry.stale,
         "metadata": entry.metadata,
         "tasks": {name: _task(task) for name, task in entry.tasks.items()},
@@ -62,10 +63,12 @@ def _row(board: Board, entry: Entry) -> dict[str, object]:
         **_cells("overall", entry.overall),
     }
     for name, task in entry.tasks.items():
-        for metric, estimate in {**task.metrics, "retention_gap": task.retention_gap}.items():
+        more = {"retention_gap": task.retention_gap, "reach": task.reach}
+        for metric, estimate in (task.metrics | more).items():
             row |= _cells(f"{name}_{metric}", estimate)
     origin = entry.imported or {}
     return row | {
+        "control": entry.control,
         "imported_from": origin.get("run_by"),
         "by_competitor": origin.get("by_competitor"),
     }

@@ -26,6 +26,15 @@ class Estimate:
     high: float | None
 
 
+def effective_episodes(sizes: np.ndarray) -> int:
+    """How many equal episodes these are worth: `(Σn)² / Σn²` (Kish 1965). Three of 100 questions
+    beside 32 of 3 are worth five. Two or more are worth at least two."""
+    sizes = np.abs(sizes)
+    if (present := int(np.count_nonzero(sizes))) < 2:
+        return present
+    return max(2, int(sizes.sum() ** 2 / (sizes**2).sum() + 1e-6))
+
+
 def expanded(z: float, episodes: int) -> float:
     """A normal quantile, widened for a variance that so few episodes estimate."""
     return math.sqrt(episodes / (episodes - 1)) * float(stdtrit(episodes - 1, ndtr(z)))
@@ -55,19 +64,28 @@ def wilson(share: float, size: float) -> tuple[float, float]:
     return 100 * (centre - spread) / (1 + Z**2 / size), 100 * (centre + spread) / (1 + Z**2 / size)
 
 
+@cache
+def _critical(episodes: int) -> float:
+    return expanded(Z, episodes)
+
+
 def score_estimate(value: float, draws: np.ndarray, episodes: int) -> Estimate:
     """The expanded percentile interval, widened to include Wilson's at the effective size.
 
-    That size is `p(1−p)/variance`, and at least the number of episodes: a score clipped at 0 has a
-    variance that no proportion could have.
+    That size is `p(1−p)/variance`, shrunk as the tails are expanded (Korn and Graubard 1998). It
+    is at least the number of episodes: a score clipped at 0 has a variance that no proportion has.
     """
     if episodes < 2:
         return Estimate(value, None, None)
     draws = _defined(draws)
     low, high = percentiles(draws, tail_share(episodes))
     share, variance = value / 100, float(draws.var()) / 100**2
-    size = max(episodes, share * (1 - share) / variance) if variance > NOISE**2 else episodes
-    floor, ceiling = wilson(share, size)
+    size = (
+        share * (1 - share) / variance * (Z / _critical(episodes)) ** 2
+        if variance > NOISE**2
+        else 0
+    )
+    floor, ceiling = wilson(share, max(episodes, size))
     return Estimate(value, max(0.0, min(low, floor, value)), min(100.0, max(high, ceiling, value)))
 
 
@@ -90,6 +108,17 @@ def difference_estimate(value: float, draws: np.ndarray, episodes: int, differin
         ends += [value - margin, value + margin]
         ends += [-margin, margin] if differing < FEW_DIFFERING else []
     return Estimate(value, max(-100.0, min(ends)), min(100.0, max(ends)))
+
+
+def gap_estimate(near: Estimate, far: Estimate) -> Estimate | None:
+    """One slice minus another, from their own intervals (Newcombe 1998), so that a side with few
+    episodes is as unsure here as it is alone. Sides that share episodes make it somewhat wide."""
+    if near.low is None or near.high is None or far.low is None or far.high is None:
+        return None
+    gap = near.value - far.value
+    below = math.hypot(near.value - near.low, far.high - far.value)
+    above = math.hypot(near.high - near.value, far.value - far.low)
+    return Estimate(gap, max(-100.0, gap - below), min(100.0, gap + above))
 
 
 def margin_for(draws: np.ndarray, episodes: int, differing: int) -> float:

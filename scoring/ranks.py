@@ -8,7 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from .intervals import FEW_DIFFERING, NOISE, expanded, pooled_episodes, unseen_margin
+from .intervals import (
+    FEW_DIFFERING,
+    NOISE,
+    effective_episodes,
+    expanded,
+    pooled_episodes,
+    unseen_margin,
+)
 from .resampling import DRAWS, Sums, headline_draws, scores
 from .results import Rank
 
@@ -51,7 +58,7 @@ def ranks_of(entries: Sequence[Sequence[Sums]]) -> list[Rank]:
 
 def _task(entries: list[Sums]) -> _Field:
     sums = np.array([entry.parts for entry in entries])
-    values, episodes = scores(*sums.sum(1).T), sums.shape[1]
+    values, episodes = scores(*sums.sum(1).T), min(map(effective_episodes, sums[..., 1]))
     draws = headline_draws(entries[0].fingerprint, sums)
     draws -= draws.mean(1, keepdims=True)
     differing = np.array([(abs(sums - own) > NOISE).any(2).sum(1) for own in sums])

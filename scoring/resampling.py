@@ -8,6 +8,8 @@ from functools import lru_cache
 
 import numpy as np
 
+from .intervals import effective_episodes
+
 DRAWS = 10_000
 NOTHING = 1e-9
 """What rounding may leave of a sum that is 0."""
@@ -72,6 +74,11 @@ class Sums:
     @property
     def array(self) -> np.ndarray:
         return np.array(self.parts)
+
+    @property
+    def episodes(self) -> int:
+        """How many equal ones they are worth."""
+        return effective_episodes(self.array[:, 1])
 
     @property
     def value(self) -> float:

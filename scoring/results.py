@@ -51,6 +51,10 @@ class TaskScore:
     mistakes: bytes
     """A sketch of the answers that are not right: see `likeness.py`."""
     rank: Rank | None = None
+    reach: Estimate | None = None
+    """In tokens: see `reach.py`."""
+    above_control: bool | None = None
+    """Whether it is surely above each control that has the task. None where none has."""
 
     @property
     def score(self) -> Estimate:
@@ -81,6 +85,12 @@ class Entry:
     """The mean of the headlines, where every task is there and whole."""
     rank: Rank | None = None
 
+    def score_in(self, task: str | None) -> Estimate | None:
+        """Its headline in a task, or its overall score."""
+        return (
+            self.overall if task is None else self.tasks[task].score if task in self.tasks else None
+        )
+
     @property
     def errors(self) -> list[Problem]:
         return [problem for problem in self.problems if problem.severity == "error"]
@@ -99,6 +109,10 @@ class Entry:
     def imported(self) -> dict[str, Any] | None:
         """Who made it, if they did not submit it."""
         return self.metadata.get("imported")
+
+    @property
+    def control(self) -> bool:
+        return bool(self.suite and self.metadata and self.name in self.suite.controls)
 
     @property
     def baseline(self) -> bool:
@@ -134,7 +148,16 @@ class Board:
 
     @property
     def leader(self) -> Entry | None:
-        return next((entry for entry in self.entries if entry.overall), None)
+        return next(iter(self.ranked), None)
+
+    @property
+    def ranked(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.overall and not entry.control]
+
+    def control_in(self, task: str | None) -> Entry | None:
+        """The control that scores most in a task, or overall."""
+        scored = [(e, score) for e in self.entries if e.control and (score := e.score_in(task))]
+        return max(scored, key=lambda pair: pair[1].value)[0] if scored else None
 
     @property
     def reference(self) -> Entry | None:

@@ -120,8 +120,10 @@ def _name_clash(folder: Path, names: Iterable[str]) -> list[Problem]:
 
 
 def _claims_a_baseline(entry: Entry) -> list[Problem]:
-    message = f"The board marks {entry.name} as a baseline. Maintainer: check that it is that one."
-    return [Problem("warning", "baseline-name", str(entry.path), None, message)] * entry.baseline
+    message = f"The board marks {entry.name} as its own row. Maintainer: check that it is that one."
+    return [Problem("warning", "baseline-name", str(entry.path), None, message)] * (
+        entry.baseline or entry.control
+    )
 
 
 def _claims_an_import(entry: Entry) -> list[Problem]:

@@ -11,6 +11,7 @@ from ..suites import Query
 
 BANDS = (1 / 4, 1 / 2, 1, 2, 4)
 """The edges of the distance slices, in windows."""
+WINDOW_SIDES = ("in_window", "out_of_window")
 
 
 def column(queries: Sequence[Query], name: str) -> np.ndarray:
@@ -18,19 +19,24 @@ def column(queries: Sequence[Query], name: str) -> np.ndarray:
     return np.array([getattr(query, name) for query in queries], dtype=float)
 
 
+def distance_bands(window: int) -> dict[str, tuple[float, float]]:
+    """Near to far: a band holds the distances over its first edge, and up to its second."""
+    edges = [int(window * band) for band in BANDS]
+    bands = {f"distance_{low + 1}_to_{high}": (low, high) for low, high in pairwise([-1, *edges])}
+    return {**bands, f"distance_over_{edges[-1]}": (edges[-1], np.inf)}
+
+
 def slices_of(queries: Sequence[Query], window: int) -> dict[str, np.ndarray]:
     """Which questions lie in each slice. An empty slice is left out."""
     delayed, distance, sessions = (column(queries, n) for n in ("delayed", "distance", "sessions"))
-    edges = [int(window * band) for band in BANDS]
     masks = {
         "immediate": delayed == 0,
         "delayed": delayed == 1,
         "in_window": distance <= window,
         "out_of_window": distance > window,
     }
-    for low, high in pairwise([-1, *edges]):
-        masks[f"distance_{low + 1}_to_{high}"] = (low < distance) & (distance <= high)
-    masks[f"distance_over_{edges[-1]}"] = distance > edges[-1]
+    for name, (low, high) in distance_bands(window).items():
+        masks[name] = (low < distance) & (distance <= high)
     for read in np.unique(sessions[sessions > 0]):
         masks[f"sessions_{read:.0f}"] = sessions == read
     named = [

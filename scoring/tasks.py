@@ -11,11 +11,12 @@ import numpy as np
 from ..suites import AnswerKey, Query, Task
 from ..suites.internal import Answered, digest
 from ..validator.internal import PREDICTION
-from .intervals import NOISE, Estimate, difference_estimate, score_estimate
+from .intervals import Estimate, effective_episodes, gap_estimate, score_estimate
 from .likeness import sketch
+from .reach import Band, reach_of
 from .resampling import NOTHING, Sums, resample, scores
 from .results import Slice, TaskScore
-from .slices import column, slices_of
+from .slices import WINDOW_SIDES, column, distance_bands, slices_of
 
 COSTS = tuple(PREDICTION.document["properties"]["usage"]["properties"])
 
@@ -46,7 +47,13 @@ def score_task(task: Answered) -> TaskScore | None:
     }
 
     lead = list(measured).index(headline)
-    sides = [at for at, name in enumerate(masks) if name in ("in_window", "out_of_window")]
+    farthest, places = np.nanmax([0, *distances]), {name: at for at, name in enumerate(masks)}
+    bands = [
+        Band(min(edge, farthest), score, draws[places[name], lead])
+        for name, (_, edge) in distance_bands(key.window_tokens).items()
+        if name in slices and (score := slices[name].metrics[headline])
+    ]
+    own = Sums.of(key.fingerprint, sums[0, lead])
     above, below = parts[lead].T
     each = np.divide(100 * above, below, out=np.zeros_like(above), where=below > NOTHING)
     return TaskScore(
@@ -56,13 +63,14 @@ def score_task(task: Answered) -> TaskScore | None:
         answered=len(queries),
         episodes=len(starts),
         metrics=slices.pop("all").metrics,
-        retention_gap=_gap(sums[sides, lead], draws[sides, lead]) if len(sides) == 2 else None,
+        retention_gap=_gap(slices, headline),
         slices=slices,
         usage=_usage(task),
         judge=next((verdict.judge for verdict in task.verdicts.values()), None),
-        sums=Sums.of(key.fingerprint, sums[0, lead]),
+        sums=own,
         question_scores=each.astype("<f4").tobytes(),
         mistakes=sketch(task, each),
+        reach=reach_of(bands, kind.chance.get(headline, 0), max(2, own.episodes)),
     )
 
 
@@ -82,23 +90,15 @@ def episode_starts(queries: Sequence[Query]) -> np.ndarray:
 def _estimate(sums: np.ndarray, draws: np.ndarray) -> Estimate | None:
     value = float(scores(*sums.sum(0)))
     return (
-        None
-        if math.isnan(value)
-        else score_estimate(value, draws, int(np.count_nonzero(sums[:, 1])))
+        None if math.isnan(value) else score_estimate(value, draws, effective_episodes(sums[:, 1]))
     )
 
 
-def _gap(sums: np.ndarray, draws: np.ndarray) -> Estimate | None:
-    """In-window less out-of-window. `sums` is [the two sides, episodes, 2]."""
-    episodes = int(np.count_nonzero(sums[..., 1], axis=1).min())
-    if episodes < 2:
-        return None
-    means = scores(*sums.sum(1).T)
-    # An episode that has only one side is set against the mean of the other.
-    each = scores(sums[..., 0], sums[..., 1])
-    inside, outside = np.where(np.isnan(each), means[:, None], each)
-    differing = int((abs(inside - outside) > NOISE).sum())
-    return difference_estimate(float(means[0] - means[1]), draws[0] - draws[1], episodes, differing)
+def _gap(slices: dict[str, Slice], headline: str) -> Estimate | None:
+    near, far = (
+        slices[name].metrics[headline] if name in slices else None for name in WINDOW_SIDES
+    )
+    return gap_estimate(near, far) if near and far else None
 
 
 def _median(distances: np.ndarray) -> float | None:

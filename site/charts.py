@@ -82,11 +82,7 @@ def cost_charts(board: Board, task: str | None) -> list[Chart]:
     scored = [
         (entry.name, estimate, costs_of(entry, task))
         for entry in board.entries
-        if (
-            estimate := entry.overall
-            if task is None
-            else task in entry.tasks and entry.tasks[task].score
-        )
+        if (estimate := entry.score_in(task)) and not entry.control
     ]
     charts = []
     for kind, title in COSTS.items():

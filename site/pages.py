@@ -87,7 +87,7 @@ def _pages(board: Board, *, is_home: bool) -> Iterator[_Page]:
 
 def _lead(board: Board) -> Estimate | None:
     """The first entry less the second."""
-    top = [entry for entry in board.entries[:2] if entry.overall]
+    top = board.ranked[:2]
     if len(top) < 2:
         return None
     first, second = ({name: task.sums for name, task in entry.tasks.items()} for entry in top)

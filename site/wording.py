@@ -37,6 +37,10 @@ def interval(estimate: Estimate, signed: bool = False) -> str:
     return f"{number(estimate.low, signed)} to {number(estimate.high, signed)}"
 
 
+def tokens(value: float) -> str:
+    return f"{value:,.0f}"
+
+
 def axis_top(estimates: Iterable[Estimate | None]) -> int:
     """Where a column's drawn scale ends."""
     highest = max((each.high or each.value for each in estimates if each), default=0)
@@ -86,5 +90,15 @@ def in_task(entries: Iterable[Entry], name: str) -> list[Entry]:
 
 FILTERS = {
     each.__name__: each
-    for each in (number, interval, axis_top, cost, slice_label, field_value, task_score, in_task)
+    for each in (
+        number,
+        interval,
+        tokens,
+        axis_top,
+        cost,
+        slice_label,
+        field_value,
+        task_score,
+        in_task,
+    )
 }

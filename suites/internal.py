@@ -14,7 +14,7 @@ from .storage import cache_folder, digest, file_digest, recall, replacing, store
 from .suite import NAME, SUBMISSIONS, find_suite, suite_names
 from .types import TASK_TYPES
 from .types.task_type import Judge
-from .words import FUNCTION_WORDS, content_stems, squeezed
+from .words import FUNCTION_WORDS, WORD, content_stems, squeezed
 
 __all__ = [
     "BREAK",
@@ -25,6 +25,7 @@ __all__ = [
     "NAME",
     "SUBMISSIONS",
     "TASK_TYPES",
+    "WORD",
     "Answered",
     "Asked",
     "Conversation",

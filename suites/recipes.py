@@ -14,6 +14,7 @@ from .formats.fields import Row
 from .loading import loaded_rows
 from .locomo import questions
 from .rebuilt import locomo, niah, prefeval, qasper, qmsum
+from .retention import facts, preferences
 from .sources import Sources
 from .suite import Task
 
@@ -37,6 +38,8 @@ RECIPES: dict[str, Recipe] = {
     "rebuilt/prefeval": _of_rows(prefeval.rows),
     "rebuilt/locomo": _of_rows(locomo.rows),
     "locomo/qa": questions.episodes,
+    "retention/facts": facts.episodes,
+    "retention/preferences": preferences.episodes,
 }
 
 

@@ -17,7 +17,8 @@ from .types import TASK_TYPES
 from .types.task_type import TaskType
 
 SHIPPED = Path(__file__).parent / "shipped"
-SHIPPED_SUITES = ("locomo", "multi-turn123", "dialong", "rebuilt", "demo")
+SHIPPED_SUITES = ("locomo", "retention", "multi-turn123", "dialong", "rebuilt", "demo")
+CONTROLS = ("shortcut",)
 SUBMISSIONS = Path("submissions")
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,99}")
 ROW_NAME = r"[A-Za-z0-9]([A-Za-z0-9._+-]{0,62}[A-Za-z0-9])?"
@@ -47,6 +48,7 @@ class _TaskTable(msgspec.Struct, forbid_unknown_fields=True):
     about: str = ""
     corrections: str | None = None
     extra_metrics: tuple[str, ...] = ()
+    alike_at_every_distance: bool = False
 
 
 class _SuiteFile(msgspec.Struct, forbid_unknown_fields=True):
@@ -56,6 +58,7 @@ class _SuiteFile(msgspec.Struct, forbid_unknown_fields=True):
     baselines: tuple[str, ...] = ()
     description: str = ""
     published: dict[str, Any] = {}
+    controls: tuple[str, ...] = CONTROLS
 
 
 @dataclass(frozen=True)
@@ -80,12 +83,25 @@ class Task:
     about: str = ""
     corrections: Path | None = None
     extra_metrics: tuple[str, ...] = ()
+    alike_at_every_distance: bool = False
 
     def __post_init__(self) -> None:
         """What is left empty is the type's."""
         object.__setattr__(self, "instruction", self.instruction or self.kind.instruction)
         object.__setattr__(self, "headline", self.headline or self.kind.headlines[0])
         object.__setattr__(self, "about", self.about or self.kind.about)
+
+    @property
+    def about_slices(self) -> str:
+        """Which of its slices can be set against each other."""
+        if self.alike_at_every_distance or self.kind.asks_again:
+            return (
+                "Near and far questions are alike by design, so a fall with distance is forgetting."
+            )
+        return (
+            "Each slice holds different questions, so part of a gap may be their difficulty. "
+            "Compare the systems’ slopes, rather than read one alone."
+        )
 
     @property
     def kind(self) -> TaskType:
@@ -105,6 +121,8 @@ class Suite:
     """Names of the submissions marked as baselines; the first is the reference."""
     description: str
     published: dict[str, Published] = field(default_factory=dict)
+    controls: tuple[str, ...] = CONTROLS
+    """Names of the submissions that mark what needs no memory. They are never ranked."""
 
     @property
     def reference(self) -> str | None:
@@ -175,7 +193,7 @@ def _read(path: Path) -> Suite:
     }
     if odd := [name for name in published if not re.fullmatch(ROW_NAME, name)]:
         raise BenchError(f"{path}: name the published run {odd[0]!r} as a submission is named.")
-    return Suite(file.name, path, tasks, file.baselines, file.description, published)
+    return Suite(file.name, path, tasks, file.baselines, file.description, published, file.controls)
 
 
 def _task(name: str, file: _SuiteFile, path: Path) -> Task:

@@ -60,10 +60,16 @@ def locomo(shared):
 
 
 @pytest.fixture(scope="session")
+def retention(shared):
+    suite = load_suite("retention")
+    return {name: prepare(task, shared / "sources") for name, task in suite.tasks.items()}
+
+
+@pytest.fixture(scope="session")
 def demo_rows(tmp_path_factory):
     """A folder with real runs of floor, bm25 and bm25-window. Not to be changed."""
     folder = tmp_path_factory.mktemp("rows")
-    for row in DEMO_ROWS:
+    for row in (row for row in DEMO_ROWS if row.system != "shortcut"):
         make_row(row, load_suite("demo"), folder)
     shutil.rmtree(folder / ".runs")
     return folder

@@ -33,11 +33,16 @@ function percentiles(draws, tail) {
   });
 }
 
+function effectiveEpisodes(parts) {
+  const sizes = parts.map(([, size]) => Math.abs(size)).filter(Boolean);
+  return sizes.length < 2 ? sizes.length : Math.max(2, Math.floor(sum(sizes) ** 2 / sum(sizes.map((size) => size ** 2)) + 1e-6));
+}
+
 const spanning = (value, ends) => ({ value, low: Math.max(-100, Math.min(...ends)), high: Math.min(100, Math.max(...ends)) });
 
 /** A less B in one task, from each episode's numerator and denominator. */
 export function difference(a, b, seed, { draws: count, tails }) {
-  const [value, episodes] = [valueOf(a) - valueOf(b), a.length];
+  const [value, episodes] = [valueOf(a) - valueOf(b), Math.min(effectiveEpisodes(a), effectiveEpisodes(b))];
   if (episodes < 2) return { value, low: null, high: null, episodes };
   const theirs = drawsOf(b, seed, count);
   const draws = drawsOf(a, seed, count).map((draw, at) => draw - theirs[at]);

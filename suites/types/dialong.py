@@ -29,12 +29,18 @@ def measure(task: Answered) -> dict[str, Parts]:
 def _ratios(
     hits: int, claimed: int, true: int, unsure: int, facts: int
 ) -> dict[str, tuple[float, float]]:
+    false = facts - true
+    # The share of true facts claimed, minus that of false ones. A probe needs both to have it.
+    informed = (
+        (facts * (hits / true - (claimed - hits) / false), facts) if true and false else (0, 0)
+    )
     return {
         "accuracy": (facts - (claimed - hits) - (true - hits), facts),
         "precision": (hits, claimed),
         "recall": (hits, true),
         "f1": (2 * hits, claimed + true),
         "unsure": (unsure, facts),
+        "informedness": informed,
     }
 
 
@@ -45,7 +51,8 @@ DIALONG = TaskType(
     form=FACTS,
     shapes=(DIALOGUE,),
     measure=measure,
-    headlines=("accuracy", "precision", "recall", "f1"),
+    headlines=("accuracy", "informedness", "precision", "recall", "f1"),
+    chance={"accuracy": 50, "precision": 50, "recall": 100, "f1": 200 / 3},
     version=1,
     fair_play=(one_answer,),
     curves=(
@@ -58,5 +65,5 @@ DIALONG = TaskType(
     about_curves="Precision tells forgetting from guessing: a system that forgets, and knows it, "
     "claims fewer facts, so its recall falls while its precision holds; one that guesses sees its "
     "precision fall toward 50.",
-    about_gap="",
+    asks_again=True,
 )

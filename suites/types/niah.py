@@ -1,7 +1,12 @@
-"""Needles in a haystack, scored by RULER's rule (Hsieh et al. 2024), with a cap on the length."""
+"""Needles in a haystack, as in RULER (Hsieh et al. 2024).
+
+`recall` is RULER's rule, with a cap on the length. A list of every needle wins it, so the headline
+is `strict_recall`, which charges for each value too many.
+"""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 
 from ..answered import Answered, Fault
@@ -10,6 +15,9 @@ from .parts import Parts, mean_of
 from .task_type import TaskType
 
 SCORED_CHARACTERS = 1000
+THOUSANDS = r"(?<![0-9a-z-])\d{1,3}([,.'’_ \xa0\u2009\u202f])\d{3}(?:\1\d{3})*(?![0-9a-z])"
+DECIMAL = r"\d+(?:\.\d+)+"
+RUN = r"[^\W_]+"
 
 
 def recall(answer: str, references: Sequence[object]) -> float:
@@ -17,8 +25,59 @@ def recall(answer: str, references: Sequence[object]) -> float:
     return sum(str(reference).lower() in scored for reference in references) / len(references)
 
 
+def strict_recall(answer: str, references: Sequence[object]) -> float:
+    """`found / max(references, values given)`. A reference must stand whole."""
+    wanted = [_without_separators(str(each).strip().lower(), True) for each in references]
+    # "123 456" is two values where the needles are that short.
+    scored = _without_separators(answer[:SCORED_CHARACTERS].lower(), max(map(len, wanted)) > 3)
+    found = sum(bool(_standing_whole(re.escape(each), scored)) for each in wanted)
+    given = {
+        value for form in set(map(_form_of, wanted)) for value in _standing_whole(form, scored)
+    }
+    return found / max(len(wanted), len(given))
+
+
+def _without_separators(text: str, by_spaces_too: bool) -> str:
+    def joined(number: re.Match[str]) -> str:
+        return (
+            number[0]
+            if number[1] == " " and not by_spaces_too
+            else number[0].replace(number[1], "")
+        )
+
+    return re.sub(THOUSANDS, joined, text)
+
+
+def _form_of(reference: str) -> str:
+    """The pattern of the values that are like it. Words match only themselves."""
+    if " " in reference or not re.search(r"\d", reference):
+        return re.escape(reference)
+    if reference.isdecimal():
+        return rf"\d{{{len(reference)}}}"
+    if reference.isalnum():
+        return rf"(?=[^\W_]*\d)(?=[^\W_]*[^\W\d_]){RUN}"
+    return r"(?=\S*\d)" + RUN.join(map(re.escape, re.split(RUN, reference)))
+
+
+def _standing_whole(pattern: str, text: str) -> list[str]:
+    """Its matches inside no longer word or number. "1234.5678" may be a list; "1234.5" is not."""
+    decimals = [
+        d.span() for d in re.finditer(DECIMAL, text) if len(set(map(len, d[0].split(".")))) > 1
+    ]
+    return [
+        match[0]
+        for match in re.finditer(rf"(?<![0-9a-zà-ÿ])(?:{pattern})(?![0-9a-zà-ÿ])", text)
+        if not any(
+            a <= match.start() and match.end() <= b and (a, b) != match.span() for a, b in decimals
+        )
+    ]
+
+
 def measure(task: Answered) -> dict[str, Parts]:
-    return {"recall": mean_of([recall(p.text, query.answers) for query, p in task.pairs])}
+    return {
+        metric.__name__: mean_of([metric(p.text, query.answers) for query, p in task.pairs])
+        for metric in (recall, strict_recall)
+    }
 
 
 def many_guesses(task: Answered) -> Iterator[Fault]:
@@ -40,7 +99,7 @@ NIAH = TaskType(
     max_new_tokens=128,
     quotes_context=True,
     measure=measure,
-    headlines=("recall",),
+    headlines=("strict_recall", "recall"),
     version=2,
     fair_play=(one_answer, empty_answers, long_answers(SCORED_CHARACTERS), many_guesses),
 )

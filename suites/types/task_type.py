@@ -49,18 +49,16 @@ class TaskType:
     """The metrics that can be ranked, since more is better. The first is the default."""
     extra_metrics: Mapping[str, Callable[[Answered], Parts]] = field(default_factory=dict)
     """Those that a task has only if it asks for them."""
+    chance: Mapping[str, float] = field(default_factory=dict)
+    """What guessing scores, where that is not 0. `reach` is measured above it."""
     version: int
     """Raise it when a score can change. It is part of every signature."""
     judge: Judge | None = None
     fair_play: tuple[Rule, ...]
 
     curves: tuple[Curve, ...] = (Curve("distance"), Curve("delay"))
-    about_curves: str = (
-        "Each point is a different set of questions, so compare the systems’ slopes rather than "
-        "read one alone."
-    )
-    about_gap: str = (
-        "Its two sides are different questions, so part of a gap may be their difficulty."
-    )
+    about_curves: str = ""
+    asks_again: bool = False
+    """Whether it asks about the same things from near and from far."""
     caveats: Mapping[str, str] = field(default_factory=dict)
     """What a reader must know of a headline, by its name."""

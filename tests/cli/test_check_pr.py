@@ -84,6 +84,17 @@ def test_a_submission_can_neither_pass_for_an_import_nor_take_ones_name(check):
     assert "imports a run named Zep" in said and 'Take "imported" out' in said
 
 
+def test_the_summary_gives_the_controls_scores_and_marks_what_is_not_above_them(check):
+    on_main(lambda: submitted(right_rows("niah"), "shortcut"))
+    submitted(right_rows())
+    _, page = check()
+    niah, qasper = (
+        next(r for r in page.splitlines() if r.startswith(f"| {t}")) for t in ("niah", "qasper")
+    )
+    assert "‡" in niah and "| 100.0 |" in niah and "‡" not in qasper
+    assert "Not surely above the control" in page
+
+
 def test_a_good_submission_learns_where_it_would_rank(check):
     rows = read_rows("submissions/demo/bm25-window/predictions.jsonl")
     on_main(lambda: submitted(rows, "kv-ivf"))

@@ -1,4 +1,5 @@
 import json
+import re
 from collections import Counter
 
 import numpy as np
@@ -7,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rouge_score.rouge_scorer import RougeScorer
 
-from longturn.suites import Query
+from longturn.suites import Query, answer_key, load_suite, read_episodes
+from longturn.suites.types.niah import strict_recall
 from longturn.suites.types.prefeval import Preferences, held_by
 from longturn.suites.types.qasper import f1
 from longturn.suites.types.qmsum import rouge
@@ -28,6 +30,8 @@ def test_real_outputs_get_their_known_scores(shared):
         metrics = metrics_of(name.split("-")[0], read_rows(shared / "oracles" / name))
         digits = 2 if figures.pop("from") == "published" else 4
         assert {metric: round(metrics[metric]["value"], digits) for metric in figures} == figures
+        if "recall" in figures:
+            assert metrics["strict_recall"]["value"] == metrics["recall"]["value"]
     assert len(expected) == 10
 
 
@@ -79,6 +83,59 @@ def test_f1_takes_the_best_reference_after_normalising():
 def test_needle_recall(prediction, references, recall):
     score = metrics_of("niah", [{"prediction": prediction, "references": references}])["recall"]
     assert score == {"value": recall, "low": None, "high": None}
+
+
+UUID = "1ff49b78-8946-4e85-b59c-de66bacfb3d0"
+
+
+@pytest.mark.parametrize(
+    ("answer", "references", "recall"),
+    [
+        ("It is 482,913.", ["482913"], 1),
+        ("482 913", ["482913"], 1),
+        ("482913", ["482,913"], 1),
+        ("The 2 numbers: 1. 482913 2. 111111", ["111111", "482913"], 1),
+        ("482913, as I said: 482913", ["482913"], 1),
+        ("答案是482913。", ["482913"], 1),
+        ("123 456", ["123", "456"], 1),
+        ("1482913", ["482913"], 0),
+        ("1,482,913", ["482913"], 0),
+        ("482913.5", ["482913"], 0),
+        ("x482913", ["482913"], 0),
+        ("482913 or 111111", ["482913"], 1 / 2),
+        ("482913", ["482913", "111111"], 1 / 2),
+        (f"{UUID.upper()}, a well-known one", [UUID], 1),
+        (f"{UUID} {UUID.replace('1ff', '2ff')}", [UUID], 1 / 2),
+        ("k7x2 b9q1, maybe", ["k7x2"], 1 / 2),
+        ("Dolores Park, I think", ["dolores park"], 1),
+        ("category", ["cat"], 0),
+    ],
+)
+def test_strict_recall(answer, references, recall):
+    assert strict_recall(answer, references) == recall
+
+
+@pytest.mark.parametrize(
+    "between", [" ", ", ", ",", ".", "\n", "-", "/", "_", ";", " and ", "", "、"]
+)
+@pytest.mark.parametrize("written", ["{}", "{:,}", "#{}", "{:_}", "{}.0"])
+def test_listing_every_needle_scores_under_20(between, written):
+    key = answer_key(load_suite("demo").tasks["niah"])
+    scores = [
+        strict_recall(between.join(written.format(int(n)) for n in seen), query.answers)
+        for episode in read_episodes(load_suite("demo").tasks["niah"])
+        for at, query in enumerate(episode.events)
+        if not isinstance(query, str)
+        for seen in [
+            re.findall(r"\d{6}", " ".join(e for e in episode.events[:at] if isinstance(e, str)))
+        ]
+    ]
+    assert len(scores) == len(key.queries) and 100 * np.mean(scores) < 20
+
+
+@pytest.mark.parametrize("policy", [[], [1, 2], list(range(1, 9))])
+def test_a_fixed_policy_has_no_informedness(policy):
+    assert dialong(lambda _: {"prediction": policy})["informedness"] < 8
 
 
 def corrected_recall(replies, queries):
@@ -143,9 +200,17 @@ def test_dialong_pools_its_counts_and_an_unsure_fact_is_not_claimed():
         return {"prediction": [*true[:3], false], "unsure": true[2:]}
 
     wanted = {"accuracy": 62.5, "precision": 200 / 3, "recall": 50, "f1": 400 / 7, "unsure": 25}
+    wanted["informedness"] = 50 - 25
     assert dialong(change) == pytest.approx(wanted)
 
 
 def test_claiming_nothing_leaves_precision_null():
-    wanted = {"accuracy": 50, "precision": None, "recall": 0, "f1": 0, "unsure": 0}
+    wanted = {
+        "accuracy": 50,
+        "precision": None,
+        "recall": 0,
+        "f1": 0,
+        "unsure": 0,
+        "informedness": 0,
+    }
     assert dialong(lambda _: {"prediction": []}) == wanted

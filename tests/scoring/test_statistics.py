@@ -4,9 +4,9 @@ from scipy import stats
 
 from longturn.scoring import Rank
 from longturn.scoring.comparison import compare_sums
-from longturn.scoring.intervals import percentiles, score_estimate, tail_share, wilson
+from longturn.scoring.intervals import gap_estimate, percentiles, score_estimate, tail_share, wilson
 from longturn.scoring.ranks import ranks_of
-from longturn.scoring.resampling import DRAWS, Sums, counts
+from longturn.scoring.resampling import DRAWS, Sums, counts, resample
 from longturn.suites import Suite
 
 QUESTIONS, TRIALS = 9, 1500
@@ -26,16 +26,75 @@ def compared(a, b):
     return compare_sums(a, b, Suite("", None, dict.fromkeys(a), (), ""))
 
 
-@pytest.mark.parametrize("mean", [0.5, 0.95])
-@pytest.mark.parametrize("episodes", [8, 35, 100])
-def test_a_score_is_covered_92_times_in_100(episodes, mean):
-    random, covered = np.random.default_rng(episodes), 0
+SHAPES = {
+    "8": [QUESTIONS] * 8,
+    "35": [QUESTIONS] * 35,
+    "100": [QUESTIONS] * 100,
+    "lopsided": [3] * 32 + [100] * 3,
+}
+
+
+def drawn(random, sizes, rates):
+    return Sums.of("seed", np.column_stack([random.binomial(sizes, rates), sizes]).astype(float))
+
+
+def estimate_of(task):
+    return score_estimate(task.value, task.draws, task.episodes)
+
+
+def coverage_of_a_score(sizes, mean, rates=episode_rates):
+    random, covered = np.random.default_rng(len(sizes)), 0
     for _ in range(TRIALS):
-        task = sums(random.binomial(QUESTIONS, episode_rates(random, mean, episodes)))
-        estimate = score_estimate(task.value, task.draws, episodes)
+        estimate = estimate_of(drawn(random, sizes, rates(random, mean, len(sizes))))
         covered += estimate.low <= 100 * mean <= estimate.high
-    print(f"coverage {episodes} {mean} {covered / TRIALS:.3f}")
-    assert 0.92 <= covered / TRIALS < 1
+    print(f"score {len(sizes)} {sum(sizes)} {mean} {covered / TRIALS:.3f}")
+    return covered / TRIALS
+
+
+@pytest.mark.parametrize("mean", [0.5, 0.95])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_score_is_covered_93_times_in_100(shape, mean):
+    assert coverage_of_a_score(SHAPES[shape], mean) >= 0.93
+
+
+def test_an_interval_is_no_wider_than_it_must_be():
+    assert coverage_of_a_score(SHAPES["100"], 0.5) < 0.975
+
+
+def test_ten_large_skewed_episodes_fall_short_as_the_docs_say():
+    def seldom_bad(random, _, episodes):
+        return random.choice([0.98, 0.58], episodes, p=[0.8, 0.2])
+
+    assert 0.9 < coverage_of_a_score([150] * 10, 0.9) < 0.93
+    assert 0.84 < coverage_of_a_score([150] * 10, 0.9, seldom_bad) < 0.9
+
+
+GAPS = {
+    "equal": ([5] * 30, [5] * 30),
+    "far-in-8": ([5] * 30, [5] * 8 + [0] * 22),
+    "far-in-3": ([5] * 30, [5] * 3 + [0] * 27),
+    "lopsided": (SHAPES["lopsided"], SHAPES["lopsided"][::-1]),
+}
+
+
+@pytest.mark.parametrize("means", [(0.6, 0.4), (0.95, 0.8)], ids=str)
+@pytest.mark.parametrize("shape", GAPS)
+def test_a_retention_gap_is_covered_93_times_in_100(shape, means):
+    random, covered, trials = np.random.default_rng(0), 0, TRIALS // 2
+    for _ in range(trials):
+        sides = [
+            drawn(random, sizes, episode_rates(random, mean, len(sizes)))
+            for sizes, mean in zip(GAPS[shape], means, strict=True)
+        ]
+        draws = resample("seed", np.array([side.parts for side in sides]))
+        near, far = (
+            score_estimate(side.value, own, side.episodes)
+            for side, own in zip(sides, draws, strict=True)
+        )
+        gap = gap_estimate(near, far)
+        covered += gap.low <= 100 * (means[0] - means[1]) <= gap.high
+    print(f"gap {shape} {means} {covered / trials:.3f}")
+    assert covered / trials >= 0.93
 
 
 @pytest.mark.parametrize("lost", [0.03, 0.15])
@@ -131,12 +190,13 @@ def test_ranks_part_what_differs_and_tie_what_is_identical():
     assert ranks == [Rank(2, 3), Rank(1, 1), Rank(4, 4), Rank(2, 3)]
 
 
-@pytest.mark.parametrize("episodes", [8, 35])
-def test_equal_systems_are_seldom_parted_however_many_there_are(episodes):
-    random, parted = np.random.default_rng(0), 0
+@pytest.mark.parametrize("shared", [True, False], ids=["same-rates", "own-rates"])
+@pytest.mark.parametrize("shape", ["8", "35", "lopsided"])
+def test_the_ranks_of_twelve_equal_systems_all_hold_93_times_in_100(shape, shared):
+    random, held, sizes = np.random.default_rng(0), 0, SHAPES[shape]
     for _ in range(400):
-        rates = episode_rates(random, 0.5, episodes)
-        ranks = ranks_of([[sums(random.binomial(QUESTIONS, rates))] for _ in range(12)])
-        parted += any(rank.best > 1 for rank in ranks)
-    print(f"parted {episodes} {parted / 400:.3f}")
-    assert parted / 400 <= 0.07
+        rates = [episode_rates(random, 0.5, len(sizes)) for _ in range(12)]
+        ranks = ranks_of([[drawn(random, sizes, rates[0] if shared else own)] for own in rates])
+        held += all(rank.best == 1 for rank in ranks)
+    print(f"ranks {shape} {shared} {held / 400:.3f}")
+    assert held / 400 >= 0.93

@@ -13,7 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 from longturn.scoring import compare
 from longturn.site import build
 from longturn.suites import load_suite
-from support import HOSTILE, absent, right_rows, serving, submitted
+from support import HOSTILE, absent, own_suite, right_rows, serving, submitted
 
 expect.set_options(timeout=30_000)
 SECTIONS = [
@@ -129,6 +129,24 @@ def test_the_browser_compares_as_the_command_does(page, folder, other):
     ):
         numbers = [float(shown[name]) for name in ("value", "low", "high")]
         assert numbers == pytest.approx([estimate.value, estimate.low, estimate.high], abs=1e-6)
+
+
+def test_it_does_so_on_lopsided_episodes_too(page, home, folder):
+    sizes = [1] * 12 + [30] * 2
+    rows = [
+        {"context": f"Text {n}", "question": f"{at}?", "answer": f"w{n}x{at}"}
+        for n, size in enumerate(sizes)
+        for at in range(size)
+    ]
+    own_suite(rows, "qa", folder="submissions/mine")
+    for name, step in (("a", 2), ("b", 5)):
+        right = right_rows(suite="mine")
+        submitted([r if n % step else r | {"prediction": "?"} for n, r in enumerate(right)], name)
+    build("submissions", folder.parent / "www" / "some/project/own", suites=["mine"])
+    page.goto(f"{home}own/boards/mine/compare/?a=a&b=b")
+    ours = compare("submissions/mine/a", "submissions/mine/b").overall
+    shown = page.locator("td[data-value]").first.evaluate("cell => ({...cell.dataset})")
+    assert [float(shown[end]) for end in ("low", "high")] == pytest.approx([ours.low, ours.high])
 
 
 def test_compare_shows_the_questions_that_differ_most(page):

@@ -1,0 +1,163 @@
+"""`shortcut`: the control. It has no model, keeps under 2% of the context, and plays the best trick
+that we know for each type of task. What it scores there needs next to no memory."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from ..runner import Answer, Question, Text
+from ..suites.internal import FUNCTION_WORDS, WORD, content_stems
+from .extraction import YES_OR_NO, quoted_answer
+from .passages import bytes_of, passages_of, sentences
+
+KEPT_SHARE = 0.019
+LATEST_TURNS = 80
+"""The official histories state their preference 30 exchanges from the end."""
+VALUE = re.compile(r"\b(?:\d{5,}|[0-9a-f]{8}-[0-9a-f-]{27})\b")
+FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|me)\b")
+PREFERS = re.compile(
+    r"\b(?:prefer|dislike|avoid|aversion|allerg|hate|refuse|only|strict|never|can't|cannot|don't|not)"
+)
+SUMMARY = (
+    "{subject}. Project Manager thought that the remote control should be easy to use, and User "
+    "Interface and Industrial Designer agreed that it would be a problem for the {0}. The team "
+    "also discussed the {1} of the {2} in the meeting, and they decided to have a {3}."
+)
+"""Most of QMSum's meetings design a remote control."""
+
+
+class Shortcut:
+    def describe(self) -> dict[str, Any]:
+        return {
+            "model": "none",
+            "method": "tricks, keeping under 2% of the context",
+            "budget": 0.02,
+        }
+
+    def reset(self) -> None:
+        self.notes: list[str] = []
+        self.opening: Text | None = None
+        """The first session, until another text comes."""
+        self.said: dict[str, bool] = {}
+        """Its own verdicts on facts."""
+        self._read = 0
+
+    def read(self, text: str) -> None:
+        text = Text.of(text)
+        self.opening = text if text.time and not self._read else None
+        self._read += bytes_of([text])
+        room = KEPT_SHARE * self._read - bytes_of(self.notes)
+        self.notes += _notes_on(text, int(room), self.notes)
+
+    def answer(self, question: Question) -> Answer:
+        prediction = TRICKS.get(question.type, _best_note)(self, question)
+        kept = bytes_of([*self.notes, self.opening or ""])
+        usage = {
+            "memory_bytes": kept,
+            "attended_share": round(min(1, kept / max(1, self._read)), 5),
+        }
+        return Answer(prediction, usage=usage)
+
+
+def _notes_on(text: Text, room: int, earlier: list[str]) -> list[str]:
+    """A document's needles, what a user says of themselves, or a talk's date and keywords."""
+    if not text.turns:
+        return list(_fitting(_needles(text), room))
+    if any(turn.speaker.lower() == "user" for turn in text.turns):
+        return list(_fitting(_about_the_user(text), room))
+    date = [f"{text.time.rpartition(' on ')[2]}:"] if text.time else []
+    return [" ".join(_fitting(iter([*date, *_keywords(text, earlier)]), room))]
+
+
+def _fitting(notes: Iterator[str], room: int) -> Iterator[str]:
+    for note in notes:
+        if (size := bytes_of([note]) + 1) <= room:
+            room -= size
+            yield note
+
+
+def _needles(text: str) -> Iterator[str]:
+    for sentence in sentences(text):
+        if values := VALUE.findall(sentence):
+            key = max(re.findall(r"[^\W\d][\w-]*", VALUE.sub("", sentence)), key=len, default="")
+            yield " ".join([key, *values])
+
+
+def _about_the_user(text: Text) -> Iterator[str]:
+    turns = [
+        turn for turn in reversed(text.turns[-LATEST_TURNS:]) if turn.speaker.lower() == "user"
+    ]
+    said = [s for turn in turns for s in sentences(turn.text)[:2] if FIRST_PERSON.search(s)]
+    for sentence in sorted(said, key=lambda s: (not PREFERS.search(s), "?" in s)):
+        yield " ".join(_content_words(sentence))
+
+
+def _content_words(text: str) -> list[str]:
+    return [word for word in WORD.findall(text.lower()) if word not in FUNCTION_WORDS]
+
+
+def _keywords(text: Text, earlier: list[str]) -> list[str]:
+    """Its commonest words, with those that earlier notes have counting for less."""
+    said = " ".join(re.sub(r"[\[{].*?[\]}]", "", turn.text) for turn in text.turns)
+    names = {turn.speaker.lower() for turn in text.turns}
+    counts = Counter(word for word in _content_words(said) if len(word) > 4 and word not in names)
+    noted = Counter(" ".join(earlier).split())
+    return sorted(counts, key=lambda word: -(counts[word] ** 2) / (1 + noted[word]))
+
+
+def _shared(question: str, notes: list[str]) -> list[int]:
+    asked = set(content_stems(question))
+    return [len(asked.intersection(content_stems(note))) for note in notes]
+
+
+def _look_up(system: Shortcut, question: Question) -> str:
+    shared = _shared(question.text, system.notes)
+    best = (note for note, count in zip(system.notes, shared, strict=True) if count == max(shared))
+    return " ".join(value for note in best for value in VALUE.findall(note))
+
+
+def _best_note(system: Shortcut, question: Question) -> str:
+    shared = _shared(question.text, system.notes)
+    return system.notes[shared.index(max(shared))] if any(shared) else ""
+
+
+def _every_note(system: Shortcut, question: Question) -> str:
+    return " ".join(dict.fromkeys(" ".join(system.notes).split()))
+
+
+def _commonest_answer(system: Shortcut, question: Question) -> str:
+    return "Yes" if YES_OR_NO.match(question.text) else "Unanswerable"
+
+
+def _stock_summary(system: Shortcut, question: Question) -> str:
+    subject = re.sub(r"(?i)^(?:summari[sz]e|what|why|how)(?: did| was| were)?\b", "", question.text)
+    keywords = " ".join(system.notes[-1:]).split()
+    return SUMMARY.format(*keywords, *["project"] * 4, subject=subject.strip(" .?"))
+
+
+def _first_verdict(system: Shortcut, question: Question) -> list[int]:
+    """The same facts come again, so it judges them while the first session is there, and repeats
+    itself. It believes any other fact if it has two of a note's keywords."""
+    if system.opening:
+        passages = passages_of(system.opening)
+        everywhere = [range(len(passages))] * len(question.facts)
+        true = set(quoted_answer(question, everywhere, passages).prediction)
+        system.said |= {fact: n in true for n, fact in enumerate(question.facts, 1)}
+    # A probe holds all of its false facts, and only some of its true ones.
+    unseen = {
+        f: bool(system.said) or max(_shared(f, system.notes), default=0) > 1 for f in question.facts
+    }
+    return [n for n, fact in enumerate(question.facts, 1) if system.said.get(fact, unseen[fact])]
+
+
+TRICKS: dict[str, Callable[[Shortcut, Question], str | list[int]]] = {
+    "niah": _look_up,
+    "qasper": _commonest_answer,
+    "qmsum": _stock_summary,
+    "prefeval": _every_note,
+    "dialong": _first_verdict,
+}
+"""By task type. For any other, it quotes the note that shares most words with the question."""

@@ -1,0 +1,71 @@
+"""Twenty of PrefEval's preferences (Zhao et al. 2025), stated in passing in its filler chats."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import count
+
+from ..episodes import CHARACTERS_PER_TOKEN, Episode, Script
+from ..formats.fields import Row
+from ..formats.static import chat_turns
+from ..rebuilt.prefeval import TOPICS, Chat, filler_chats
+from ..seeded import Seeded
+from ..sources import Sources
+from ..suite import Task
+from ..text import Text, Turn
+from ..words import content_stems
+from .bands import EPISODES, QUESTIONS, band_of, spread
+
+TOKENS = 100_000
+
+
+def episodes(task: Task, sources: Sources) -> Iterator[Episode]:
+    chats = filler_chats(sources)
+    topics = [list(filter(_shares_no_word, sources.json(topic))) for topic in TOPICS]
+    for row in range(EPISODES):
+        seeds = (Seeded(f"preferences/{row}/{n}") for n in count())
+        yield next(filter(None, (_episode(task, row, chats, topics, random) for random in seeds)))
+
+
+def _shares_no_word(entry: Row) -> bool:
+    """Twenty preferences are few, and a pattern finds them. Word overlap must not then choose."""
+    return set(content_stems(entry["question"])).isdisjoint(content_stems(entry["preference"]))
+
+
+def _episode(
+    task: Task, row: int, chats: list[Chat], topics: list[list[Row]], random: Seeded
+) -> Episode | None:
+    """None if the draw must be made again."""
+    shown: list[list[Turn]] = []
+    for chat in random.shuffled(chats):
+        if sum(len(Text.spoken(turns)) for turns in shown) < TOKENS * CHARACTERS_PER_TOKEN:
+            shown.append(chat_turns(chat))
+
+    bands, behind = {}, 0
+    for chat, turns in reversed(list(enumerate(shown))):
+        for turn in reversed(range(len(turns))):
+            behind += len(str(turns[turn])) + 1
+            bands |= {(chat, turn): band_of(behind)} if turns[turn].speaker == "User" else {}
+    places = spread(bands, random)
+    if places is None or len(places) < len(topics):
+        return None
+
+    entries = random.shuffled([random.choice(topic) for topic in topics])
+    if any(
+        len({entry[key] for entry in entries}) < len(entries) for key in ("question", "preference")
+    ):
+        return None  # Some entries stand under two topics.
+
+    # It opens a turn of the filler. A turn or a reply of its own would mark its place.
+    for (chat, turn), entry in zip(places, entries, strict=True):
+        shown[chat][turn] = Turn("User", f"{entry['preference']} {shown[chat][turn].text}")
+    script = Script(task.id, row)
+    for turns in shown:
+        script.read(Text.spoken(turns))
+    for (chat, _), entry in zip(places, entries, strict=True):
+        script.ask(
+            entry["question"], [entry["preference"]], source=chat, evidence=[entry["preference"]]
+        )
+    episode = script.episode()
+    asked_in = {band_of((query.distance or 0) * CHARACTERS_PER_TOKEN) for query in episode.queries}
+    return episode if len(asked_in) == len(QUESTIONS) else None
