@@ -12,6 +12,7 @@ from ..runner import run, submit
 from ..runner.internal import Progress, record_path
 from ..suites import BenchError, Suite, answer_key
 from ..suites.internal import digest
+from ..validator.internal import work_folder_of
 from . import find_system
 
 
@@ -67,8 +68,8 @@ def make_row(row: Row, suite: Suite, into: Path, progress: Progress | None = Non
 
 def work_folder(name: str, suite: Suite, into: Path) -> Path:
     """Where a row is made. It also marks the row as one that may be replaced."""
-    folder = into / ".runs" / suite.name / name
-    if (taken := into / suite.name / name).exists() and not folder.exists():
+    folder = work_folder_of(taken := into / suite.name / name)
+    if taken.exists() and not folder.exists():
         raise BenchError(f"{taken} exists, and was not made this way. Give another folder.")
     folder.mkdir(parents=True, exist_ok=True)
     return folder
@@ -76,7 +77,7 @@ def work_folder(name: str, suite: Suite, into: Path) -> Path:
 
 def remove_other_rows(names: Container[str], suite: Suite, into: Path) -> None:
     """A run that has left the suite file, perhaps at its authors' wish, leaves the board."""
-    for imported in list((into / ".runs" / suite.name).glob("*/imported.jsonl")):
+    for imported in list(work_folder_of(into / suite.name / "*").parent.glob("*/imported.jsonl")):
         if (name := imported.parent.name) not in names:
             shutil.rmtree(into / suite.name / name, ignore_errors=True)
             shutil.rmtree(imported.parent)

@@ -12,7 +12,6 @@ from ..suites import BenchError
 from ..validator.internal import git
 from . import options
 from .problems import annotate, print_problems
-from .summary import NO_SUBMISSION, headline, standing_rows, summary, unchecked
 from .tables import print_table
 from .terminal import say, tell
 
@@ -30,6 +29,7 @@ def check_pr(base: str, head: str, baselines: Path | None) -> None:
     In GitHub Actions it also writes line annotations and the job's summary.
     """
     from ..scoring.internal import review
+    from .summary import summary, unchecked
 
     try:
         reviewed = review(base, head, baselines)
@@ -47,6 +47,8 @@ def check_pr(base: str, head: str, baselines: Path | None) -> None:
 
 
 def _print(reviewed: Review) -> None:
+    from .summary import NO_SUBMISSION, headline, standing_rows
+
     in_actions = any(map(os.environ.get, ("GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY")))
     (annotate if in_actions else print_problems)(reviewed.problems)
     for standing in reviewed.standings:

@@ -14,7 +14,6 @@ from ..suites.internal import SUBMISSIONS, replacing
 from ..validator.internal import PREDICTIONS
 from . import options
 from .site import build_site
-from .tables import print_board
 from .terminal import say, tell
 from .validate import validate
 
@@ -26,6 +25,7 @@ def demo(context: click.Context, out: Path) -> None:
     """Run the model-free baselines on generated data, score them, and build the site. Offline."""
     from ..baselines.internal import DEMO_ROWS, make_row
     from ..site.internal import gather
+    from .boards import print_board
 
     suite, made, predictions = load_suite("demo"), out / "submissions", out / "preds.jsonl"
     if predictions.exists() and not (made / ".runs").exists():

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable
 
 import click
 
+from ..suites.internal import inert
 from ..validator import Problem
-from .terminal import inert, say
+from .terminal import say
 
 ANNOTATIONS = 10
 """GitHub shows this many errors, and as many warnings, for one step."""

@@ -9,15 +9,9 @@ from pathlib import Path
 import click
 
 from ..validator.internal import expand
-from . import options, tables
+from . import options
 from .problems import print_problems
 from .terminal import say, say_json, tell
-
-PRINTERS = {
-    "text": tables.print_board,
-    "markdown": tables.print_markdown,
-    "latex": tables.print_latex,
-}
 
 
 @click.command(
@@ -29,7 +23,8 @@ PRINTERS = {
 @options.output_format("json", "csv", "markdown", "latex")
 def score(paths: list[Path], suite: str | None, partial: bool, form: str) -> None:
     """Score and rank prediction files, submission folders, or folders of them."""
-    from ..scoring.internal import assess, boards_of, export
+    from ..scoring.internal import as_latex, as_markdown, assess, boards_of, export
+    from .boards import print_board
 
     entries = assess(expand(paths), suite, partial=partial)
     invalid = [entry for entry in entries if entry.errors]
@@ -42,7 +37,10 @@ def score(paths: list[Path], suite: str | None, partial: bool, form: str) -> Non
         click.echo(export.as_csv(boards), nl=False)
     else:
         for board in boards:
-            PRINTERS[form](board)
+            if form == "text":
+                print_board(board)
+            else:
+                click.echo({"markdown": as_markdown, "latex": as_latex}[form](board))
     if invalid:
         raise SystemExit(1)
 
@@ -54,13 +52,14 @@ def score(paths: list[Path], suite: str | None, partial: bool, form: str) -> Non
 @click.option("--partial", is_flag=True, help="Compare on the questions that both answer.")
 @options.output_format("json")
 def compare(a: Path, b: Path, suite: str | None, partial: bool, form: str) -> None:
-    """The paired difference, A less B, in each task."""
+    """The paired difference, A minus B, in each task."""
     from .. import scoring
+    from .boards import print_comparison
 
     comparison = scoring.compare(a, b, suite, partial=partial)
     if form == "json":
         say_json(asdict(comparison))
         return
-    say(f"{a} less {b}")
-    tables.print_table(tables.comparison_rows(comparison))
-    say("A 95% interval that excludes 0 is a real difference.")
+    say(f"{a} minus {b}")
+    print_comparison(comparison)
+    say("The pair is separated where its 95% interval excludes 0.")

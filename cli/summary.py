@@ -4,20 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import TYPE_CHECKING
 
-from .tables import (
+from ..scoring.internal import (
     BELOW_CONTROL,
+    Review,
     Rows,
+    Standing,
     markdown_table,
     markdown_text,
+    number,
     place,
     task_cell,
     with_interval,
 )
-
-if TYPE_CHECKING:
-    from ..scoring.internal import Review, Standing
 
 LIMIT_BYTES = 1_000_000
 """GitHub drops a summary of over 1 MiB."""
@@ -51,7 +50,7 @@ def standing_rows(standing: Standing) -> Rows:
 
     def control(task: str | None) -> str:
         best = standing.board.control_in(task)
-        return f"{score.value:.1f}" if best and (score := best.score_in(task)) else "–"
+        return number(score.value if best and (score := best.score_in(task)) else None)
 
     rows = [["task", "score", "rank", "control", *(f"minus {label}" for label in standing.against)]]
     for name, task in entry.tasks.items():

@@ -3,23 +3,16 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import click
 
+from ..suites.internal import inert
+
 if TYPE_CHECKING:
     from ..runner.internal import Progress
-
-CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def inert(text: object) -> str:
-    """One line, with control characters spelled out and workflow commands broken up."""
-    line = CONTROLS.sub(lambda match: ascii(match[0])[1:-1], str(text))
-    return re.sub(r"^(\s*):(?=:)", r"\1: ", line.replace("##[", "## ["))
 
 
 def say(text: object = "") -> None:

@@ -38,10 +38,11 @@ class Difference:
 
 @dataclass(frozen=True)
 class Comparison:
-    """The first less the second. `overall` exists where both have every task."""
+    """The first minus the second. `overall` and its `p_value` exist where both have every task."""
 
     overall: Estimate | None
     tasks: dict[str, Difference]
+    p_value: float | None = None
 
 
 def compare(
@@ -82,8 +83,8 @@ def compare(
 
 def compare_sums(first: Mapping[str, Sums], second: Mapping[str, Sums], suite: Suite) -> Comparison:
     pairs = {n: _Pair.of(first[n], second[n]) for n in suite.tasks if n in first and n in second}
-    overall = _overall(list(pairs.values())) if len(pairs) == len(suite.tasks) else None
-    return Comparison(overall, {name: pair.difference() for name, pair in pairs.items()})
+    overall, p = _overall(list(pairs.values())) if len(pairs) == len(suite.tasks) else (None, None)
+    return Comparison(overall, {name: pair.difference() for name, pair in pairs.items()}, p)
 
 
 def is_surely_above(first: Sums, second: Sums) -> bool:
@@ -123,25 +124,37 @@ class _Pair:
         return Difference(self.estimate(), p_value, self.counted, self.differing)
 
     def _p_value(self) -> float:
-        """The level at which the expanded interval reaches 0; never surer than a sign test where
-        the bootstrap is blind."""
-        across = min((self.draws <= NOISE).sum(), (self.draws >= -NOISE).sum())
-        z = ndtri(min(0.5, (across + 1) / (len(self.draws) + 1)))
-        p = 2 * float(stdtr(self.episodes - 1, z * math.sqrt(1 - 1 / self.episodes)))
+        """Never surer than a sign test where the bootstrap is blind."""
         is_blind = margin_for(self.draws, self.episodes, self.differing)
-        return min(1.0, max(p, 2.0 ** (1 - self.differing) if is_blind else 0))
+        return max(_level(self.draws, self.episodes), _sign_test(self.differing) if is_blind else 0)
 
 
-def _overall(pairs: list[_Pair]) -> Estimate:
+def _level(draws: np.ndarray, episodes: int) -> float:
+    """The level at which the expanded interval reaches 0."""
+    across = min((draws <= NOISE).sum(), (draws >= -NOISE).sum())
+    z = ndtri(min(0.5, (across + 1) / (len(draws) + 1)))
+    return 2 * float(stdtr(episodes - 1, z * math.sqrt(1 - 1 / episodes)))
+
+
+def _sign_test(differing: int) -> float:
+    return min(1.0, 2.0 ** (1 - differing))
+
+
+def _overall(pairs: list[_Pair]) -> tuple[Estimate, float | None]:
     """Tasks are resampled independently, so their margins add to the interval in quadrature."""
     if len(pairs) == 1:
-        return pairs[0].estimate()
+        only = pairs[0].difference()
+        return only.difference, only.p_value
     value = sum(pair.value for pair in pairs) / len(pairs)
     episodes = pooled_episodes([float(p.draws.var()) for p in pairs], [p.episodes for p in pairs])
     if episodes < 2:
-        return Estimate(value, None, None)
-    low, high = percentiles(np.mean([pair.draws for pair in pairs], 0), tail_share(episodes))
+        return Estimate(value, None, None), None
+    draws, differing = np.mean([pair.draws for pair in pairs], 0), sum(p.differing for p in pairs)
+    low, high = percentiles(draws, tail_share(episodes))
     margin = math.hypot(*(margin_for(p.draws, p.episodes, p.differing) for p in pairs)) / len(pairs)
     ends = [value - math.hypot(value - low, margin), value + math.hypot(high - value, margin)]
-    ends += [0.0] if sum(pair.differing for pair in pairs) < FEW_DIFFERING else []
-    return Estimate(value, max(-100.0, min(ends)), min(100.0, max(ends)))
+    ends += [0.0] if differing < FEW_DIFFERING else []
+    # The draws need only span the part of the difference that the margin leaves.
+    left = math.copysign(math.sqrt(max(0.0, value**2 - margin**2)), value)
+    p = max(_level(draws - (value - left), episodes), _sign_test(differing) if margin else 0)
+    return Estimate(value, max(-100.0, min(ends)), min(100.0, max(ends))), p

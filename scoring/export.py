@@ -8,12 +8,23 @@ from typing import Any
 import msgspec
 
 from ..suites.internal import csv_text
+from .costs import COSTS, whole_cost
 from .intervals import Estimate
 from .results import Board, Entry, TaskScore
 
 TASK_FIELDS = (
     *("headline", "questions", "answered", "episodes", "partial", "few_episodes"),
-    *("metrics", "rank", "retention_gap", "reach", "above_control", "slices", "usage", "judge"),
+    *(
+        "metrics",
+        "rank",
+        "retention_gap",
+        "reach",
+        "above_control",
+        "slices",
+        "usage",
+        "usage_given",
+        "judge",
+    ),
 )
 
 
@@ -34,6 +45,8 @@ def _entry(entry: Entry) -> dict[str, Any]:
         "control": entry.control,
         "stale": entry.stale,
         "metadata": entry.metadata,
+        "costs": {kind: whole_cost(entry, kind) for kind in COSTS},
+        "warnings": [{"code": each.code, "message": each.message} for each in entry.problems],
         "tasks": {name: _task(task) for name, task in entry.tasks.items()},
     }
 
@@ -66,8 +79,16 @@ def _row(board: Board, entry: Entry) -> dict[str, object]:
         more = {"retention_gap": task.retention_gap, "reach": task.reach}
         for metric, estimate in (task.metrics | more).items():
             row |= _cells(f"{name}_{metric}", estimate)
+        row |= {f"{name}_rank_{end}": getattr(task.rank, end, None) for end in ("best", "worst")}
+        row |= {
+            f"{name}_{kind}": whole_cost(entry, kind, name) for kind in COSTS if kind != "budget"
+        }
     origin = entry.imported or {}
     return row | {
+        **{kind: whole_cost(entry, kind) for kind in COSTS},
+        "budget": entry.metadata.get("budget"),
+        "family": entry.metadata.get("family"),
+        "warnings": " ".join(dict.fromkeys(problem.code for problem in entry.problems)),
         "control": entry.control,
         "imported_from": origin.get("run_by"),
         "by_competitor": origin.get("by_competitor"),

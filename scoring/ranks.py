@@ -39,7 +39,7 @@ def ranks_of(entries: Sequence[Sequence[Sums]]) -> list[Rank]:
 
     An entry's best place is one more than the number surely above it, and its worst leaves room
     for those surely below. "Surely" holds for all pairs at once, by the 95th percentile of the
-    largest standardised difference. Pairs that differ in under five episodes are never parted.
+    largest standardised difference. Pairs that differ in under five episodes are never separated.
     """
     field = _mean([list(task) for task in zip(*entries, strict=True)])
     above = np.zeros((len(entries), len(entries)), dtype=bool)

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..suites import Suite
 from ..validator import Problem
 from .intervals import FEW_EPISODES, Estimate
 from .resampling import Sums
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +54,8 @@ class TaskScore:
     mistakes: bytes
     """A sketch of the answers that are not right: see `likeness.py`."""
     rank: Rank | None = None
+    usage_given: dict[str, int] = field(default_factory=dict)
+    """How many questions give each cost."""
     reach: Estimate | None = None
     """In tokens: see `reach.py`."""
     above_control: bool | None = None
@@ -135,6 +140,13 @@ class Board:
             for name in self.suite.tasks
             if (scores := [entry.tasks[name] for entry in self.entries if name in entry.tasks])
         }
+
+    def to_frame(self) -> DataFrame:
+        """A row for each entry, task, slice and metric, with the task's costs. The slice `all` is
+        the whole task, and also has `retention_gap` and `reach`."""
+        from .frames import frame_of
+
+        return frame_of(self)
 
     @property
     def imports_note(self) -> str | None:

@@ -24,7 +24,7 @@ class Standing:
     entry: Entry
     board: Board
     against: dict[str, Comparison]
-    """The entry less the leader and less the reference baseline, by a label for each."""
+    """The entry minus the leader and minus the reference baseline, by a label for each."""
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,7 @@ def score_task(task: Answered) -> TaskScore | None:
         for name, (_, edge) in distance_bands(key.window_tokens).items()
         if name in slices and (score := slices[name].metrics[headline])
     ]
-    own = Sums.of(key.fingerprint, sums[0, lead])
+    own, usage = Sums.of(key.fingerprint, sums[0, lead]), _usage(task)
     above, below = parts[lead].T
     each = np.divide(100 * above, below, out=np.zeros_like(above), where=below > NOTHING)
     return TaskScore(
@@ -65,7 +65,8 @@ def score_task(task: Answered) -> TaskScore | None:
         metrics=slices.pop("all").metrics,
         retention_gap=_gap(slices, headline),
         slices=slices,
-        usage=_usage(task),
+        usage={name: fmean(costs) for name, costs in usage.items()},
+        usage_given={name: len(costs) for name, costs in usage.items()},
         judge=next((verdict.judge for verdict in task.verdicts.values()), None),
         sums=own,
         question_scores=each.astype("<f4").tobytes(),
@@ -106,7 +107,7 @@ def _median(distances: np.ndarray) -> float | None:
     return None if math.isnan(median) else median
 
 
-def _usage(task: Answered) -> dict[str, float]:
+def _usage(task: Answered) -> dict[str, list[float]]:
     usages = [prediction.usage for _, prediction in task.pairs if prediction.usage]
     given = {name: [cost for u in usages if (cost := u.get(name)) is not None] for name in COSTS}
-    return {name: fmean(costs) for name, costs in given.items() if costs}
+    return {name: costs for name, costs in given.items() if costs}

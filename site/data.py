@@ -5,6 +5,7 @@ There are a few files for each submission and none for a pair: the browser does 
 
 from __future__ import annotations
 
+import gzip
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,14 +13,32 @@ import msgspec
 import numpy as np
 
 from ..scoring import Board, Entry
-from ..scoring.internal import DRAWS, export, seed_of, slices_of, tail_share
+from ..scoring.internal import (
+    DRAWS,
+    as_latex,
+    as_markdown,
+    export,
+    number,
+    seed_of,
+    slices_of,
+    tail_share,
+)
 from ..suites import AnswerKey, answer_key
 from ..suites.internal import Form
-from ..validator.internal import PREDICTION, PREDICTIONS, SUBMISSION, Findings, read_predictions
-from .charts import cost_charts, retention_charts
-from .wording import slice_label
+from ..validator.internal import (
+    NOTES,
+    PREDICTION,
+    PREDICTIONS,
+    SUBMISSION,
+    Findings,
+    read_predictions,
+)
+from .cost_charts import cost_views
+from .curves import retention_view
+from .files import PredictionFiles
+from .wording import slice_label, spaced
 
-SHOWN_CHARACTERS = 3000
+SHOWN_CHARACTERS = 1000
 Files = Iterator[tuple[str, bytes]]
 
 
@@ -28,38 +47,74 @@ def schema_files() -> Files:
         yield f"data/{schema.path.name}", schema.path.read_bytes()
 
 
-def board_files(board: Board) -> Files:
+def board_files(board: Board, files: PredictionFiles) -> Files:
     folder = f"data/{board.suite.name}"
     yield f"{folder}.json", export.as_json([board])
     yield f"{folder}.csv", export.as_csv([board]).encode("utf-8-sig")
-    if board.tasks:
-        for name, value in _on_demand(board):
-            yield f"{folder}/{name}.json", msgspec.json.encode(value)
-
-
-def _on_demand(board: Board) -> Iterator[tuple[str, object]]:
+    if not board.tasks:
+        return
+    yield f"{folder}.tex", as_latex(board).encode(errors="replace")
+    yield f"{folder}.md.txt", as_markdown(board).encode(errors="replace")
     keys = {name: answer_key(board.suite.tasks[name]) for name in board.tasks}
-    yield "index", _index(board, keys)
-    yield "retention", [chart for task in keys for chart in retention_charts(board, task)]
-    yield "cost", {task or "": cost_charts(board, task) for task in [None, *keys]}
+    on_demand = {
+        "index": _index(board, keys, files),
+        "retention": {task: retention_view(board, task) for task in keys},
+        "cost": cost_views(board),
+    }
     for name, key in keys.items():
-        yield f"questions/{name}", _questions(key, board.suite.tasks[name].kind.form)
-    for entry in (entry for entry in board.entries if entry.tasks):
-        yield f"sums/{entry.name}", {name: task.sums.parts for name, task in entry.tasks.items()}
-        yield from _answers(board, entry, keys)
+        on_demand[f"questions/{name}"] = _questions(key, board.suite.tasks[name].kind.form)
+    yield from ((f"{folder}/{name}.json", msgspec.json.encode(v)) for name, v in on_demand.items())
 
 
-def _index(board: Board, keys: dict[str, AnswerKey]) -> dict[str, Any]:
+def entry_files(board: Board, entry: Entry, files: PredictionFiles) -> Files:
+    folder, path = f"data/{board.suite.name}", entry.path / PREDICTIONS
+    if files.is_copied(entry):
+        yield files.place_of(entry), path.read_bytes()
+    if not entry.tasks:
+        return
+    sums = {name: task.sums.parts for name, task in entry.tasks.items()}
+    yield f"{folder}/sums/{entry.name}.json", msgspec.json.encode(sums)
+    predictions = read_predictions(path, Findings(path)).predictions
+    for name, score in entry.tasks.items():
+        task = board.suite.tasks[name]
+        answered = [predictions[query.id] for query in answer_key(task).queries]
+        texts = [task.kind.form.shown_answer(prediction) for prediction in answered]
+        scores = np.frombuffer(score.question_scores, "<f4").tolist()
+        about = {
+            "scores": [_short(number(each)) for each in scores],
+            "notes": {at: p.note[:100] for at, p in enumerate(answered) if p.note},
+        }
+        # An answer that is cut comes with its line in the file.
+        shown = [
+            [text[:SHOWN_CHARACTERS], prediction.line] if text[SHOWN_CHARACTERS:] else text
+            for text, prediction in zip(texts, answered, strict=True)
+        ]
+        place = f"{folder}/answers/{entry.name}/{name}"
+        yield f"{place}.json", msgspec.json.encode(about)
+        # Under the name .gz, some servers would have the browser unpack it first.
+        yield f"{place}.bin", gzip.compress(msgspec.json.encode(shown), mtime=0)
+
+
+def _short(rounded: str) -> float:
+    return int(value) if (value := float(rounded)).is_integer() else value
+
+
+def _index(board: Board, keys: dict[str, AnswerKey], files: PredictionFiles) -> dict[str, Any]:
     episodes = sum(len(key.episodes) for key in keys.values())
     return {
         "draws": DRAWS,
         "tails": [None, None, *map(tail_share, range(2, episodes + 1))],
         "suiteTasks": len(board.suite.tasks),
+        "notes": NOTES,
         "tasks": {
-            name: {"seed": seed_of(key.fingerprint), "headline": board.tasks[name].headline}
+            name: {"seed": seed_of(key.fingerprint), "headline": spaced(board.tasks[name].headline)}
             for name, key in keys.items()
         },
-        "entries": [{"name": e.name, "tasks": list(e.tasks)} for e in board.entries if e.tasks],
+        "entries": [
+            {"name": e.name, "tasks": list(e.tasks), "control": e.control, "file": files.link(e)}
+            for e in board.entries
+            if e.tasks
+        ],
     }
 
 
@@ -67,12 +122,7 @@ def _questions(key: AnswerKey, form: Form) -> dict[str, Any]:
     queries = key.queries
     return {
         "questions": [
-            {
-                "id": q.id,
-                "text": q.text,
-                "distance": q.distance,
-                "shown": form.shown_question(q),
-            }
+            {"id": q.id, "text": q.text, "distance": q.distance, "shown": form.shown_question(q)}
             for q in queries
         ],
         "slices": {
@@ -80,19 +130,3 @@ def _questions(key: AnswerKey, form: Form) -> dict[str, Any]:
             for name, mask in slices_of(queries, key.window_tokens).items()
         },
     }
-
-
-def _answers(
-    board: Board, entry: Entry, keys: dict[str, AnswerKey]
-) -> Iterator[tuple[str, object]]:
-    path = entry.path / PREDICTIONS
-    predictions = read_predictions(path, Findings(path)).predictions
-    for name, task in entry.tasks.items():
-        scores = np.frombuffer(task.question_scores, "<f4").astype(float).round(1)
-        form = board.suite.tasks[name].kind.form
-        answers = [_cut(form.shown_answer(predictions[query.id])) for query in keys[name].queries]
-        yield f"answers/{entry.name}/{name}", {"scores": scores.tolist(), "answers": answers}
-
-
-def _cut(text: str) -> str:
-    return text if len(text) <= SHOWN_CHARACTERS else f"{text[:SHOWN_CHARACTERS]}…"

@@ -6,18 +6,21 @@ import json
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
-from importlib.resources import files
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
-from ..scoring import Board, Estimate
-from ..scoring.internal import compare_sums
-from .charts import retention_charts
-from .costs import COSTS, costs_of
-from .data import board_files, schema_files
+from ..scoring import Board
+from ..scoring.internal import COSTS, cost_of, written_cost
+from ..validator.internal import is_made
+from .curves import bands_of, groups_of
+from .data import board_files, entry_files, schema_files
+from .files import PredictionFiles
 from .gather import Site
+from .lead import lead_of
+from .repository import repository_address
 from .wording import FILTERS, literal
 
 HERE = Path(__file__).parent
@@ -31,7 +34,9 @@ _templates = jinja2.Environment(
     auto_reload=False,
 )
 _templates.filters |= FILTERS
-_templates.globals |= {"costs_of": costs_of, "COSTS": COSTS, "SECTIONS": SECTIONS}
+_templates.globals |= {"COSTS": COSTS, "SECTIONS": SECTIONS} | {
+    each.__name__: each for each in (cost_of, written_cost, bands_of, groups_of, is_made)
+}
 
 
 @dataclass(frozen=True)
@@ -45,62 +50,55 @@ class _Page:
 def write_pages(site: Site, docs: Path) -> list[dict[str, Any]]:
     """Write the pages, their data and their assets into a docs folder. Returns their nav."""
     shutil.copytree(HERE / "assets", docs / "assets/longturn", copy_function=shutil.copyfile)
-    plotly = files("plotly") / "package_data/plotly.min.js"
+    plotly = resources.files("plotly") / "package_data/plotly.min.js"
     _write(docs / "assets/longturn/plotly.min.js", plotly.read_bytes())
     for name, content in schema_files():
         _write(docs / name, content)
 
-    home = next((board for board in site.boards if board.entries), site.boards[0])
-    nav = []
-    for board in site.boards:
-        for name, content in board_files(board):
+    repository = repository_address()
+    boards = sorted(site.boards, key=lambda board: not board.tasks)
+    leads = {board.suite.name: lead_of(board) for board in boards}
+    everywhere = {"site": site, "repository": repository, "leads": leads}
+    _write_page(docs, _Page("", "Longturn", "home", {"boards": boards}), everywhere)
+    nav: list[dict[str, Any]] = [{"Home": "index.md"}]
+    for board in boards:
+        files, at = PredictionFiles(board, repository), f"boards/{board.suite.name}"
+        for name, content in board_files(board, files):
             _write(docs / name, content)
-        shared = {"board": board, "suite": board.suite, "tasks": board.tasks, "site": site}
-        for page in _pages(board, is_home=board is home):
-            _write(docs / page.folder / "index.md", _rendered(page, shared).encode())
-        first = "index.md" if board is home else f"boards/{board.suite.name}/index.md"
+        for entry in board.entries:
+            for name, content in entry_files(board, entry, files):
+                _write(docs / name, content)
+        shared = {"board": board, "suite": board.suite, "tasks": board.tasks, "files": files}
+        for page in _pages(board):
+            _write_page(docs, page, everywhere | shared)
         sections = [
-            {section.capitalize(): f"boards/{board.suite.name}/{section}/index.md"}
-            for section in SECTIONS
-            if board.tasks
+            {each.capitalize(): f"{at}/{each}/index.md"} for each in SECTIONS if board.tasks
         ]
-        nav.append({board.suite.name: [{"Board": first}, *sections]})
+        nav.append({board.suite.name: [{"Board": f"{at}/index.md"}, *sections]})
     return nav
 
 
-def _pages(board: Board, *, is_home: bool) -> Iterator[_Page]:
+def _pages(board: Board) -> Iterator[_Page]:
     suite = board.suite.name
-    at, overall = f"boards/{suite}/", {"task": None, "lead": _lead(board)}
-    if is_home:
-        yield _Page("", suite, "board", overall)
-    yield _Page(at, suite, "board", overall)
+    at = f"boards/{suite}/"
+    yield _Page(at, suite, "board", {})
     for entry in board.entries:
         yield _Page(f"{at}submissions/{entry.name}/", entry.name, "submission", {"entry": entry})
-    if not board.tasks:
-        return
     for task in board.tasks:
         yield _Page(f"{at}tasks/{task}/", f"{suite}: {task}", "task", {"task": task})
-    charts = {task: retention_charts(board, task) for task in board.tasks}
-    for section in SECTIONS:
-        yield _Page(f"{at}{section}/", f"{suite}: {section}", section, {"charts": charts})
+    for section in SECTIONS if board.tasks else ():
+        yield _Page(f"{at}{section}/", f"{suite}: {section}", section, {})
 
 
-def _lead(board: Board) -> Estimate | None:
-    """The first entry less the second."""
-    top = board.ranked[:2]
-    if len(top) < 2:
-        return None
-    first, second = ({name: task.sums for name, task in entry.tasks.items()} for entry in top)
-    return compare_sums(first, second, board.suite).overall
-
-
-def _rendered(page: _Page, shared: dict[str, Any]) -> str:
+def _write_page(docs: Path, page: _Page, shared: dict[str, Any]) -> None:
     root = "../" * page.folder.count("/")
-    places = {"root": root, "base": f"{root}boards/{shared['suite'].name}/", "page": page.template}
+    base = root + "".join(f"{part}/" for part in page.folder.split("/")[:2])
+    places = {"root": root, "base": base, "page": page.template}
     html = _templates.get_template(f"{page.template}.html").render(shared | places | page.context)
     front = {"title": page.title, "hide": ["navigation", "toc"], "search": {"exclude": True}}
     lines = (line for line in map(str.strip, html.split("\n")) if line)
-    return "\n".join(["---", json.dumps(front), "---", *lines, ""])
+    text = "\n".join(["---", json.dumps(front), "---", *lines, ""])
+    _write(docs / page.folder / "index.md", text.encode())
 
 
 def _write(path: Path, content: bytes) -> None:

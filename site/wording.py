@@ -5,13 +5,12 @@ from __future__ import annotations
 import json
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from markupsafe import Markup, escape
 
-from ..scoring import Entry, Estimate, TaskScore
-
-NONE = "–"
+from ..scoring import Board, Entry, Estimate
+from ..scoring.internal import count, figures
 
 
 def literal(value: object) -> Markup:
@@ -28,7 +27,7 @@ def literal(value: object) -> Markup:
 
 
 def number(value: float | None, signed: bool = False) -> str:
-    return NONE if value is None else f"{value:{'+' * signed}z.1f}".replace("-", "−")
+    return figures.number(value, signed).replace("-", "−")
 
 
 def interval(estimate: Estimate, signed: bool = False) -> str:
@@ -37,49 +36,40 @@ def interval(estimate: Estimate, signed: bool = False) -> str:
     return f"{number(estimate.low, signed)} to {number(estimate.high, signed)}"
 
 
-def tokens(value: float) -> str:
-    return f"{value:,.0f}"
-
-
-def axis_top(estimates: Iterable[Estimate | None]) -> int:
-    """Where a column's drawn scale ends."""
-    highest = max((each.high or each.value for each in estimates if each), default=0)
+def axis_top(board: Board, task: str | None) -> int:
+    """Where a column's bars end."""
+    scores = filter(None, (entry.score_in(task) for entry in board.entries))
+    highest = max((each.high or each.value for each in scores), default=0)
     return max(10, math.ceil(highest / 10) * 10)
 
 
-def cost(value: float | None, kind: str) -> str:
-    if value is None:
-        return NONE
-    if kind == "tokens":
-        return f"{value:,.0f}"
-    if kind == "budget":
-        return f"{100 * value:.1f}%"
-    if value < 0.001:
-        return "under 1 ms"
-    return f"{value:,.1f} s" if value >= 1 else f"{1000 * value:.0f} ms"
+def spaced(name: str) -> str:
+    return name.replace("_", " ")
 
 
 def slice_label(name: str) -> str:
     match name.split("_"):
-        case ["distance", "over", low]:
-            return f"over {int(low):,} tokens back"
-        case ["distance", low, "to", high]:
-            return f"{int(low):,} to {int(high):,} tokens back"
+        case ["distance", *_]:
+            return f"{band_label(name)} tokens back"
         case ["sessions", read]:
             return f"after {read} session{'' if read == '1' else 's'}"
         case ["category", *words]:
-            return f"category {'_'.join(words)}"
-        case words:
-            return " ".join(words)
+            return "_".join(words)
+        case _:
+            return spaced(name)
+
+
+def band_label(name: str) -> str:
+    edge = int(name.rpartition("_")[2])
+    short = f"{edge / 1000:g}k" if edge >= 1000 else str(edge)
+    return f"over {short}" if "_over_" in name else f"up to {short}"
 
 
 def field_value(value: object) -> str:
     """A value of `submission.yaml`."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-def task_score(tasks: Mapping[str, TaskScore], name: str) -> Estimate | None:
-    return tasks[name].score if name in tasks else None
 
 
 def in_task(entries: Iterable[Entry], name: str) -> list[Entry]:
@@ -91,14 +81,7 @@ def in_task(entries: Iterable[Entry], name: str) -> list[Entry]:
 FILTERS = {
     each.__name__: each
     for each in (
-        number,
-        interval,
-        tokens,
-        axis_top,
-        cost,
-        slice_label,
-        field_value,
-        task_score,
-        in_task,
+        *(number, interval, count, axis_top, spaced),
+        *(slice_label, band_label, field_value, in_task),
     )
 }

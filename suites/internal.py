@@ -7,13 +7,14 @@ from .episodes import CHARACTERS_PER_TOKEN, Asked, Shown
 from .errors import cause_of
 from .formats.dialogue import native
 from .forms import BREAK, FREE_TEXT, Form
+from .inert import inert
 from .reasoning import begins_in_reasoning, closing_of, has_reasoning, without_reasoning
 from .sources import Sources
 from .spreadsheet import csv_text
 from .storage import cache_folder, digest, file_digest, recall, replacing, store
 from .suite import NAME, SUBMISSIONS, find_suite, suite_names
 from .types import TASK_TYPES
-from .types.task_type import Judge
+from .types.task_type import Curve, Judge
 from .words import FUNCTION_WORDS, WORD, content_stems, squeezed
 
 __all__ = [
@@ -29,6 +30,7 @@ __all__ = [
     "Answered",
     "Asked",
     "Conversation",
+    "Curve",
     "Fact",
     "Fault",
     "Form",
@@ -48,6 +50,7 @@ __all__ = [
     "file_digest",
     "find_suite",
     "has_reasoning",
+    "inert",
     "is_prepared",
     "native",
     "outline",

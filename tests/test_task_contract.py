@@ -3,6 +3,7 @@
 Its fixture suite is made here, from the rows for its form of answer, so no shipped suite changes.
 """
 
+import gzip
 import json
 import random
 from pathlib import Path
@@ -155,6 +156,6 @@ def test_the_site_says_what_it_asks_and_shows_its_answers(task):
     bench("site build --suite mine")
     assert task.about in Path("_site/boards/mine/tasks/t/index.html").read_text()
     questions = json.loads(Path("_site/data/mine/questions/t.json").read_text())["questions"]
-    answers = json.loads(Path("_site/data/mine/answers/x/t.json").read_text())["answers"]
+    answers = json.loads(gzip.decompress(Path("_site/data/mine/answers/x/t.bin").read_bytes()))
     assert all(q["shown"][-1][0].startswith("Reference") for q in questions)
     assert len(answers) == len(questions) and all(isinstance(each, str) for each in answers)

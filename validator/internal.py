@@ -3,7 +3,17 @@
 from . import git, limits
 from .against_suite import named_suite
 from .jsonl import Lines, Refused, parse
-from .layout import FILES, METADATA, PREDICTIONS, VERDICTS, expand, is_submission, submissions_in
+from .layout import (
+    FILES,
+    METADATA,
+    PREDICTIONS,
+    VERDICTS,
+    expand,
+    is_made,
+    is_submission,
+    submissions_in,
+    work_folder_of,
+)
 from .metadata import check_fields
 from .notes import NOTES
 from .predictions import prediction_of, read_predictions
@@ -31,6 +41,7 @@ __all__ = [
     "check_fields",
     "expand",
     "git",
+    "is_made",
     "is_submission",
     "judged_digest",
     "limits",
@@ -42,4 +53,5 @@ __all__ = [
     "read_predictions",
     "submissions_in",
     "suite_roots",
+    "work_folder_of",
 ]

@@ -18,6 +18,15 @@ def is_submission(folder: Path) -> bool:
     return os.path.lexists(folder / METADATA) or os.path.lexists(folder / PREDICTIONS)
 
 
+def work_folder_of(submission: Path) -> Path:
+    """Where `bench baselines` makes a row."""
+    return submission.parent.parent / ".runs" / submission.parent.name / submission.name
+
+
+def is_made(submission: Path) -> bool:
+    return work_folder_of(submission).is_dir()
+
+
 def submissions_in(folder: Path, depth: int = 2) -> list[Path]:
     """The submission folders in one suite's folder, or in the folder of all suites."""
     if is_submission(folder):

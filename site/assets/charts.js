@@ -1,148 +1,95 @@
-// Drawing the charts of site/charts.py with Plotly. A series has its own symbol and dash as well as
-// its colour. Plotly reads some HTML in labels, so only names, which hold none, go into them.
-import { find } from "./page.js";
+// What every chart shares: its frame, its readout and its download. A series has its own symbol and
+// dash as well as its colour. Plotly reads some HTML in labels, so only names, which hold none, go in.
+import { Message, element, fileName } from "./page.js";
 
 const SYMBOLS = ["circle", "square", "triangle-up", "diamond", "x", "triangle-down", "cross", "star"];
 const DASHES = ["solid", "dash", "dot", "dashdot", "longdash", "solid", "dot", "longdashdot"];
-const LABELLED = 12;
+export const GLYPHS = ["●", "■", "▲", "◆", "✖", "▼", "✚", "★"];
 export const MOST_SERIES = SYMBOLS.length;
 
-const token = (name) => getComputedStyle(document.body).getPropertyValue(name).trim();
-const colour = (at) => token("--lt-series").split(",")[at].trim();
-const column = (points, at) => points.map((point) => point[at]);
+/** The page's colours, or the light ones of the root, for paper. */
+export function palette(from = document.body) {
+  const token = (name) => getComputedStyle(from).getPropertyValue(name).trim();
+  const series = token("--lt-series").split(",").map((colour) => colour.trim());
+  return { ink: token("--lt-muted"), line: token("--lt-line"), warn: token("--lt-warn"), series };
+}
 
 export function onThemeChange(redraw) {
   new MutationObserver(redraw).observe(document.body, { attributeFilter: ["data-md-color-scheme"] });
 }
 
-function trace(name, points, extra) {
+export function style(slot, colours) {
+  const color = colours.series[slot % MOST_SERIES];
+  return { marker: { color, symbol: SYMBOLS[slot % MOST_SERIES], size: 8 }, line: { color, dash: DASHES[slot % MOST_SERIES], width: 2 } };
+}
+
+/** Each point has `x`, a `score`, and the `words` that the readout gives for it. */
+export function trace(name, points, color, more) {
+  const reach = (end) => points.map(({ score }) => Math.abs((score[end] ?? score.value) - score.value));
   return {
     name,
-    x: column(points, 0),
-    y: column(points, 1),
-    hovertext: points.map(([, value, low, high], at) =>
-      `${extra.names?.[at] ?? name}: ${value.toFixed(1)}${low === null ? "" : ` (${low.toFixed(1)} to ${high.toFixed(1)})`}`),
-    hoverinfo: "x+text",
+    x: points.map(({ x }) => x),
+    y: points.map(({ score }) => score.value),
+    customdata: points.map(({ words }) => words),
+    error_y: { array: reach("high"), arrayminus: reach("low"), color, thickness: 1, width: 0 },
+    hoverinfo: "none",
     cliponaxis: false,
-    ...extra,
+    ...more,
   };
 }
 
-function whiskers(points, color) {
-  const reach = (end) => points.map((point) => Math.abs((point[end] ?? point[1]) - point[1]));
-  return { array: reach(3), arrayminus: reach(2), color, thickness: 1, width: 0 };
+export function rule(text, place, color, dash = "dash") {
+  const label = { text, textangle: 0, textposition: "end", xanchor: place.xref ? "right" : "center", yanchor: "bottom", font: { color, size: 11 } };
+  return { type: "line", line: { color, dash, width: 1 }, label, ...place };
 }
 
-const marker = (at) => ({ color: colour(at), symbol: SYMBOLS[at], size: 8 });
-const shownSeries = (chart, names) => names
-  .map((name, at) => [name, Object.hasOwn(chart.series, name) ? chart.series[name] : [], at])
-  .filter(([, points]) => points.length);
+export const level = (y) => ({ xref: "paper", x0: 0, x1: 1, y0: y, y1: y });
 
-function bands(chart, names) {
-  const series = shownSeries(chart, names);
-  const fills = series.map(([name, all, at]) => {
-    const points = all.filter((point) => point[2] !== null);
-    return {
-      x: [...column(points, 0), ...column(points, 0).reverse()],
-      y: [...column(points, 3), ...column(points, 2).reverse()],
-      mode: "none", fill: "toself", fillcolor: colour(at), opacity: 0.11,
-      hoverinfo: "skip", showlegend: false, legendgroup: name,
-    };
+function layout({ xaxis, yaxis, ...rest }, colours) {
+  const axis = ({ title, ...more }) => ({
+    title: { text: title, standoff: 6 }, gridcolor: colours.line, zeroline: false, ticklabelstandoff: 4, fixedrange: true, automargin: true, ...more,
   });
-  const lines = series.map(([name, points, at]) => trace(name, points, {
-    mode: "lines+markers", marker: marker(at), line: { dash: DASHES[at], width: 2 }, legendgroup: name,
-  }));
-  return [...fills, ...lines];
-}
-
-function pairs(chart, names) {
-  return shownSeries(chart, names).map(([name, points, at]) => trace(name, points, {
-    mode: "lines+markers", marker: marker(at), line: { dash: DASHES[at], width: 1 },
-    error_y: whiskers(points, colour(at)), offsetgroup: name,
-  }));
-}
-
-function front(chart) {
-  const all = Object.keys(chart.series);
-  const x = (name) => chart.series[name][0][0];
-  const group = (label, names, at, extra) => {
-    const points = names.map((name) => chart.series[name][0]);
-    return trace(label, points, {
-      names, error_y: whiskers(points, all.length > LABELLED && at ? token("--lt-line") : colour(at)), ...extra,
-    });
-  };
-  return [
-    group("other entries", all.filter((name) => !chart.front.includes(name)), 4,
-      { mode: "markers", opacity: all.length > LABELLED ? 0.55 : 1, marker: { color: token("--lt-muted"), symbol: "circle-open", size: 7 } }),
-    group("Pareto front", chart.front.toSorted((a, b) => x(a) - x(b)), 0,
-      { mode: "lines+markers", line: { shape: "hv", width: 1.5 }, marker: { color: colour(0), symbol: "diamond", size: 10 } }),
-  ];
-}
-
-/** Names beside the points of a cost chart, best first, leaving out any that would overlap. */
-function labels(chart) {
-  const scale = chart.log_x ? Math.log10 : (x) => x;
-  const points = Object.entries(chart.series).map(([name, [[x, y]]]) => ({ name, x: scale(x), y }));
-  const [xs, ys] = [points.map(({ x }) => x), points.map(({ y }) => y)];
-  const left = chart.log_x ? Math.min(...xs) : 0;
-  const width = Math.max(...xs) - left || 1;
-  const placed = [];
-  const isFront = ({ name }) => chart.front.includes(name);
-  for (const point of [...points.filter(isFront), ...(points.length > LABELLED ? [] : points)]) {
-    const isNear = (other) => Math.abs(other.x - point.x) < 0.6 * width && Math.abs(other.y - point.y) < 0.09 * Math.max(...ys);
-    if (!placed.some(isNear)) placed.push(point);
-  }
-  const backdrop = points.length > LABELLED ? getComputedStyle(document.body).backgroundColor : "transparent";
-  return placed.map(({ name, x, y }) => {
-    const side = x - left > width / 2 ? -1 : 1;
-    const place = { x, y, xanchor: side < 0 ? "right" : "left", xshift: 6 * side, yanchor: "bottom", yshift: 2 };
-    return { text: name, showarrow: false, borderpad: 0, bgcolor: backdrop, ...place };
-  });
-}
-
-function ticks({ kind, log_x, window }) {
-  if (kind === "front") return log_x ? { dtick: 1, tickformat: ",~r" } : { rangemode: "tozero" };
-  if (!log_x) return { dtick: 1 };
-  return { tickvals: [-6, -5, -4, -3, -2, -1, 0, 1, 2, 3, 4, 5].map((power) => window * 2 ** power), tickformat: ",d" };
-}
-
-function layout(chart, isEmpty) {
-  const ink = token("--lt-muted");
-  const axis = (text) => ({ title: { text, standoff: 6 }, gridcolor: token("--lt-line"), zeroline: false, ticklabelstandoff: 4, fixedrange: true, automargin: true, visible: !isEmpty });
-  const rule = (text, place, textposition) => ({ type: "line", line: { color: ink, dash: "dash", width: 1 }, label: { text, textangle: 0, ...textposition }, ...place });
-  const shapes = [];
-  if (chart.window) {
-    const place = { x0: chart.window, x1: chart.window, yref: "paper", y0: 0, y1: 1 };
-    shapes.push(rule("window", place, { textposition: "end", yanchor: "bottom" }));
-  }
-  if (chart.human !== null) {
-    const place = { xref: "paper", x0: 0, x1: 1, y0: chart.human, y1: chart.human };
-    shapes.push(rule(`human ${chart.human.toFixed(1)} (published)`, place, { textposition: "end", yanchor: "bottom" }));
-  }
-  const nothing = { text: "No entry here reports this.", xref: "paper", yref: "paper", showarrow: false };
   return {
-    height: isEmpty ? 90 : 330,
-    margin: { l: 10, r: 12, t: 22, b: 10 },
+    height: 340,
+    margin: { l: 10, r: 14, t: 22, b: 10 },
     paper_bgcolor: "transparent",
     plot_bgcolor: "transparent",
-    font: { color: ink, size: 12, family: getComputedStyle(document.body).fontFamily },
-    xaxis: {
-      ...axis(chart.x_title),
-      type: chart.kind === "pairs" ? "category" : chart.log_x ? "log" : "linear",
-      ...ticks(chart),
-    },
-    yaxis: { ...axis(chart.y_title.replaceAll("_", " ")), rangemode: "tozero" },
-    showlegend: !isEmpty,
-    legend: { orientation: "h", yref: "container", y: 0, yanchor: "bottom", x: 0, itemclick: false, itemdoubleclick: false, tracegroupgap: 0 },
-    scattermode: chart.kind === "pairs" ? "group" : "overlay",
-    scattergap: 0.6,
-    shapes: isEmpty ? [] : shapes,
-    annotations: isEmpty ? [nothing] : chart.kind === "front" ? labels(chart) : [],
+    font: { color: colours.ink, size: 12, family: "Helvetica, Arial, sans-serif" },
+    xaxis: axis(xaxis),
+    yaxis: axis({ rangemode: "tozero", ...yaxis }),
+    showlegend: false,
+    hovermode: "closest",
+    ...rest,
   };
 }
 
-export function draw(chart, names) {
-  const traces = { bands, pairs, front }[chart.kind](chart, names).filter(({ x }) => x.length);
-  const options = { displayModeBar: false, responsive: true };
-  Plotly.react(find(`[data-chart="${chart.id}"]`), traces, layout(chart, !traces.length), options);
+/** Add a chart to a box. `build(colours, width)` gives its traces and its own part of the layout.
+ * A tooltip would be cut on a phone, so a point's words go under the chart. */
+export async function figure(box, id, title, build) {
+  if (!window.Plotly) throw new Message("Could not load the charts. Reload the page to try again.");
+  const plot = element("div", { className: "lt-chart", role: "img", ariaLabel: title });
+  plot.dataset.chart = id;
+  const readout = element("p", { className: "lt-readout lt-small" });
+  const save = element("button", { type: "button", ariaLabel: `Download as SVG: ${title}` }, "SVG");
+  box.append(element("figure", {}, element("figcaption", {}, element("span", {}, title), save), plot, readout));
+
+  save.addEventListener("click", () => {
+    const [colours, width] = [palette(document.documentElement), 760];
+    const { traces, ...own } = build(colours, width);
+    const legend = { orientation: "h", yref: "container", y: 0, yanchor: "bottom", x: 0 };
+    const paper = { ...layout(own, colours), showlegend: true, legend };
+    const height = 400 + 20 * traces.length;
+    Plotly.downloadImage({ data: traces, layout: paper }, { format: "svg", width, height, filename: fileName(id) });
+  });
+  const { traces, ...own } = build(palette(), plot.clientWidth);
+  await Plotly.newPlot(plot, traces, layout(own, palette()), { displayModeBar: false, responsive: true });
+  for (const event of ["plotly_hover", "plotly_click"]) {
+    plot.on(event, ({ points }) => { readout.textContent = points[0].customdata; });
+  }
+  return { plot, readout };
+}
+
+export function clear(box) {
+  for (const plot of box.querySelectorAll(".lt-chart")) Plotly.purge(plot);
+  box.replaceChildren();
 }

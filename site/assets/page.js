@@ -1,7 +1,14 @@
-// What the generated pages share. Participants' text only ever becomes a text node.
+// What the generated pages share: the address, loading and its failures, and rounding.
+// Participants' text only ever becomes a text node.
+
+const PATIENCE_MS = 30_000;
+const { root, suite } = document.querySelector(".lt").dataset;
 
 export const find = (selector) => document.querySelector(`.lt ${selector}`);
 export const findAll = (selector) => [...document.querySelectorAll(`.lt ${selector}`)];
+export const fromRoot = (link) => (/^https?:/.test(link) ? link : root + link);
+export const pageOf = (name) => fromRoot(`boards/${suite}/submissions/${name}/`);
+export const fileName = (...parts) => [suite, ...parts].join("-");
 
 export function element(tag, properties = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -9,16 +16,23 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
+/** Something to tell the reader in place of a result. */
+export class Message extends Error {}
+
 const loaded = new Map();
 
-/** A file of this suite's data, fetched once. */
+/** A file of this suite's data, fetched once. One that ends in .bin is packed with gzip. */
 export function load(name) {
+  async function read() {
+    const response = await fetch(fromRoot(`data/${suite}/${name}`), { signal: AbortSignal.timeout(PATIENCE_MS) });
+    if (!response.ok) throw new Error(response.statusText);
+    const body = name.endsWith(".bin") ? response.body.pipeThrough(new DecompressionStream("gzip")) : response.body;
+    return new Response(body).json();
+  }
   if (!loaded.has(name)) {
-    const address = `${document.querySelector(".lt").dataset.files}${name}.json`;
-    loaded.set(name, fetch(address).then((response) => response.json()).catch((error) => {
+    loaded.set(name, read().catch(() => {
       loaded.delete(name);
-      find(".lt-sections").after(element("p", { className: "lt-note" }, `Could not load ${name}. Reload the page to try again.`));
-      throw error;
+      throw new Message(`Could not load ${name}. Reload the page to try again.`);
     }));
   }
   return loaded.get(name);
@@ -27,13 +41,13 @@ export function load(name) {
 /** A page's state lives in its address. */
 export const state = (name) => new URLSearchParams(location.search).get(name) ?? "";
 
-export function remember(values) {
-  const address = new URL(location);
+export function remember(values, address = new URL(location)) {
   for (const [name, value] of Object.entries(values)) {
     if (value) address.searchParams.set(name, value);
     else address.searchParams.delete(name);
   }
-  history.replaceState(null, "", address);
+  if (address.pathname === location.pathname) history.replaceState(null, "", address);
+  return address;
 }
 
 /** Fill a select with names or [value, label] pairs, choose the address's value, and return it. */
@@ -41,34 +55,80 @@ export function offer(select, choices, fallback) {
   const pairs = choices.map((choice) => (Array.isArray(choice) ? choice : [choice, choice]));
   select.replaceChildren(...pairs.map(([value, label]) => new Option(label, value)));
   const values = pairs.map(([value]) => value);
-  select.value = [state(select.name), fallback].find((value) => values.includes(value)) ?? values[0] ?? "";
+  select.value = [state(select.name) || fallback, fallback].find((value) => values.includes(value)) ?? values[0] ?? "";
   return select.value;
 }
 
-/** Show the page's form, and call `show` now and on each change. It is given a function that
- * tells whether it is still the latest call. */
+export const notHere = (names) => `${names.join(", ")} ${names.length > 1 ? "are" : "is"} not on this board: removed, renamed or without scores.`;
+
+/** As `offer`, for submissions. The choice goes into the address, so that a link keeps its meaning
+ * when the board changes, and a name that is gone is never replaced by another. */
+export function offerSubmissions(choices) {
+  const gone = [];
+  const chosen = choices.map(([select, names, fallback]) => {
+    const wanted = state(select.name);
+    if (wanted && !names.includes(wanted)) gone.push(wanted);
+    const name = offer(select, gone.includes(wanted) ? [[wanted, "Choose one…"], ...names] : names, fallback);
+    remember({ [select.name]: name });
+    return name;
+  });
+  if (gone.length) throw new Message(notHere(gone));
+  return chosen;
+}
+
+/** Show the page's form, and call `show` now and on each change. `show` gets the form's fields and
+ * a loader, and may return words for the reader. Until it is done, the last result is out of sight. */
 export function controls(show) {
-  const form = find("form");
+  const [form, result, message, loading] = ["form", ".lt-result", ".lt-message", ".lt-loading"].map(find);
+  const tell = (text) => message && Object.assign(message, { textContent: text ?? "", hidden: !text });
+  const outdated = new Error();
   let calls = 0;
-  const update = () => {
+
+  async function update() {
     const call = ++calls;
-    return show(form.elements, () => call === calls);
-  };
+    async function get(...names) {
+      const files = await Promise.allSettled(names.map(load));
+      if (call !== calls) throw outdated;
+      for (const { reason } of files) if (reason) throw reason;
+      return files.map(({ value }) => value);
+    }
+    // A file that is already loaded comes before this timer, so a filter keeps its place and focus.
+    const waiting = setTimeout(() => {
+      if (call === calls && result) [result.hidden, loading.hidden] = [true, false];
+    });
+    try {
+      tell(await show(form.elements, get, () => { result.hidden = false; }));
+      if (result) result.hidden = false;
+    } catch (error) {
+      if (error === outdated) return;
+      if (result) result.hidden = true;
+      tell(error instanceof Message ? error.message : "This page failed. Reload it to try again.");
+      if (!(error instanceof Message)) throw error;
+    } finally {
+      clearTimeout(waiting);
+      if (call === calls && loading) loading.hidden = true;
+    }
+  }
+
   for (const field of form.elements) {
     field.value = state(field.name);
     if (field.selectedIndex < 0) field.selectedIndex = 0;
+    field.addEventListener("input", () => {
+      remember({ [field.name]: field.value });
+      update();
+    });
   }
   form.hidden = false;
   form.addEventListener("submit", (event) => event.preventDefault());
-  form.addEventListener("input", ({ target }) => {
-    remember({ [target.name]: target.value });
-    update();
-  });
   update();
   return update;
 }
 
+/** As `number` in scoring/figures.py. `toFixed` takes a tie upward, and only x.25 then ends odd. */
 export function number(value, signed = false) {
-  const digits = Math.abs(value).toFixed(1);
+  const size = Number(Math.abs(value).toFixed(9));
+  const digits = (size % 1 === 0.25 ? size - 0.05 : size).toFixed(1);
   return (value < 0 && digits !== "0.0" ? "−" : signed ? "+" : "") + digits;
 }
+
+export const pValue = (p) => (p === null ? "–" : (p === 0.0625 ? 0.062 : p).toFixed(3).replace("0.000", "<0.001"));

@@ -20,7 +20,9 @@ class FactList:
     nothing = Reading(())
 
     def prompt(self, instruction: str, asked: Asked) -> str:
-        return BREAK.join([f"{instruction} {asked.text}", _numbered(asked.facts), HOW_TO_REPLY])
+        return BREAK.join(
+            [f"{instruction} {asked.text}", "\n".join(_numbered(asked.facts)), HOW_TO_REPLY]
+        )
 
     def lookups(self, asked: Asked) -> Sequence[str]:
         return asked.facts
@@ -62,16 +64,19 @@ class FactList:
     def gist(self, prediction: Prediction) -> str:
         return _listed(sorted(prediction.claimed))
 
-    def shown_question(self, query: Query) -> list[tuple[str, str]]:
-        return [("Facts", _numbered(query.facts)), ("Reference", f"True: {_listed(query.answers)}")]
+    def shown_question(self, query: Query) -> list[tuple[str, list[str]]]:
+        return [
+            ("Facts", _numbered(query.facts)),
+            ("Reference", [f"True: {_listed(query.answers)}"]),
+        ]
 
     def shown_answer(self, prediction: Prediction) -> str:
         unsure = f". Unsure: {_listed(prediction.unsure)}" if prediction.unsure else ""
         return f"True: {self.gist(prediction)}{unsure}"
 
 
-def _numbered(facts: Sequence[str]) -> str:
-    return "\n".join(f"{number}. {fact}" for number, fact in enumerate(facts, 1))
+def _numbered(facts: Sequence[str]) -> list[str]:
+    return [f"{number}. {fact}" for number, fact in enumerate(facts, 1)]
 
 
 def _listed(numbers: Iterable[object]) -> str:

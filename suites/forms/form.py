@@ -54,8 +54,8 @@ class Form(Protocol):
         """What is the same in two answers that say the same."""
         ...
 
-    def shown_question(self, query: Query) -> list[tuple[str, str]]:
-        """The labels and texts that stand under a question on the site."""
+    def shown_question(self, query: Query) -> list[tuple[str, list[str]]]:
+        """The labels, each with its items, that stand under a question on the site."""
         ...
 
     def shown_answer(self, prediction: Prediction) -> str: ...

@@ -52,9 +52,9 @@ class FreeText:
     def gist(self, prediction: Prediction) -> str:
         return prediction.text
 
-    def shown_question(self, query: Query) -> list[tuple[str, str]]:
+    def shown_question(self, query: Query) -> list[tuple[str, list[str]]]:
         label = "References" if query.answers[1:] else "Reference"
-        return [(label, "\n".join(map(str, query.answers)))]
+        return [(label, list(map(str, query.answers)))]
 
     def shown_answer(self, prediction: Prediction) -> str:
         return prediction.text

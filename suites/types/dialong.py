@@ -57,13 +57,16 @@ DIALONG = TaskType(
     fair_play=(one_answer,),
     curves=(
         Curve("sessions", "accuracy", with_human=True),
-        Curve("sessions", "precision"),
+        Curve(
+            "sessions",
+            "precision",
+            about="Precision tells forgetting from guessing. A system that forgets, and knows "
+            "it, claims fewer facts, so its recall falls while its precision holds. One that "
+            "guesses sees its precision fall toward 50.",
+        ),
         Curve("sessions", "recall"),
         Curve("distance"),
         Curve("delay"),
     ),
-    about_curves="Precision tells forgetting from guessing: a system that forgets, and knows it, "
-    "claims fewer facts, so its recall falls while its precision holds; one that guesses sees its "
-    "precision fall toward 50.",
     asks_again=True,
 )

@@ -29,6 +29,7 @@ class Curve(NamedTuple):
     """None is the task's headline."""
     with_human: bool = False
     """Whether the task's `human_accuracy` is a line on it."""
+    about: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +58,6 @@ class TaskType:
     fair_play: tuple[Rule, ...]
 
     curves: tuple[Curve, ...] = (Curve("distance"), Curve("delay"))
-    about_curves: str = ""
     asks_again: bool = False
     """Whether it asks about the same things from near and from far."""
     caveats: Mapping[str, str] = field(default_factory=dict)

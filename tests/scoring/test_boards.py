@@ -75,13 +75,14 @@ def test_an_invalid_file_raises_in_python_and_the_command_scores_the_rest(submis
     assert "bm25-window" in bench("score submissions bad.jsonl", code=1).stdout
 
 
-def test_compare_is_a_less_b(demo_rows):
+def test_compare_is_a_minus_b(demo_rows):
     a, b = demo_rows / "demo/bm25", demo_rows / "demo/floor"
     ahead = json.loads(bench("compare --format json", a, b).stdout)
     first, _, last = score(demo_rows)[0].entries
     assert ahead["overall"]["value"] == pytest.approx(first.overall.value - last.overall.value)
     assert ahead["overall"]["low"] == pytest.approx(-compare(b, a).overall.high)
     assert ahead["tasks"]["qasper"]["p_value"] < 0.05
+    assert ahead["p_value"] < 0.001
     assert "8 of 8" in bench("compare", a, b).stdout
 
 
@@ -107,7 +108,7 @@ def test_compare_partial_uses_the_shared_questions():
 def test_a_name_stays_text_in_every_format(form, wanted):
     path = write_rows(right_rows("niah"), "=[red]a|b&\\input_\x1b.jsonl")
     output = bench("score --format", form, path).stdout
-    assert wanted in output
+    assert wanted in output.replace(r"\hspace{0pt}", "")
     assert "\x1b" not in output
 
 

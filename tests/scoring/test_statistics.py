@@ -183,7 +183,20 @@ def test_the_p_value_agrees_with_the_interval():
     assert 10 < sum(excluded) < 190
 
 
-def test_ranks_part_what_differs_and_tie_what_is_identical():
+def test_so_does_the_overall_one_where_a_task_has_a_margin():
+    random, excluded = np.random.default_rng(1), []
+    for _ in range(200):
+        a, b = (
+            {"t": sums(QUESTIONS * random.beta(mean, 3, 12)), "same": sums([5] * 30, "other")}
+            for mean in (6, 3)
+        )
+        both = compared(a, b)
+        excluded.append(both.overall.low > 0)
+        assert abs(both.p_value - 0.05) < 0.002 or excluded[-1] == (both.p_value < 0.05)
+    assert 10 < sum(excluded) < 190
+
+
+def test_ranks_separate_what_differs_and_tie_what_is_identical():
     random = np.random.default_rng(0)
     top, middle, low = (sums(random.binomial(QUESTIONS, rate, 30)) for rate in (0.9, 0.5, 0.1))
     ranks = ranks_of([[middle], [top], [low], [middle]])

@@ -2,20 +2,19 @@
 
 import shutil
 from html.parser import HTMLParser
-from http.server import SimpleHTTPRequestHandler
 from urllib.parse import urldefrag, urljoin
 from urllib.request import urlopen
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from browsing import chromium, published, watched
 from longturn.scoring import compare
 from longturn.site import build
 from longturn.suites import load_suite
-from support import HOSTILE, absent, own_suite, right_rows, serving, submitted
+from support import HOSTILE, own_suite, right_rows, submitted
 
-expect.set_options(timeout=30_000)
 SECTIONS = [
     "",
     "tasks/niah/",
@@ -52,40 +51,20 @@ def folder(tmp_path_factory, demo_rows):
 
 @pytest.fixture(scope="module")
 def home(folder):
-    root = folder.parent / "www"
-    build(folder, root / "some/project")
-
-    class Files(SimpleHTTPRequestHandler):
-        def __init__(self, *arguments):
-            super().__init__(*arguments, directory=root)
-
-    with serving(Files) as address:
-        yield f"{address}/some/project/"
+    with published(folder) as address:
+        yield address
 
 
 @pytest.fixture(scope="module")
 def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or absent("chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+    with chromium() as running:
+        yield running
 
 
 @pytest.fixture
 def page(browser, home):
-    """Fails its test on a console error, a failed request, or one that leaves the site."""
-    faults = []
-    context = browser.new_context(base_url=f"{home}boards/demo/")
-    context.route(
-        lambda url: not url.startswith(home), lambda r: (faults.append(r.request.url), r.abort())
-    )
-    page = context.new_page()
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("response", lambda response: response.status >= 400 and faults.append(response.url))
-    yield page
-    assert page.evaluate("window.hacked") is None
-    context.close()
-    assert faults == []
+    with watched(browser, home) as opened:
+        yield opened
 
 
 def names(page):
@@ -93,7 +72,7 @@ def names(page):
 
 
 def test_sorting_searching_and_filtering_are_kept_in_the_address(page, home):
-    page.goto(home)
+    page.goto("./")
     page.get_by_role("button", name="dialong").click()
     expect(names(page)).to_have_text(["hostile", "bm25", "bm25-window", "floor", "only+niah.md"])
     page.get_by_role("button", name="dialong").click()
@@ -107,11 +86,11 @@ def test_sorting_searching_and_filtering_are_kept_in_the_address(page, home):
 
 def test_the_board_reads_without_javascript(browser, home):
     page = browser.new_context(java_script_enabled=False).new_page()
-    page.goto(home)
+    page.goto(f"{home}boards/demo/")
     expect(names(page)).to_have_count(5)
     expect(page.locator(".lt-cards")).to_contain_text("Is the lead real?")
     expect(page.get_by_label("Search the board")).to_be_hidden()
-    page.get_by_role("link", name="niah", exact=True).click()
+    page.get_by_role("link", name="niah", exact=True).first.click()
     expect(page.locator(".lt-board")).to_contain_text("Retention gap")
 
 
@@ -149,14 +128,6 @@ def test_it_does_so_on_lopsided_episodes_too(page, home, folder):
     assert [float(shown[end]) for end in ("low", "high")] == pytest.approx([ours.low, ours.high])
 
 
-def test_compare_shows_the_questions_that_differ_most(page):
-    page.goto("compare/?a=bm25&b=bm25-window&task=niah")
-    expect(page.locator(".lt-examples article")).to_have_count(10)
-    expect(page.locator(".lt-examples article").first.locator("dt b")).to_have_text(
-        ["100.0", "0.0"]
-    )
-
-
 def test_examples_load_on_demand_and_filter(page):
     fetched = []
     page.on("request", lambda request: fetched.append(request.url))
@@ -164,7 +135,7 @@ def test_examples_load_on_demand_and_filter(page):
     expect(page.locator(".lt-examples article")).to_have_count(20)
     page.get_by_role("button", name="Show more").click()
     expect(page.locator(".lt-examples article")).to_have_count(40)
-    assert sum("/answers/" in url for url in fetched) == 1
+    assert sum("/answers/" in url for url in fetched) == 2
     page.get_by_label("Slice").select_option("delayed")
     expect(page.get_by_role("status")).to_have_text("32 of 72 questions match.")
     page.get_by_label("Score").select_option("none")
@@ -174,21 +145,16 @@ def test_examples_load_on_demand_and_filter(page):
 
 
 def test_retention_marks_the_window_and_the_human_line_and_takes_more_series(page):
-    page.goto("retention/?show=bm25")
+    page.goto("retention/?show=bm25&task=dialong")
     chart = page.locator('[data-chart="dialong-accuracy"]')
     expect(chart).to_contain_text("human 84.0")
     expect(chart).to_contain_text("window")
-    page.get_by_label("Add a submission").select_option("floor")
-    expect(chart.locator(".legendtext")).to_have_text(["bm25", "floor"])
+    page.get_by_label("A submission to add").select_option("floor")
+    page.get_by_role("button", name="Add", exact=True).click()
+    expect(chart.locator(".trace")).to_have_count(2)
     page.get_by_label("Remove bm25").click()
-    expect(chart.locator(".legendtext")).to_have_text(["floor"])
-    assert page.url.endswith("?show=floor")
-
-
-def test_cost_draws_the_front(page):
-    page.goto("cost/")
-    expect(page.locator('[data-chart="budget"]')).to_contain_text("Pareto front")
-    expect(page.locator('[data-chart="tokens"]')).to_contain_text("No entry here reports this.")
+    expect(chart.locator(".trace")).to_have_count(1)
+    assert "show=%2Cfloor" in page.url
 
 
 def test_a_hostile_submission_shows_as_typed(page):
@@ -199,11 +165,13 @@ def test_a_hostile_submission_shows_as_typed(page):
     page.goto("examples/?submission=hostile&task=qasper")
     assert page.locator(".lt-examples dd").nth(1).text_content() == HOSTILE
     page.goto("compare/?a=hostile&b=<img src=x onerror=window.hacked=1>")
-    expect(page.locator(".lt-examples article")).to_have_count(10)
+    expect(page.get_by_role("alert")).to_contain_text("<img src=x")
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1440), ("dark", 390)])
-@pytest.mark.parametrize("path", [*SECTIONS, "../dialong/", "../../formats/", "../../running/"])
+@pytest.mark.parametrize(
+    "path", [*SECTIONS, "../../", "../dialong/", "../../formats/", "../../running/"]
+)
 def test_no_page_has_a_serious_accessibility_fault_or_spills_sideways(page, path, scheme, width):
     page.emulate_media(color_scheme=scheme)
     page.set_viewport_size({"width": width, "height": 900})

@@ -1,13 +1,20 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 from urllib.request import urlopen
 
 import pytest
 
-from longturn.site.costs import pareto_front
+from longturn.baselines.rows import Row, make_row
+from longturn.scoring import Rank, score
+from longturn.scoring.costs import pareto_front
+from longturn.site import Site
+from longturn.site.pages import write_pages
+from longturn.suites import load_suite
 from support import (
     BENCH,
     CHECKOUT,
@@ -35,7 +42,8 @@ def test_the_same_submissions_give_the_same_bytes_and_the_scores_of_the_command(
     bench("site build")
     assert contents() == first
     assert json.loads(Path("_site/data/demo.json").read_text())["boards"] == [scored(submissions)]
-    assert "data of this suite is generated" in page() and "reference baseline" in page()
+    assert "data of this suite is generated" in page()
+    assert "reference baseline" in page("boards/demo")
     assert "bench run --suite dialong" in page("boards/dialong")
 
 
@@ -97,7 +105,7 @@ def test_each_submission_adds_the_same_number_of_files():
         submitted(right_rows(), name)
         bench("site build")
         sizes.append(len(contents()))
-    assert sizes[1] - sizes[0] == sizes[2] - sizes[1] == 7
+    assert sizes[1] - sizes[0] == sizes[2] - sizes[1] == 9
 
 
 def test_warnings_and_the_judge_show_on_a_submissions_page(server):
@@ -105,7 +113,7 @@ def test_warnings_and_the_judge_show_on_a_submissions_page(server):
     bench("judge", submitted(right_rows("prefeval")), server.flags)
     bench("site build")
     shown = page("boards/demo/submissions/mine")
-    assert "copied-references" in shown and "model-judged, by <b>scripted</b>" in shown
+    assert "copied-references" in shown and "model-judged, by <b><bdi>scripted</bdi></b>" in shown
 
 
 def test_the_pareto_front_holds_what_nothing_beats():
@@ -147,3 +155,54 @@ def test_a_submission_outside_its_suites_folder_is_not_dropped_in_silence(submis
     assert (
         "named for its suite" in bench("site build --suite demo --submissions loose", code=2).stderr
     )
+
+
+def test_a_board_with_no_entries_does_not_stand_first(submissions):
+    bench("site build")
+    assert page().index('href="boards/demo/">demo') < page().index('href="boards/locomo/">locomo')
+
+
+def test_an_exact_tie_names_both():
+    for name in ("one", "two"):
+        submitted(right_rows(), name)
+    bench("site build")
+    assert "tie for the lead" in page() and "A tie for the lead" in page("boards/demo")
+    assert re.search(r">one</a> and <a [^>]*>two<", page("boards/demo"))
+
+
+def test_a_lead_that_holds_only_as_a_pair_says_so(demo_rows):
+    [board] = score(demo_rows)
+    unsure = [replace(entry, rank=Rank(1, 2)) for entry in board.entries]
+    write_pages(Site([replace(board, entries=unsure)], []), Path("docs"))
+    shown = Path("docs/boards/demo/index.md").read_text()
+    assert "Only as a pair" in shown and "stricter test" in shown
+
+
+@pytest.mark.parametrize(
+    "origin",
+    [
+        "git@example.org:a/b.git",
+        "https://me:secret@example.org/a/b",
+        "ssh://git@example.org:22/a/b",
+    ],
+)
+def test_the_site_leads_back_to_the_repository_that_it_is_built_from(submissions, origin):
+    subprocess.run(f"git init -q && git remote add origin {origin}", shell=True, check=True)
+    bench("site build --suite demo")
+    for step in ("git clone https://example.org/a/b ", "https://example.org/a/b/fork", "git push"):
+        assert step in page()
+    link = "https://example.org/a/b/blob/HEAD/submissions/demo/bm25/predictions.jsonl"
+    assert link in page("boards/demo/submissions/bm25") and "secret" not in page()
+
+
+def test_a_row_made_by_publish_gives_its_predictions_and_a_command_that_works(monkeypatch):
+    monkeypatch.setenv("GITHUB_REPOSITORY", "a/b")
+    make_row(Row("floor", "floor"), load_suite("demo"), Path("_baselines"))
+    bench("site build --suite demo --submissions _baselines")
+    shown = page("boards/demo/submissions/floor")
+    link, command = re.search(
+        r'(?s)Download <a href="(.*?)".*?<pre>bench (.*?)</pre>', shown
+    ).groups()
+    shutil.copy(Path("_site/boards/demo/submissions/floor", link), "floor.jsonl")
+    assert "floor on demo" in bench(command).stdout
+    assert "https://github.com/a/b" in page()

@@ -123,7 +123,8 @@ def test_a_shuffled_file_gives_the_same_scores(metrics, shared):
 def test_the_site_opens_on_them_and_is_fair_to_those_who_did_not_submit(rows, demo_rows):
     bench("site build --submissions", demo_rows, "--submissions", rows)
     home = Path("_site/boards/locomo/index.html").read_text()
-    assert "full-gpt-4.1-mini-cot" in Path("_site/index.html").read_text()
+    first_card = Path("_site/index.html").read_text().split("<section>")[1]
+    assert ">locomo<" in first_card and "full-gpt-4.1-mini-cot" in first_card
     assert (home.count(">imported<"), home.count(">run by a competitor<")) == (11, 5)
     assert "Readers and prompts differ" in home and "longer answers gain" in home
     page = Path("_site/boards/locomo/submissions/truememory-mem0/index.html").read_text()

@@ -1,0 +1,70 @@
+"""Boards and comparisons in a terminal."""
+
+from __future__ import annotations
+
+import re
+
+from ..scoring import Board, Comparison, Entry
+from ..scoring.internal import (
+    NONE,
+    WINDOW_SIDES,
+    Rows,
+    board_notes,
+    board_rows,
+    count,
+    marked,
+    number,
+    p_value,
+    with_interval,
+)
+from .tables import print_table
+from .terminal import say
+
+
+def print_board(board: Board) -> None:
+    if len(board.entries) == 1:
+        say(f"{marked(board.entries[0])} on {board.suite.name}")
+        print_table(_details(board.entries[0]), left=2)
+    else:
+        say(board.suite.name)
+        head, *body = board_rows(board)
+        titles = [*head[:2], *(re.sub("[ _]", "\n", title) for title in head[2:])]
+        print_table([titles, *([*row[:2], *map(_stacked, row[2:])] for row in body)], left=2)
+    for note in board_notes(board):
+        say(note)
+
+
+def print_comparison(comparison: Comparison) -> None:
+    rows = [["task", "difference", "p", "episodes that differ"]]
+    for name, task in comparison.tasks.items():
+        differ = f"{task.differing_episodes} of {task.episodes}"
+        rows.append(
+            [name, with_interval(task.difference, signed=True), p_value(task.p_value), differ]
+        )
+    overall = with_interval(comparison.overall, signed=True), p_value(comparison.p_value)
+    print_table([*rows, ["overall", *overall, ""]])
+
+
+def _details(entry: Entry) -> Rows:
+    rows = [["task", "metric", "score", "in window", "out of window", "retention gap", "reach"]]
+    for name, task in entry.tasks.items():
+        sides = [task.slices.get(side) for side in WINDOW_SIDES]
+        for metric, estimate in ({task.headline: task.score} | task.metrics).items():
+            halves = [side and side.metrics[metric] for side in sides]
+            is_first = metric == task.headline
+            rows.append(
+                [
+                    (name + " (partial)" * task.partial) * is_first,
+                    metric,
+                    with_interval(estimate),
+                    *(number(half.value if half else None) for half in halves),
+                    with_interval(task.retention_gap, signed=True) * is_first,
+                    (count(task.reach.value) if task.reach else NONE) * is_first,
+                ]
+            )
+    return [*rows, ["overall", "", with_interval(entry.overall), "", "", "", ""]]
+
+
+def _stacked(cell: str) -> str:
+    """The interval under its score, so that five tasks fit a terminal."""
+    return re.sub(r" \[(.*), (.*)\]( ‡)?", r"\3\n\1–\2", cell).replace(" partial", "\npartial")

@@ -1,0 +1,88 @@
+"""What an entry says that it costs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from . import figures
+from .results import Entry
+
+
+class CostKind(NamedTuple):
+    title: str
+    about: str
+    written: Callable[[float], str]
+    usage: tuple[str, ...] = ()
+    """The keys of `usage` that add up to it. The first must be given."""
+
+
+COSTS = {
+    "budget": CostKind("Budget", "The share of the context that it is set to use", figures.share),
+    "keys_read": CostKind(
+        "Keys read",
+        "The measured share of the context attended or retrieved",
+        figures.share,
+        ("attended_share",),
+    ),
+    "memory": CostKind("Memory", "Bytes kept of the context", figures.size, ("memory_bytes",)),
+    "tokens": CostKind(
+        "Tokens", "Tokens in and out, a question", figures.count, ("input_tokens", "output_tokens")
+    ),
+    "latency": CostKind(
+        "Latency", "Time a question, with reading", figures.seconds, ("latency_s",)
+    ),
+    "money": CostKind("Money", "US dollars a question", figures.dollars, ("cost_usd",)),
+}
+
+
+class Cost(NamedTuple):
+    value: float
+    """The mean over the questions that give it."""
+    given: int
+    questions: int
+
+    @property
+    def is_complete(self) -> bool:
+        return self.given == self.questions
+
+
+def cost_of(entry: Entry, kind: str, task: str | None = None) -> Cost | None:
+    """In one task, or over all. Costs compare only over the same tasks, so an entry that has no
+    score there has no cost there."""
+    if entry.score_in(task) is None:
+        return None
+    scores = [score for name, score in entry.tasks.items() if task in (None, name)]
+    questions, keys = sum(score.answered for score in scores), COSTS[kind].usage
+    if not keys:
+        declared = entry.metadata.get(kind)
+        return None if declared is None else Cost(declared, questions, questions)
+    given = {key: sum(score.usage_given.get(key, 0) for score in scores) for key in keys}
+    means = [
+        sum(s.usage.get(key, 0) * s.usage_given.get(key, 0) for s in scores) / given[key]
+        for key in keys
+        if given[key]
+    ]
+    return Cost(sum(means), given[keys[0]], questions) if given[keys[0]] else None
+
+
+def whole_cost(entry: Entry, kind: str, task: str | None = None) -> float | None:
+    """None unless every question gives it."""
+    cost = cost_of(entry, kind, task)
+    return cost.value if cost and cost.is_complete else None
+
+
+def written_cost(entry: Entry, kind: str, task: str | None = None) -> str:
+    if (cost := cost_of(entry, kind, task)) is None:
+        return figures.NONE
+    return COSTS[kind].written(cost.value) + " (incomplete)" * (not cost.is_complete)
+
+
+def pareto_front(points: Sequence[tuple[float, float]]) -> set[tuple[float, float]]:
+    """The (cost, score) points that no other beats on one without losing on the other."""
+    front, best = set(), float("-inf")
+    for cost, score in sorted(points, key=lambda point: (point[0], -point[1])):
+        if score > best:
+            front.add((cost, score))
+            best = score
+    return front

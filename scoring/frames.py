@@ -1,0 +1,44 @@
+"""A board as a pandas frame."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from .costs import COSTS, whole_cost
+from .intervals import Estimate
+from .results import Board, Entry
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+COLUMNS = [
+    *("suite", "name", "family", "model", "method", "control"),
+    *("task", "slice", "metric", "headline", "value", "low", "high", "questions"),
+    *COSTS,
+]
+
+
+def frame_of(board: Board) -> DataFrame:
+    from pandas import DataFrame
+
+    frame = DataFrame([row for e in board.entries for row in _rows(board, e)], columns=COLUMNS)
+    return frame.astype(dict.fromkeys(["value", "low", "high", *COSTS], float))
+
+
+def _rows(board: Board, entry: Entry) -> Iterator[list[object]]:
+    about = [entry.metadata.get(key) for key in ("family", "model", "method")]
+    for name, task in entry.tasks.items():
+        costs = [whole_cost(entry, kind, name) for kind in COSTS]
+        whole = task.metrics | {"retention_gap": task.retention_gap, "reach": task.reach}
+        parts = {"all": (whole, task.answered)}
+        parts |= {label: (part.metrics, part.questions) for label, part in task.slices.items()}
+        for label, (metrics, questions) in parts.items():
+            for metric, estimate in metrics.items():
+                where = [name, label, metric, metric == task.headline]
+                who = [board.suite.name, entry.name, *about, entry.control]
+                yield [*who, *where, *_ends(estimate), questions, *costs]
+
+
+def _ends(estimate: Estimate | None) -> list[float | None]:
+    return [estimate.value, estimate.low, estimate.high] if estimate else [None] * 3

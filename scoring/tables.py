@@ -1,0 +1,104 @@
+"""A board as rows of text, and as Markdown."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from ..suites.internal import inert
+from .costs import COSTS, cost_of, written_cost
+from .figures import NONE, with_interval
+from .results import Board, Entry, Rank, TaskScore
+
+Rows = Sequence[Sequence[str]]
+BELOW_CONTROL = "‡ Not surely above the control, which has no model and next to no memory."
+
+
+def task_cell(task: TaskScore | None) -> str:
+    if task is None:
+        return NONE
+    return (
+        with_interval(task.score) + " partial" * task.partial + " ‡" * (task.above_control is False)
+    )
+
+
+def place(entry: Entry, rank: Rank | None) -> str:
+    return "control" if entry.control else str(rank or NONE)
+
+
+def marked(entry: Entry) -> str:
+    imported = entry.imported or {}
+    return entry.name + " *" * bool(imported) + "†" * imported.get("by_competitor", False)
+
+
+def board_rows(board: Board) -> Rows:
+    tasks = board.tasks
+    head = ["rank", "name", "overall", *(f"{name} {task.headline}" for name, task in tasks.items())]
+    return [head] + [
+        [
+            place(e, e.rank),
+            marked(e),
+            with_interval(e.overall),
+            *map(task_cell, map(e.tasks.get, tasks)),
+        ]
+        for e in board.entries
+    ]
+
+
+def cost_rows(board: Board) -> Rows:
+    """A column for each cost that some entry gives. A board on which no entry has every task, such
+    as a sweep of one, is costed on the task that most entries have."""
+    task = costed_task(board)
+    kinds = [kind for kind in COSTS if any(cost_of(entry, kind, task) for entry in board.entries)]
+    head = [COSTS[kind].title.lower() + (f" in {task}" if task else "") for kind in kinds]
+    return [head, *([written_cost(e, kind, task) for kind in kinds] for e in board.entries)]
+
+
+def costed_task(board: Board) -> str | None:
+    def having(task: str | None) -> int:
+        return sum(entry.score_in(task) is not None for entry in board.entries)
+
+    return None if having(None) else max(board.tasks, key=having, default=None)
+
+
+def board_notes(board: Board) -> list[str]:
+    notes = ["Scores run from 0 to 100, with 95% intervals from resampling episodes."]
+    if few := [f"{name} ({t.episodes})" for name, t in board.tasks.items() if t.few_episodes]:
+        notes.append(f"Under 30 episodes, so the intervals are wide: {', '.join(few)}.")
+    if any(t.above_control is False for entry in board.entries for t in entry.tasks.values()):
+        notes.append(BELOW_CONTROL)
+    if board.imports_note:
+        notes.append(f"* {board.imports_note}")
+    origins = filter(None, (entry.imported for entry in board.entries))
+    if rivals := sorted({origin["run_by"] for origin in origins if origin["by_competitor"]}):
+        notes.append(f"† Run by a competitor, {', '.join(rivals)}, not by its makers.")
+    return [*notes, f"Signature: {board.signature}"]
+
+
+def markdown_text(text: object) -> str:
+    """Text that Markdown, and GitHub's additions to it, show as typed."""
+    escaped = re.sub(r"[\\`*_{}\[\]<>()#!|~&$@]|:(?=\S)|(?<=www)\.", r"\\\g<0>", inert(text))
+    return re.sub(r"^[=+-]", r"\\\g<0>", escaped)
+
+
+def markdown_table(rows: Rows, *, left: int = 1) -> list[str]:
+    """Only the first `left` columns, and the head, can hold other people's text."""
+    head, *body = rows
+    rule = ["---" if number < left else "---:" for number in range(len(head))]
+    cells = [[*map(markdown_text, row[:left]), *row[left:]] for row in body]
+    return [f"| {' | '.join(row)} |" for row in [list(map(markdown_text, head)), rule, *cells]]
+
+
+def as_markdown(board: Board) -> str:
+    rows = [[*a, *b] for a, b in zip(board_rows(board), cost_rows(board), strict=True)]
+    notes = map(markdown_text, board_notes(board))
+    return "\n".join(
+        [
+            f"### {markdown_text(board.suite.name)}",
+            "",
+            *markdown_table(rows, left=2),
+            "",
+            *notes,
+            "",
+        ]
+    )

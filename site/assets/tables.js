@@ -1,0 +1,48 @@
+// Sorting tables that already read well without this. The order is kept in the address.
+import { element, findAll, remember, state } from "./page.js";
+
+const unsorted = new WeakMap();
+
+function sorted(rows, column, isName, rising) {
+  const key = (row) => row.cells[column].dataset.sort;
+  const compare = isName
+    ? (a, b) => key(a).localeCompare(key(b), "en", { numeric: true })
+    : (a, b) => key(a) - key(b);
+  const known = rows.filter((row) => key(row) !== undefined);
+  known.sort((a, b) => (rising ? compare(a, b) : compare(b, a)));
+  return [...known, ...rows.filter((row) => key(row) === undefined)];
+}
+
+/** Put a table's rows, or new ones, in the order that the address asks for. */
+export function arrange(table, rows = unsorted.get(table) ?? [...table.tBodies[0].rows]) {
+  unsorted.set(table, rows);
+  const heads = [...table.tHead.rows[0].cells];
+  const column = heads.findIndex((head) => head.dataset.key === state("sort"));
+  const rising = state("order") === "up";
+  heads.forEach((head, at) => { head.ariaSort = at !== column ? null : rising ? "ascending" : "descending"; });
+  table.tBodies[0].replaceChildren(...(column < 0 ? rows : sorted(rows, column, state("sort") === "name", rising)));
+}
+
+const tables = findAll(".lt-sortable");
+for (const head of findAll(".lt-sortable thead th")) {
+  const button = element("button", { type: "button" }, head.firstChild.textContent);
+  head.firstChild.replaceWith(button);
+  button.addEventListener("click", () => {
+    const rising = head.ariaSort ? head.ariaSort === "descending" : "rising" in head.dataset;
+    remember({ sort: head.dataset.key, order: rising ? "up" : "down" });
+    tables.forEach((table) => arrange(table));
+  });
+}
+
+// A head can stick to the page only if its table needs no box to scroll sideways in.
+const fitting = new ResizeObserver(() => {
+  for (const table of tables) {
+    const box = table.parentElement;
+    box.classList.add(table.offsetWidth <= box.clientWidth ? "lt-fits" : "lt-wide");
+    box.classList.remove(table.offsetWidth <= box.clientWidth ? "lt-wide" : "lt-fits");
+  }
+});
+for (const table of tables) {
+  arrange(table);
+  [table, document.body].forEach((each) => fitting.observe(each));
+}

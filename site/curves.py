@@ -1,0 +1,126 @@
+"""The numbers behind the retention page: its tables' columns, and its curves."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable
+from statistics import median
+from typing import Any, NamedTuple
+
+from ..scoring import Board, Slice
+from ..suites import AnswerKey, answer_key
+from ..suites.internal import Curve
+from .wording import band_label, interval, number, slice_label, spaced
+
+
+class _Axis(NamedTuple):
+    title: str
+    x_title: str
+    place: Callable[[str, Slice], tuple[float, str] | None]
+    """Where a slice lies on it, if it does, and its tick."""
+    window: Callable[[AnswerKey], float | None] = lambda _: None
+    log_x: bool = False
+
+
+def bands_of(board: Board, task: str) -> list[str]:
+    return [name for name in board.tasks[task].slices if name.startswith("distance_")]
+
+
+def groups_of(board: Board, task: str) -> list[str]:
+    """The slices that the data names: its categories, and any others."""
+    own = {name for query in answer_key(board.suite.tasks[task]).queries for name in query.slices}
+    return [
+        name for name in board.tasks[task].slices if name.startswith("category_") or name in own
+    ]
+
+
+def retention_view(board: Board, task: str) -> dict[str, Any]:
+    """The curves that the task's type declares, and its entries, those that forget most first."""
+    gaps = {e.name: e.tasks[task].retention_gap for e in board.entries if task in e.tasks}
+    charts = (_chart(board, task, curve) for curve in board.suite.tasks[task].kind.curves)
+    return {
+        "charts": [chart for chart in charts if len(chart["ticks"]) > 1],
+        "forgetting": sorted(gaps, key=lambda name: -(gap.value if (gap := gaps[name]) else -100)),
+    }
+
+
+def _chart(board: Board, name: str, curve: Curve) -> dict[str, Any]:
+    task, axis = board.suite.tasks[name], AXES[curve.along]
+    key, metric = answer_key(task), curve.metric or task.headline
+    places = {
+        label: place
+        for label, part in board.tasks[name].slices.items()
+        # One episode has no interval, and would draw a spike that means nothing.
+        if (place := axis.place(label, part)) and (part.episodes > 1 or len(key.episodes) == 1)
+    }
+    series = {
+        entry.name: [
+            {
+                "x": x,
+                "score": score,
+                "text": f"{slice_label(label)}: {number(score.value)} ({interval(score)})",
+            }
+            for label, (x, _) in places.items()
+            if (score := entry.tasks[name].slices[label].metrics[metric])
+        ]
+        for entry in board.entries
+        if name in entry.tasks
+    }
+    levels = []
+    if curve.with_human and task.human_accuracy is not None:
+        levels.append((f"human {number(task.human_accuracy)} (published)", task.human_accuracy))
+    if (control := board.control_in(name)) and metric == task.headline:
+        levels.append((f"control {number(value := control.tasks[name].score.value)}", value))
+    return {
+        "id": f"{name}-{curve.metric or curve.along}",
+        "title": axis.title.format(metric=spaced(metric).capitalize()),
+        "x_title": axis.x_title,
+        "y_title": spaced(metric),
+        "series": series,
+        "ticks": list(places.values()),
+        "log_x": axis.log_x,
+        "window": axis.window(key),
+        "levels": levels,
+        "about": curve.about,
+    }
+
+
+def _distance(name: str, part: Slice) -> tuple[float, str] | None:
+    if not name.startswith("distance_"):
+        return None
+    return max(1, part.median_distance or 0), band_label(name).replace("up to ", "≤").replace(
+        "over ", "&gt;"
+    )
+
+
+def _delay(name: str, _: Slice) -> tuple[float, str] | None:
+    return {"immediate": (0, name), "delayed": (1, name)}.get(name)
+
+
+def _sessions(name: str, _: Slice) -> tuple[float, str] | None:
+    read = name.removeprefix("sessions_")
+    return (int(read), read) if read != name else None
+
+
+def _window_in_sessions(key: AnswerKey) -> float | None:
+    """Just before the session with which, in most episodes, the first one leaves the window."""
+    farthest: dict[int, dict[int, int]] = defaultdict(dict)
+    for row, episode in enumerate(key.episodes):
+        for query in episode:
+            seen = farthest[query.sessions or 0]
+            seen[row] = max(seen.get(row, 0), query.distance or 0)
+    beyond = [read for read, each in farthest.items() if median(each.values()) > key.window_tokens]
+    return min(beyond) - 0.5 if beyond else None
+
+
+AXES = {
+    "distance": _Axis(
+        "{metric} by distance from the evidence",
+        "tokens since the evidence",
+        _distance,
+        lambda key: key.window_tokens,
+        log_x=True,
+    ),
+    "delay": _Axis("Asked at once, or after a later text", "", _delay),
+    "sessions": _Axis("{metric} by sessions read", "sessions read", _sessions, _window_in_sessions),
+}

@@ -1,0 +1,32 @@
+"""Where a reader gets an entry's whole prediction file."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..scoring import Board, Entry
+from ..validator.internal import PREDICTIONS, is_made
+
+MOST_COPIED = 100
+"""Without a repository to link to, a board of up to this many entries carries all their files."""
+
+
+@dataclass(frozen=True)
+class PredictionFiles:
+    board: Board
+    repository: str | None
+
+    def is_copied(self, entry: Entry) -> bool:
+        """A row that `bench baselines` made is in no repository."""
+        is_small = len(self.board.entries) <= MOST_COPIED
+        return is_made(entry.path) or (self.repository is None and is_small)
+
+    def place_of(self, entry: Entry) -> str:
+        return f"data/{self.board.suite.name}/predictions/{entry.name}.jsonl"
+
+    def link(self, entry: Entry, root: str = "") -> str | None:
+        """`root` leads from the page to the top of the site."""
+        if self.is_copied(entry):
+            return root + self.place_of(entry)
+        folder = f"submissions/{self.board.suite.name}/{entry.name}"
+        return self.repository and f"{self.repository}/blob/HEAD/{folder}/{PREDICTIONS}"

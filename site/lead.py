@@ -1,0 +1,35 @@
+"""Who leads a board, and how surely."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..scoring import Board, Entry, Estimate
+from ..scoring.internal import NOISE, compare_sums
+
+
+@dataclass(frozen=True)
+class Lead:
+    leaders: list[Entry]
+    """Several where they tie exactly."""
+    second: Entry | None
+    margin: Estimate | None
+    """The first entry minus the second."""
+    rivals: int
+    """How many others could rank first, when all pairs are allowed for at once."""
+
+    @property
+    def holds_as_a_pair(self) -> bool:
+        return bool(self.margin and (self.margin.low or 0) > 0)
+
+
+def lead_of(board: Board) -> Lead | None:
+    if not (ranked := board.ranked):
+        return None
+    scores = [entry.overall.value if entry.overall else 0 for entry in ranked]
+    leaders = [e for e, score in zip(ranked, scores, strict=True) if scores[0] - score < NOISE]
+    rivals = sum(bool(entry.rank and entry.rank.best == 1) for entry in ranked[len(leaders) :])
+    if len(ranked) == 1:
+        return Lead(leaders, None, None, rivals)
+    first, second = ({name: task.sums for name, task in e.tasks.items()} for e in ranked[:2])
+    return Lead(leaders, ranked[1], compare_sums(first, second, board.suite).overall, rivals)

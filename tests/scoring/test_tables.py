@@ -1,0 +1,86 @@
+"""Boards for a paper, a spreadsheet and a notebook."""
+
+import csv
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from crowd import write_crowd
+from longturn.scoring import figures, score
+from support import CHECKOUT, absent, bench, right_rows, scored, submitted
+
+
+@pytest.fixture
+def family():
+    for budget, wrong in ((0.1, 30), (0.5, 5)):
+        usage = {"latency_s": 2 * budget, "memory_bytes": 1e6 * budget}
+        rows = [row | {"usage": usage} for row in right_rows("niah")]
+        rows[:wrong] = [row | {"prediction": ""} for row in rows[:wrong]]
+        submitted(rows, f"m-{budget}", family="m", budget=budget)
+    return Path("submissions")
+
+
+def test_a_frame_has_a_row_for_each_entry_task_slice_and_metric_with_the_costs(family):
+    [board] = score(family)
+    frame = board.to_frame()
+    assert not frame.duplicated(["name", "task", "slice", "metric"]).any()
+    curve = frame.query("slice == 'all' and headline").set_index("budget")
+    assert curve.value.to_dict() == pytest.approx({0.1: 100 * 42 / 72, 0.5: 100 * 67 / 72})
+    assert curve.memory.to_dict() == {0.1: 1e5, 0.5: 5e5} and set(curve.family) == {"m"}
+    assert set(frame.slice) == {"all", *board.tasks["niah"].slices} and frame.tokens.isna().all()
+
+
+@pytest.mark.parametrize("form", ["markdown", "latex"])
+def test_a_table_has_the_budget_and_the_costs(family, form):
+    printed = bench("score --format", form, family).stdout
+    assert all(cell in printed.replace("\\", "") for cell in ("10%", "100 kB", "200 ms"))
+
+
+def test_the_csv_and_the_json_have_costs_task_ranks_and_warnings(family):
+    row = next(csv.DictReader(bench("score --format csv", family).stdout.splitlines()))
+    wanted = {"budget": "0.1", "family": "m", "niah_memory": "100000.0", "warnings": "empty-answer"}
+    assert wanted.items() <= row.items() and row["niah_rank_best"]
+    assert scored(family)["entries"][0]["warnings"][0]["code"] == "empty-answer"
+
+
+@pytest.mark.parametrize("board", ["demo", "crowd"])
+def test_the_latex_fits_an_article_page_with_no_package(board):
+    if board == "crowd":
+        write_crowd("crowd")
+    folder = "crowd" if board == "crowd" else CHECKOUT / "submissions/demo"
+    table = bench("score --format latex", [folder]).stdout
+    Path("t.tex").write_text(rf"\documentclass{{article}}\begin{{document}}{table}\end{{document}}")
+    command = [shutil.which("pdflatex") or absent("pdflatex"), "-interaction=nonstopmode", "t.tex"]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert "Overfull" not in log and "Output written" in log
+
+
+def test_the_latex_marks_the_best_and_those_not_separated_from_it(submissions):
+    rows = right_rows()
+    submitted(rows, "best")
+    submitted([rows[0] | {"prediction": "?"}, *rows[1:]], "close")
+    lines = bench("score --format latex submissions").stdout.splitlines()
+    overall = [line.split(" & ")[2] for line in lines if re.match(r"\d", line)][:3]
+    assert [re.findall("textbf|underline", cell) for cell in overall] == [
+        ["textbf"],
+        ["underline"],
+        [],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("written", "value", "text"),
+    [
+        (figures.seconds, 0.9996, "1 s"),
+        (figures.seconds, 4321, "4,320 s"),
+        (figures.size, 1_536_000, "1.54 MB"),
+        (figures.dollars, 0.000412, "$0.00041"),
+        (figures.dollars, 0, "$0"),
+        (figures.share, 1, "100%"),
+    ],
+)
+def test_a_cost_is_written_in_its_unit(written, value, text):
+    assert written(value) == text
