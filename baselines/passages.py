@@ -49,7 +49,7 @@ def bytes_of(texts: Iterable[str]) -> int:
 
 
 def latest(texts: list[str], tokens: int | None) -> list[str]:
-    """The texts, less whatever lies before their last `tokens` tokens."""
+    """The texts, without whatever lies before their last `tokens` tokens."""
     if tokens is None:
         return texts
     kept: list[str] = []

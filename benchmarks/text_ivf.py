@@ -38,7 +38,7 @@ def main(sources: Path) -> None:
             run("rebuilt", system, folder / name, tasks=["prefeval"])
         lead = compare(folder / "ivf", folder / "bm25").tasks["prefeval"].difference
     print(f"in the top 5, of {len(queries)}: {dict(hits)}; ratio {hits['ivf'] / hits['exact']:.3f}")
-    print(f"text-ivf less bm25: {lead.value:+.1f} [{lead.low:+.1f}, {lead.high:+.1f}]")
+    print(f"text-ivf minus bm25: {lead.value:+.1f} [{lead.low:+.1f}, {lead.high:+.1f}]")
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 
@@ -11,7 +12,7 @@ from .results import Board, Entry
 from .tables import board_notes, cost_rows, marked, place
 
 MOST_COLUMNS = 6
-MOST_ROWS = 20
+PAGE_LINES, LINES_OF_A_SCORE, LETTER_POINTS = 54, 3, 4.5
 NAME_POINTS, COLUMN_POINTS, PAGE_POINTS = 72, 37, 305
 ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -32,32 +33,40 @@ def as_latex(board: Board) -> str:
     costs = [list(map(_breakable, column)) for column in zip(*cost_rows(board), strict=True)]
     groups = [scores + costs] if len(scores + costs) <= MOST_COLUMNS else [scores, costs]
     pieces = [
-        "\n".join(_tabular(board, group[first : first + MOST_COLUMNS], top))
+        piece
         for group in groups
         for first in range(0, len(group), MOST_COLUMNS)
-        for top in range(0, len(board.entries), MOST_ROWS)
+        for piece in _tabulars(board, group[first : first + MOST_COLUMNS])
     ]
     notes = [f"% {inert(note)}" for note in [MARKS, *board_notes(board)]]
     opening = r"\begingroup\scriptsize\setlength{\tabcolsep}{2pt}\renewcommand{\arraystretch}{1.15}"
     return "\n".join([*notes, opening, "\n\\par\\medskip\n".join(pieces), r"\par\endgroup", ""])
 
 
-def _tabular(board: Board, columns: Sequence[Column], top: int) -> Iterator[str]:
-    def line(cells: Sequence[str]) -> str:
-        first, name, *rest = cells
-        parts = [first, rf"\raggedright {name}", *(rf"\centering {cell}" for cell in rest)]
-        return " & ".join(parts) + r" \tabularnewline"
+def _tabulars(board: Board, columns: Sequence[Column]) -> Iterator[str]:
+    """One for each page that the rows need. Long names take several lines."""
+    room = PAGE_POINTS - (COLUMN_POINTS + 2) * len(columns)
+    name_points = max(NAME_POINTS, min(2 * NAME_POINTS, room))
+    longest = max((len(marked(entry)) for entry in board.entries), default=0)
+    at_once = PAGE_LINES // max(LINES_OF_A_SCORE, math.ceil(longest * LETTER_POINTS / name_points))
 
-    name_points = min(2 * NAME_POINTS, PAGE_POINTS - (COLUMN_POINTS + 2) * len(columns))
-    widths = f"p{{{max(NAME_POINTS, name_points)}pt}}" + f"p{{{COLUMN_POINTS - 1}pt}}" * len(
-        columns
+    widths = f"p{{{name_points}pt}}" + f"p{{{COLUMN_POINTS - 1}pt}}" * len(columns)
+    head, *rows = map(
+        _line,
+        ["rank", *(_escaped(place(entry, entry.rank)) for entry in board.entries)],
+        ["name", *(_breakable(marked(entry)) for entry in board.entries)],
+        *columns,
     )
-    yield rf"\noindent\begin{{tabular}}{{@{{}}l{widths}@{{}}}}"
-    yield from (r"\hline", line(["rank", "name", *(column[0] for column in columns)]), r"\hline")
-    for at, entry in list(enumerate(board.entries, 1))[top : top + MOST_ROWS]:
-        names = _escaped(place(entry, entry.rank)), _breakable(marked(entry))
-        yield line([*names, *(column[at] for column in columns)])
-    yield from (r"\hline", r"\end{tabular}")
+    for top in range(0, len(rows), at_once):
+        body = [r"\hline", head, r"\hline", *rows[top : top + at_once], r"\hline"]
+        yield "\n".join(
+            [rf"\noindent\begin{{tabular}}{{@{{}}l{widths}@{{}}}}", *body, r"\end{tabular}"]
+        )
+
+
+def _line(rank: str, name: str, *cells: str) -> str:
+    parts = [rank, rf"\raggedright {name}", *(rf"\centering {cell}" for cell in cells)]
+    return " & ".join(parts) + r" \tabularnewline"
 
 
 def _scores(board: Board, task: str | None) -> Column:

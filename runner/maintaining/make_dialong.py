@@ -177,7 +177,7 @@ def _write(out: Path, conversations: list[Conversation], model: str) -> None:
     }
     for file_name, content in files.items():
         path = out / file_name
-        if path.exists() and path.read_bytes() != content:  # It may have been mended after review.
+        if path.exists() and path.read_bytes() != content:  # It may have been fixed after review.
             raise BenchError(
                 f"{path} exists and differs, and may hold your edits. It is kept as it is."
             )

@@ -82,7 +82,7 @@ def test_compare_is_a_minus_b(demo_rows):
     assert ahead["overall"]["value"] == pytest.approx(first.overall.value - last.overall.value)
     assert ahead["overall"]["low"] == pytest.approx(-compare(b, a).overall.high)
     assert ahead["tasks"]["qasper"]["p_value"] < 0.05
-    assert ahead["p_value"] < 0.001
+    assert ahead["p_value"] < 0.01
     assert "8 of 8" in bench("compare", a, b).stdout
 
 

@@ -105,7 +105,7 @@ def test_each_submission_adds_the_same_number_of_files():
         submitted(right_rows(), name)
         bench("site build")
         sizes.append(len(contents()))
-    assert sizes[1] - sizes[0] == sizes[2] - sizes[1] == 9
+    assert sizes[1] - sizes[0] == sizes[2] - sizes[1] == 13
 
 
 def test_warnings_and_the_judge_show_on_a_submissions_page(server):

@@ -252,13 +252,20 @@ def test_the_browser_rounds_as_the_command_does(page):
     assert list(map(as_printed, shown)) == [number(value, True) for value in values]
 
 
+def show_all(page):
+    while (more := page.get_by_role("button", name="Show more")).is_visible():
+        more.click()
+
+
 def test_compare_lists_every_question_that_differs_by_side_and_slice(page):
     page.goto("compare/?a=kv-ivf&b=bm25-window&task=niah")
     wins, losses = map(int, re.findall(r"on (\d+)", page.get_by_role("status").inner_text()))
     assert wins > 3 and wins + losses > 20
-    page.get_by_role("button", name="Show more").click()
+    show_all(page)
     expect(page.locator(".lt-examples article")).to_have_count(wins + losses)
     page.get_by_label("Better").select_option("a")
+    expect(page.locator(".lt-examples article")).to_have_count(min(wins, 20))
+    show_all(page)
     expect(page.locator(".lt-examples article")).to_have_count(wins)
     scores = list(map(float, page.locator(".lt-examples dt b").all_inner_texts()))
     assert all(a > b for a, b in zip(scores[::2], scores[1::2], strict=True))

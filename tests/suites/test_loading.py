@@ -47,8 +47,8 @@ def test_unknown_keys_are_listed_with_the_line_that_mends_it():
     rows = two_texts(question="prompt")
     said = bench("data prepare --suite", parquet_suite(rows, "qasper"), code=2).stderr
     assert "Keys found" in said and "prompt" in said and "fields = { question =" in said
-    mended = parquet_suite(rows, "qasper", 'fields = { question = "prompt" }')
-    assert answer_key(task_of(mended)).queries[0].text == "Old?"
+    fixed = parquet_suite(rows, "qasper", 'fields = { question = "prompt" }')
+    assert answer_key(task_of(fixed)).queries[0].text == "Old?"
 
 
 def test_a_suite_may_go_without_sources_and_their_slices():
