@@ -101,7 +101,7 @@ def test_a_good_submission_learns_where_it_would_rank(check):
     submitted(right_rows())
     log, page = check()
     assert "mine on demo: provisional rank 1 of 5" in log
-    assert "| less the leader, bm25 | less the reference, kv-ivf |" in page
+    assert "| minus the leader, bm25 | minus the reference, kv-ivf |" in page
     assert re.search(r"\| overall \| 100.0 \[.*\] \| 1 \| \+\d+\.\d \[.*\] \| \+\d", page)
     assert "copied-references" in page and "::warning file=submissions/demo/mine/" in log
 
@@ -110,7 +110,7 @@ def test_rows_made_by_the_workflow_are_ranked_among(check, tmp_path_factory):
     extra = tmp_path_factory.mktemp("extra") / "rows"
     submitted(right_rows(), "made", extra)
     submitted(right_rows("niah"))
-    assert "less the leader, made" in check(0, "--baselines", extra)[1]
+    assert "minus the leader, made" in check(0, "--baselines", extra)[1]
 
 
 def test_a_pull_request_without_a_submission_is_told_so(check):

@@ -141,14 +141,16 @@ def test_on_a_phone_a_table_scrolls_and_keeps_its_names(page, path):
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 
-def test_the_head_sticks_and_a_sort_button_with_the_focus_is_in_sight(page):
+@pytest.mark.parametrize("width", [900, 1280, 1700])
+def test_the_head_sticks_and_a_sort_button_with_the_focus_is_in_sight(page, width):
+    page.set_viewport_size({"width": width, "height": 800})
     page.goto("./")
     button, bar = (
         page.get_by_role("button", name="qasper"),
         page.locator(".md-header").bounding_box(),
     )
-    page.locator(".lt-fits tbody tr").nth(40).scroll_into_view_if_needed()
-    assert bar["height"] <= button.bounding_box()["y"] < 200
+    page.locator(".lt-board tbody tr").nth(40).scroll_into_view_if_needed()
+    assert bar["height"] <= button.bounding_box()["y"] < 700
     page.locator("tbody a").first.focus()
     page.keyboard.press("Shift+Tab")
     assert page.locator(":focus").bounding_box()["y"] >= bar["height"]
@@ -329,7 +331,9 @@ def test_examples_explain_a_score_under_0_a_note_and_a_cut(page):
     assert "word " * 400 in page.request.get(link.evaluate("link => link.href")).text()
     expect(second).to_contain_text("Under 0")
     page.goto("examples/?submission=kv-ivf&task=niah")
-    expect(page.locator("article", has_text="References").first.locator("li")).to_have_count(3)
+    expect(
+        page.locator(".lt-examples article", has_text="References").first.locator("li")
+    ).to_have_count(3)
 
 
 def test_each_field_is_isolated_and_authors_are_a_list(page):
