@@ -15,6 +15,9 @@ from ..suites.internal import digest
 from ..validator.internal import work_folder_of
 from . import find_system
 
+PACKAGE = Path(__file__).parent.parent
+MADE_BY = ("baselines", "runner", "suites")
+
 
 @dataclass(frozen=True)
 class Row:
@@ -40,14 +43,16 @@ PUBLIC_ROWS = (
 def make_row(row: Row, suite: Suite, into: Path, progress: Progress | None = None) -> Path:
     """Run the row's system and submit it to `into`. Returns the submission's folder.
 
-    Runs are kept under `into`, named for their data and this package's systems, so a row is made
-    again only when one of those changes.
+    Runs are kept under `into`, named for their data and the code that makes them, so a row is
+    made again only when one of those changes.
     """
     data = [
         (answer_key(task).fingerprint, task.max_new_tokens, task.instruction)
         for task in suite.tasks.values()
     ]
-    code = [file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py"))]
+    code = [
+        file.read_bytes() for name in MADE_BY for file in sorted((PACKAGE / name).rglob("*.py"))
+    ]
     runs = work_folder(row.name, suite, into)
     out = runs / f"{digest(row, list(suite.tasks), data, code)}.jsonl"
     for outdated in set(runs.glob("*")) - {out, record_path(out)}:

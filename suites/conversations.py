@@ -8,8 +8,14 @@ from dataclasses import dataclass, replace
 
 from .text import Text, Turn
 
-SPEAKER = r"[^\W\d][\w.'-]{0,30}(?: [A-ZÀ-Þ\d][\w.'-]{0,30}){0,2}"
-TURN = re.compile(rf"(?:\d+[.):]\s*)?\**({SPEAKER})\**\s?[:：]\**(.*)")
+PARTICLE = r"(?: (?:al|bin|da|de|del|della|den|der|di|dos|du|el|la|le|van|von))"
+SPEAKER = rf"[^\W\d][\w.'-]{{0,30}}(?:{PARTICLE}{{0,2}} [A-ZÀ-Þ\d][\w.'-]{{0,30}}){{0,2}}"
+ASIDE = r"\([^()]{1,60}\)|\[[^\[\]]{1,60}\]"
+CLOCK = r"\d\d?:\d\d(?::\d\d)?(?: ?[AaPp][Mm])?"
+TURN = re.compile(
+    rf"(?:(?P<before>{ASIDE}|{CLOCK})\s*|\d+[.):]\s*)?"
+    rf"\**(?P<speaker>{SPEAKER})\**\s?(?P<after>{ASIDE})?\**[:：]\**(?P<said>.*)"
+)
 LIST_MARK = re.compile(r"^(?:[-*•]|\d+[.)])\s+")
 CITATION = re.compile(r"\s*[(\[]lines?:?\s*(\d{1,9})[^)\]]*[)\]]\.?$", re.IGNORECASE)
 
@@ -60,11 +66,15 @@ def swap_words(text: str, words: Mapping[str, str]) -> str:
 
 
 def parse_turns(text: str) -> tuple[Turn, ...]:
-    """Turns written as `Speaker: words`. A line with no speaker continues the turn before it."""
+    """Turns written as `Speaker: words`. A line with no speaker continues the turn before it.
+
+    A time or an aside beside the name opens what is said.
+    """
     turns: list[Turn] = []
     for line in filter(None, map(str.strip, text.splitlines())):
         if match := TURN.fullmatch(line):
-            turns.append(Turn(match[1].strip(), match[2].strip()))
+            parts = filter(None, (match["before"], match["after"], match["said"].strip()))
+            turns.append(Turn(match["speaker"].strip(), " ".join(parts)))
         elif turns:
             turns[-1] = Turn(turns[-1].speaker, f"{turns[-1].text} {line}".strip())
     return tuple(turns)

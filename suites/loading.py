@@ -41,6 +41,8 @@ def loaded_rows(task: Task) -> Iterator[tuple[Iterable[Row], str | None]]:
         arguments["path"] = str(folder)
     elif arguments["path"] in FILE_FORMATS:
         arguments["data_files"] = _located(task)
+        for empty in (file for file in local_files(task) if not file.stat().st_size):
+            raise BenchError(f"{task.id}: {empty} is empty.")
         for url in (name for name in _names(arguments["data_files"]) if name.startswith("http")):
             require_reachable(url, task.id, ADVICE)
         if arguments["path"] == "csv":

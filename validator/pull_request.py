@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from .layout import FILES, METADATA, PREDICTIONS, VERDICTS
 from .problems import SHOWN, Problem, Severity, quoted
 from .schema import SUBMISSION
 
+NOT_ON_WINDOWS = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?|.*\.")
 MOST_FOLDERS = 20
 
 
@@ -55,6 +57,9 @@ def proposal(base: Tree, fork: Tree, head: Tree) -> Proposal:
     for folder, paths in touched.items():
         files = _inside(folder, merged)
         faults = list(_faults(folder, paths, files, merged))
+        if files and not _inside(folder, base) and NOT_ON_WINDOWS.fullmatch(folder.split("/")[2]):
+            message = "Windows cannot check out a folder of this name. Rename it."
+            faults.append(_problem("error", "bad-name", folder, message))
         problems += faults
         if _inside(folder, base):
             verb, code = ("changes", "changed") if files else ("removes", "removed")

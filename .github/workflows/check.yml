@@ -12,7 +12,7 @@ concurrency:
 jobs:
   check:
     name: submission
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 30
     env:
       BASE: ${{ github.event.pull_request.base.sha }}

@@ -9,7 +9,8 @@ from itertools import count, takewhile
 from typing import TYPE_CHECKING
 from unicodedata import normalize
 
-from ..conversations import Conversation, Session, parse_fact, parse_turns
+from ..conversations import TURN, Conversation, Session, parse_fact, parse_turns
+from ..text import Turn
 from .fields import Fields, Row, cell_list, find_column, how_to_edit, no_column
 
 if TYPE_CHECKING:
@@ -85,7 +86,7 @@ class _Table:
     def session(self, row: Row, number: int, n: int = 1) -> Session:
         for role in [*NEEDED, *self.fields.task.fields]:
             self.require(role, n)
-        turns = parse_turns("\n".join(_items(self.cell(row, "dialogue", n))))
+        turns = _turns(_items(self.cell(row, "dialogue", n)))
         if not turns:
             raise self.fields.error(
                 number, "the dialogue has no line of the form 'Speaker: words'."
@@ -93,7 +94,8 @@ class _Table:
         facts = [
             parse_fact(item, true)
             for role, true in (("true_facts", True), ("false_facts", False))
-            for item in _items(self.cell(row, role, n))
+            for line in _items(self.cell(row, role, n))
+            for item in _numbered_in(line)
         ]
         return Session(turns, tuple(facts), self.cell(row, "time", n) or None)
 
@@ -107,3 +109,23 @@ def _items(cell: str) -> list[str]:
     listed = cell_list(cell)
     items = cell.splitlines() if listed == [cell] else listed
     return [text for item in items if (text := _text(item))]
+
+
+def _turns(items: list[str]) -> tuple[Turn, ...]:
+    """Lines before the first speaker's, such as a heading, open the first turn, in brackets."""
+    text = "\n".join(items)
+    turns, lines = parse_turns(text), filter(None, map(str.strip, text.splitlines()))
+    heading = " ".join(takewhile(lambda line: not TURN.fullmatch(line), lines))
+    if not (turns and heading):
+        return turns
+    return Turn(turns[0].speaker, f"[{heading}] {turns[0].text}"), *turns[1:]
+
+
+def _numbered_in(line: str) -> list[str]:
+    """`1. One fact. 2. Another.` is two. Only the next number in turn starts one."""
+    if not (opening := re.match(r"(\d+)([.)])\s", line)):
+        return [line]
+    first, *rest = re.split(
+        rf"\s+(?={int(opening[1]) + 1}{re.escape(opening[2])}\s+\S)", line, maxsplit=1
+    )
+    return [first, *(fact for each in rest for fact in _numbered_in(each))]

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from ..suite import Task
 
 Row = Mapping[str, Any]
+QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 
 
 @dataclass(frozen=True)
@@ -115,8 +116,11 @@ def no_column(
 
 
 def cell_list(cell: object) -> list[Any]:
-    """A list, the Python or JSON list that a cell holds, or else the cell alone."""
+    """A list, the Python, numpy or JSON list that a cell holds, or else the cell alone."""
     if isinstance(cell, str) and cell.startswith("["):
+        # numpy prints no commas, and Python would read its strings as one.
+        if re.fullmatch(rf"\[(?:\s*(?:{QUOTED}))+\s*\]", cell):
+            cell = f"[{', '.join(re.findall(QUOTED, cell))}]"
         for parse in (json.loads, ast.literal_eval):
             with suppress(ValueError, SyntaxError):
                 return list(parse(cell))

@@ -39,7 +39,7 @@ def fits(task: Task, row: Row) -> bool:
 def episodes(task: Task, rows: Iterable[Row]) -> Iterator[Episode]:
     fields = Fields(task, USUAL)
     for number, row in enumerate(rows):
-        items = fields.require(row, "sequence", number)
+        items = _as_items(fields.require(row, "sequence", number))
         if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
             raise fields.error(number, "the sequence must be a list of objects.")
         script = Script(task.id, number)
@@ -56,6 +56,16 @@ def episodes(task: Task, rows: Iterable[Row]) -> Iterator[Episode]:
                         number, f'item_type is {other!r:.40}, not "transcript" or "question".'
                     )
         yield script.episode()
+
+
+def _as_items(cell: object) -> object:
+    """`datasets.Sequence` stores a list of objects as an object of lists."""
+    columns = list(cell.values()) if isinstance(cell, dict) else []
+    if not isinstance(cell, dict) or not all(
+        isinstance(each, list) and len(each) == len(columns[0]) for each in columns
+    ):
+        return cell
+    return [dict(zip(cell, item, strict=True)) for item in zip(*columns, strict=True)]
 
 
 def _ask(script: Script, item: Row, fields: Fields, sources: dict[str, int]) -> None:

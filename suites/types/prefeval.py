@@ -1,7 +1,7 @@
 """Whether a reply recalls the user's preference (PrefEval, Zhao et al. 2025).
 
-`preference_recall` is `(r − c) / (1 − c)`. `r` is the share of the preference's content stems, minus
-those of the question, that the reply holds. `c` is the same reply's mean `r` on the task's other
+`preference_recall` is `(r − c) / (1 − c)`. `r` is the share of the preference's content stems,
+minus the question's, that the reply holds. `c` is the same reply's mean `r` on the task's other
 preferences: without it, one fixed list of common words scores as well as a good model. It is blind
 to negation, and measures recall, not obedience.
 """

@@ -25,6 +25,18 @@ def test_a_row_is_made_again_only_when_its_data_changes(monkeypatch):
     assert len(read_rows("_baselines/mine/floor/predictions.jsonl")) == 2
 
 
+def test_a_row_is_made_again_when_code_that_it_uses_changes(monkeypatch):
+    words = Path("package/suites/words.py")
+    words.parent.mkdir(parents=True)
+    monkeypatch.setattr(rows, "PACKAGE", Path("package"))
+    own_suite([sequence_row()], folder="submissions/mine")
+    for text in ("one", "two"):
+        words.write_text(text)
+        monkeypatch.setattr(Floor, "answer", lambda *_, text=text: text)
+        bench("baselines --suite mine")
+        assert read_rows("_baselines/mine/floor/predictions.jsonl")[0]["prediction"] == text
+
+
 def test_a_suite_that_cannot_be_loaded_is_reported_and_the_others_go_on():
     suite_file(
         f'{{ path = "csv", data_files = "http://127.0.0.1:{free_port()}/x.csv" }}', "dialong"

@@ -1,4 +1,5 @@
 import csv
+import errno
 import json
 import re
 from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler
@@ -10,6 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from longturn.suites import BenchError, answer_key, load_suite, read_episodes
+from longturn.suites.storage import replacing
 from support import bench, bench_process, free_port, own_suite, sequence_row, serving, suite_file
 
 
@@ -43,7 +45,7 @@ def test_official_rows_give_ids_and_distances(keys):
     assert (new.id, new.text, new.delayed, new.distance) == ("mine/t/0/1", "New?", False, 200)
 
 
-def test_unknown_keys_are_listed_with_the_line_that_mends_it():
+def test_unknown_keys_are_listed_with_the_line_that_fixes_it():
     rows = two_texts(question="prompt")
     said = bench("data prepare --suite", parquet_suite(rows, "qasper"), code=2).stderr
     assert "Keys found" in said and "prompt" in said and "fields = { question =" in said
@@ -258,3 +260,54 @@ def test_what_is_said_is_not_taken_for_a_speaker():
     said = "Session 2\nRobin: A dog bit me 😀 Here is the thing: I hate dogs.\nCasey: Oh."
     assert first.texts[1] == said
     assert sorted(first.queries[-1].facts) == ["Casey was bitten.", "Robin was bitten."]
+
+
+def first_session(dialogue, true="A is here.", false="B is here."):
+    rows = [[c, 1, "", dialogue, true, false] for c in "xy"]
+    first, _ = read_episodes(task_of(csv_suite([BY_SESSION[0], *rows])))
+    return [(turn.speaker, turn.text) for turn in first.texts[0].turns], first.queries[0].facts
+
+
+@pytest.mark.parametrize(
+    ("line", "turn"),
+    [
+        ("Anna (laughing): Yes.", ("Anna", "(laughing) Yes.")),
+        ("[10:32] Anna: Yes.", ("Anna", "[10:32] Yes.")),
+        ("10:32 AM Anna: Yes.", ("Anna", "10:32 AM Yes.")),
+        ("**Anna** [2 May]: Yes.", ("Anna", "[2 May] Yes.")),
+        ("Maria de Souza: Yes.", ("Maria de Souza", "Yes.")),
+        ("Jan van der Berg: Yes.", ("Jan van der Berg", "Yes.")),
+        ("3. Anna: Yes.", ("Anna", "Yes.")),
+    ],
+)
+def test_a_speaker_may_have_an_aside_a_time_or_a_long_name(line, turn):
+    assert first_session(f"{line}\nBo: Hi.\n{line}")[0] == [turn, ("Bo", "Hi."), turn]
+
+
+def test_a_line_before_the_first_speaker_is_kept():
+    assert first_session("At the station\nBo: Hi.")[0] == [("Bo", "[At the station] Hi.")]
+
+
+@pytest.mark.parametrize(
+    "cell", ["['{0}' '{1}']", "['{0}'\n \"{1}\"]", "1. {0} 2. {1}", "1) {0} 2) {1}"]
+)
+def test_two_facts_on_one_line_are_two(cell):
+    true, false = ("Bo is 7. He rows.", "Bo sings."), ("Bo is 9.", "Bo hums.")
+    _, facts = first_session("Bo: Hi.", cell.format(*true), cell.format(*false))
+    assert sorted(facts) == sorted(true + false)
+
+
+def test_a_sequence_may_be_an_object_of_lists():
+    items = two_texts()[0]["sequence"]
+    columns = {key: [each.get(key) for each in items] for item in items for key in item}
+    wanted = answer_key(task_of(parquet_suite(two_texts(), "niah")))
+    assert answer_key(task_of(parquet_suite([{"sequence": columns}], "niah"))) == wanted
+
+
+def test_an_empty_file_is_named():
+    assert "rows.jsonl is empty" in bench("data prepare --suite", own_suite([]), code=2).stderr
+
+
+def test_a_failed_write_names_its_file():
+    with pytest.raises(OSError, match=r"out\.txt"), replacing(Path("out.txt")):
+        raise OSError(errno.ENOSPC, "No space left on device")

@@ -1,7 +1,8 @@
 """No bytes make the validator raise, and whatever it accepts can be scored and rendered."""
 
-import json
+import math
 import tempfile
+from dataclasses import astuple
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from longturn.scoring import score
 from longturn.site.gather import gather
 from longturn.site.pages import write_pages
 from longturn.validator import validate
@@ -37,11 +39,11 @@ def check(folder, *, render=False):
     report = validate(folder)
     bench("validate --format github", folder, code=0 if report.valid else 1)
     if report.valid:
-        assert "NaN" not in json.dumps(
-            json.loads(bench("score --format json", folder).stdout)["boards"][0]["entries"][0][
-                "tasks"
-            ]
-        )
+        # On the scores themselves: JSON would hide a NaN as null.
+        for task in score(folder)[0].tasks.values():
+            ends = [end for each in task.metrics.values() if each for end in astuple(each)]
+            assert all(math.isfinite(n) for n in [*ends, *task.usage.values()] if n is not None)
+        bench("score --format json", folder)
     if report.valid and render:
         for form in ("text", "csv", "markdown", "latex"):
             bench("score --format", form, folder)
