@@ -1,6 +1,6 @@
 """`bench score` beside `peer.py`, with a warm cache, and from 100 to 1,000 submissions.
 
-python benchmarks/board.py SOURCES [peer] [scale]
+python benchmarks/board.py SOURCES [peer] [site] [scale]
 """
 
 from __future__ import annotations
@@ -9,8 +9,10 @@ import json
 import shutil
 import sys
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from harness import BENCH, Submissions, Timed, scratch, timed
+from playwright.sync_api import Route, sync_playwright
 
 
 def cold(folder: Path, *command: object) -> Timed:
@@ -44,6 +46,23 @@ def size_of(site: Path) -> float:
     return sum(path.stat().st_size for path in site.rglob("*") if path.is_file()) / 1e6
 
 
+def fetched(site: Path, route: str) -> float:
+    """The megabytes that Chromium asks for, uncompressed."""
+    sizes: list[int] = []
+
+    def serve(request: Route) -> None:
+        file = site / urlsplit(request.request.url).path.lstrip("/")
+        file = file / "index.html" if file.is_dir() else file
+        sizes.append(file.stat().st_size)
+        request.fulfill(path=file)
+
+    with sync_playwright() as browsers:
+        page = browsers.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.route("**/*", serve)
+        page.goto(f"http://localhost/{route}", wait_until="networkidle")
+    return sum(sizes) / 1e6
+
+
 def main(sources: Path, parts: list[str]) -> None:
     with scratch(sources) as folder:
         made, root, site = Submissions(), folder / "submissions", folder / "site"
@@ -67,9 +86,13 @@ def main(sources: Path, parts: list[str]) -> None:
             print(f"peer: {peer.seconds:.1f} s, {peer.seconds / hundred.seconds:.1f} times as long")
             print(f"largest difference in a score: {largest_disagreement(hundred, peer):.1e}")
 
+        if "site" not in parts and "scale" not in parts:
+            return
+        small = cold(folder, *build)
+        print(f"site, 100, cold: {small.seconds:.1f} s, {size_of(site):.0f} MB written")
+        print(f"the board page fetches {fetched(site, 'boards/rebuilt/'):.2f} MB")
+
         if "scale" in parts:
-            small = cold(folder, *build)
-            print(f"site, 100, cold: {small.seconds:.1f} s, {size_of(site):.0f} MB written")
             for number in range(100, 1000):
                 made.write(root, number)
             for label, command, before in (("score", score, hundred), ("site", build, small)):

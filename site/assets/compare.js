@@ -35,7 +35,7 @@ function showQuestions(form, task) {
   const asked = offerSlices(form.slice, task);
   const [wins, losses] = [1, -1].map((sign) => asked.filter((at) => sign * gap(at) > 0).sort((x, y) => sign * (gap(y) - gap(x))));
   const side = offer(form.side, [["", "A, then B"], ["a", `A (${wins.length})`], ["b", `B (${losses.length})`]]);
-  find(".lt-count").textContent = `Of ${asked.length} questions, A scores more on ${wins.length} and B on ${losses.length}.`;
+  find(".lt-count").textContent = `Of ${asked.length.toLocaleString("en")} questions, A scores more on ${wins.length} and B on ${losses.length}.`;
   showCards(task, { "": [...wins, ...losses], a: wins, b: losses }[side]);
 }
 

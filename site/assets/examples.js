@@ -15,5 +15,5 @@ controls(async (form, get) => {
   const task = await loadTask(get, index, offer(form.task, index.entries.find((entry) => entry.name === name).tasks), [name]);
   const matching = offerSlices(form.slice, task).filter((at) => SCORES[form.score.value](task.answered[0].scores[at]));
   showCards(task, matching);
-  find(".lt-count").textContent = `${matching.length} of ${task.questions.length} questions match.`;
+  find(".lt-count").textContent = `${matching.length.toLocaleString("en")} of ${task.questions.length.toLocaleString("en")} questions match.`;
 });

@@ -102,7 +102,7 @@ def test_a_good_submission_learns_where_it_would_rank(check):
     log, page = check()
     assert "mine on demo: provisional rank 1 of 5" in log
     assert "| minus the leader, bm25 | minus the reference, kv-ivf |" in page
-    assert re.search(r"\| overall \| 100.0 \[.*\] \| 1 \| \+\d+\.\d \[.*\] \| \+\d", page)
+    assert re.search(r"\| overall \| 100.0 \[.*\] \| 1 \| – \| \+\d+\.\d \[.*\] \| \+\d", page)
     assert "copied-references" in page and "::warning file=submissions/demo/mine/" in log
 
 
@@ -183,7 +183,7 @@ def test_the_base_decides_the_suite_and_the_working_tree_is_not_read(check):
     on_main(lambda: own_suite([sequence_row()] * 2, folder="submissions/mine"))
     git("merge main")
     submitted([{"id": f"mine/t/{n}/0", "prediction": "4821"} for n in range(2)])
-    assert "| t recall | 100.0" in check()[1]
+    assert "| t strict\\_recall | 100.0" in check()[1]
     own_suite([sequence_row(answers=["other"])], folder="submissions/mine")
     assert "provisional rank 1" in bench("check-pr --base main").stdout
 

@@ -38,6 +38,14 @@ def test_every_route_of_the_site_stays(demo_rows):
     assert lost("routes", surface.routes(demo_rows)) == []
 
 
+def released_gap(task):
+    """The gap follows the headline, which was `recall` where it is `strict_recall`."""
+    if task["headline"] != "strict_recall" or not task["retention_gap"]:
+        return task["retention_gap"]
+    near, far = (task["slices"][s]["metrics"]["recall"] for s in ("in_window", "out_of_window"))
+    return {"value": near["value"] - far["value"]}
+
+
 @pytest.mark.usefixtures("stored")
 def test_stored_submissions_keep_every_score():
     entries = {
@@ -48,7 +56,7 @@ def test_stored_submissions_keep_every_score():
     for name, tasks in json.loads(Path("scores.json").read_text()).items():
         for task, figures in tasks.items():
             today = entries[name][task]
-            today = today["metrics"] | {"retention_gap": today["retention_gap"]}
+            today = today["metrics"] | {"retention_gap": released_gap(today)}
             values = {metric: today[metric] and today[metric]["value"] for metric in figures}
             assert values == pytest.approx(figures, abs=1e-7), (name, task)
 

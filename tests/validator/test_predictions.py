@@ -39,7 +39,7 @@ def only(content, **options):
         lambda rows: "\n" + jsonl(rows, "\n \n"),
         lambda rows: jsonl(rows).rstrip(),
         lambda rows: jsonl(rows).replace("/", "\\/"),
-        lambda rows: jsonl(row | {"answers": ["x"], "score": 100, "unsure": None} for row in rows),
+        lambda rows: jsonl(row | {"logprobs": [-1], "score": 100, "unsure": None} for row in rows),
         lambda rows: jsonl((r | {"x": "a\u2028b\u2029c\x85😀"} for r in rows), ensure_ascii=False),
         lambda rows: jsonl(row | {"x": "😀 \\ud800"} for row in rows),
     ],
