@@ -19,7 +19,7 @@ demo: install
 test: install
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
 
-# Needs EXTRAS=ci,kv-ivf,text-ivf,mem0, and actionlint on PATH.
+# Needs EXTRAS=ci,kv-ivf,text-ivf,mem0,kvpress, and actionlint on PATH.
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .

@@ -17,6 +17,7 @@ SYSTEMS = {
     "bm25": "bm25:Bm25",
     "text-ivf": "text_ivf:TextIvf",
     "kv-ivf": "kv_ivf:KvIvf",
+    "kvpress": "kv_press:KvPress",
     "chat": "chat:Chat",
     "scm": "scm:SelfControlledMemory",
     "mem0": "mem0_memory:Mem0",

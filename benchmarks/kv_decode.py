@@ -1,11 +1,11 @@
-"""Decoding at a 32k cache: a 5% budget beside dense attention over the same frozen prefix.
+"""Decoding over a long cache: a 5% budget beside PyTorch's fused dense kernel.
 
-SmolLM2 stops at 8,192 tokens, so the cache holds one real prefill of the haystack four times over.
-Its lists are then of real sizes; only the time is meaningful. Dense attention is timed as the
-`full` control and as PyTorch's fused kernel, and ratios are to the faster. `window` reads next to
-nothing, and so shows the most that any index could gain.
+SmolLM2 stops at 8,192 tokens, so the cache holds one real prefill of the haystack many times over.
+Its lists are then of real sizes; only the time is meaningful. `full` is the fused kernel, with one
+pass over a KV head's rows for its whole group. `window` reads next to nothing, and so shows the
+most that any index could gain. They take turns, a token at a time. 120,000 tokens need 14 GB.
 
-python benchmarks/kv_decode.py SOURCES
+python benchmarks/kv_decode.py SOURCES [TOKENS ...]
 """
 
 from __future__ import annotations
@@ -16,53 +16,59 @@ from pathlib import Path
 from statistics import median
 
 import torch
-from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
+from kv_prefill import SMOL, haystack, prefill
 
-from longturn.baselines.kv_ivf.checkpoint import Checkpoint
-from longturn.baselines.kv_ivf.context import Context, Continuation
-from longturn.baselines.kv_ivf.prefix import Prefix, View
-from longturn.suites.rebuilt.niah import sentences
-from longturn.suites.rebuilt.sources import Sources
+from longturn.baselines.kv_ivf import KvIvf
+from longturn.baselines.kv_ivf.index import Index
+from longturn.baselines.kv_ivf.probe import Probe
+from longturn.baselines.local.context import Context, Continuation
+from longturn.baselines.local.prefix import Prefix
 
-MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
-PART, PARTS, STEPS = 8192, 4, 24
+STEPS = 24
 
 
-class Fused(View):
-    def extend(self, queries: Tensor, keys: Tensor, values: Tensor, scale: float) -> Tensor:
-        self.keys_read += self.prefix.length
-        grouped = queries.reshape(1, len(keys), -1, queries.shape[-1])
-        cached = self.prefix.keys[None], self.prefix.values[None]
-        return scaled_dot_product_attention(grouped, *cached, scale=scale).view(queries.shape)
+def repeated(layer: Prefix, length: int) -> Prefix:
+    longer = Prefix(layer.keys[:, :0], layer.values[:, :0])
+    longer.reserve(length)
+    while rows := min(layer.length, length - longer.length):
+        span = slice(longer.length, longer.length + rows)
+        longer.keys[:, span], longer.values[:, span] = layer.keys[:, :rows], layer.values[:, :rows]
+        longer.length += rows
+    return longer
 
 
-def main(sources: Path) -> None:
-    checkpoint = Checkpoint(MODEL, None, None)
-    tokens = checkpoint.encode(" ".join(sentences(Sources(sources))[:1000]))
-    context = Context(checkpoint.model)
-    context.prefill(tokens[:PART])
-    with torch.inference_mode():
-        context.layers = [
-            Prefix(layer.keys.repeat(1, PARTS, 1), layer.values.repeat(1, PARTS, 1), PART * PARTS)
-            for layer in context.layers
-        ]
-    context.index()
-
-    ways = {way: Continuation(context, way, 0.05) for way in ("full", "ivf", "window")}
-    ways["fused"] = Continuation(context, "full", 1)
-    ways["fused"]._views = [Fused(layer, "full", 1) for layer in context.layers]
+@torch.inference_mode()
+def measure(real: Context, length: int, tokens: list[int]) -> None:
+    layers = [repeated(layer, length) for layer in real.layers]
+    context, indexes = Context(real.model, layers, length, real.position), list(map(Index, layers))
+    for index in indexes:
+        index.update()
+    ways = {"full": context.dense()} | {
+        way: Continuation(context, [Probe(index, budget) for index in indexes])
+        for way, budget in (("ivf", 0.05), ("window", 0))
+    }
     seconds: dict[str, list[float]] = {way: [] for way in ways}
-    for token in tokens[PART : PART + STEPS]:
+    for token in tokens:
         for way, continuation in ways.items():
             start = time.perf_counter()
             float(continuation.feed([token])[0])
             seconds[way].append(time.perf_counter() - start)
-    dense = min(median(seconds[way]) for way in ("full", "fused"))
+    print(f"{length:,} tokens")
     for way, continuation in ways.items():
         each, share = median(seconds[way]), continuation.attended_share
-        print(f"{way:7}{1000 * each:5.0f} ms a token, {dense / each:.2f} times, {share:.1%} read")
+        ratio = median(seconds["full"]) / each
+        print(
+            f"{way:7}{1000 * each:5.0f} ms a token, {ratio:.2f} times, {share:.1%} read", flush=True
+        )
+
+
+def main(sources: str, *lengths: str) -> None:
+    system = KvIvf(model=SMOL)
+    prefill(system, haystack(system, Path(sources), 7600)[0])
+    tokens = system._reader.tokens[4000 : 4000 + STEPS]
+    for length in map(int, lengths or (32_768, 120_000)):
+        measure(system._context, length, tokens)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(*sys.argv[1:])

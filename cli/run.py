@@ -52,7 +52,7 @@ def _shard(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int
 @click.option(
     "--system",
     required=True,
-    help="floor, bm25, text-ivf, kv-ivf, chat, scm, mem0, or module:Class.",
+    help="floor, bm25, text-ivf, kv-ivf, kvpress, chat, scm, mem0, or module:Class.",
 )
 @click.option("-o", "--output", type=options.FILE, required=True, help="The prediction file.")
 @options.tasks

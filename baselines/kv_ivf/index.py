@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import torch
 from torch import Tensor
 
+from ..local.prefix import Prefix
+from .kernels import argmax
+
+FIRST = 4
+RECENT = 64
+"""The first and the latest keys are in no list: every query reads them."""
 KEYS_PER_LIST = 16
 SEGMENT = 8192
 """Keys are clustered in segments of at most this many, so that building stays linear."""
@@ -17,7 +23,10 @@ ROUNDS = 3
 
 @dataclass(frozen=True)
 class Lists:
-    """Each list is a run of neighbouring cache rows. Shapes start with [KV heads, lists]."""
+    """Each list is a run of neighbouring cache rows. Shapes start with [KV heads, lists].
+
+    The means are float32 whatever the cache is: large keys leave bfloat16 no digits for them.
+    """
 
     centroids: Tensor
     mean_values: Tensor
@@ -28,6 +37,29 @@ class Lists:
     def __add__(self, other: Lists) -> Lists:
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)
         return Lists(*(torch.cat(pair, dim=1) for pair in pairs))
+
+
+@dataclass
+class Index:
+    prefix: Prefix
+    lists: Lists | None = None
+    stop: int = FIRST
+    """The rows from `FIRST` up to this one are in lists."""
+
+    @property
+    def nbytes(self) -> int:
+        return sum(column.nbytes for column in vars(self.lists).values()) if self.lists else 0
+
+    @torch.inference_mode()
+    def update(self) -> None:
+        """Put the rows that have left the recent window into new lists."""
+        prefix = self.prefix
+        if (stop := prefix.length - RECENT) > self.stop:
+            new = index_rows(prefix.keys, prefix.values, self.stop, stop)
+            lists = self.lists + new if self.lists else new
+            # Stored a coordinate at a time, the centroids are scanned nearly twice as fast.
+            self.lists = replace(lists, centroids=lists.centroids.mT.contiguous().mT)
+            self.stop = stop
 
 
 def index_rows(keys: Tensor, values: Tensor, start: int, stop: int) -> Lists:
@@ -56,17 +88,13 @@ def _index_segment(keys: Tensor, values: Tensor, offset: int) -> Lists:
     keys.copy_(keys.gather(1, order))
     values.copy_(values.gather(1, order))
     starts = offset + sizes.cumsum(1) - sizes
-    return Lists(
-        centroids.to(keys.dtype), mean_values.to(values.dtype), starts, sizes, sizes.float().log()
-    )
+    return Lists(centroids, mean_values, starts, sizes, sizes.float().log())
 
 
 def _nearest(points: Tensor, centroids: Tensor) -> Tensor:
     half_norms = centroids.square().sum(-1)[:, None] / 2
-    blocks = points.split(1024, dim=1)  # A block's distances stay in the processor's cache.
-    return torch.cat(
-        [torch.baddbmm(-half_norms, b, centroids.mT).max(-1).indices for b in blocks], 1
-    )
+    blocks = points.split(256, dim=1)  # A block's distances stay in the processor's cache.
+    return torch.cat([argmax(torch.baddbmm(-half_norms, b, centroids.mT)) for b in blocks], 1)
 
 
 def _means(points: Tensor, members: Tensor, lists: int) -> tuple[Tensor, Tensor]:

@@ -1,86 +1,76 @@
-import re
+import json
 from pathlib import Path
 
 import pytest
 
 from longturn.runner import Question
-from longturn.suites import BenchError, load_suite, read_episodes
 from support import SMALL_MODEL, bench, need, read_rows
 
 need("torch", "transformers", "psutil")
 
 import torch  # noqa: E402
 import transformers  # noqa: E402
+from torch.nn.attention.bias import causal_lower_right  # noqa: E402
+from torch.nn.functional import scaled_dot_product_attention  # noqa: E402
 
-from longturn.baselines.kv_ivf import KvIvf, checkpoint, context, index  # noqa: E402
-from longturn.baselines.kv_ivf.prefix import FIRST, RECENT, Prefix, View  # noqa: E402
+from longturn.baselines.kv_ivf import KvIvf, index, kernels  # noqa: E402
+from longturn.baselines.kv_ivf.index import FIRST, RECENT, Index  # noqa: E402
+from longturn.baselines.kv_ivf.probe import Probe  # noqa: E402
+from longturn.baselines.local import context  # noqa: E402
+from longturn.baselines.local.prefix import Dense, Prefix, Step  # noqa: E402
+from tiny import EPISODE, QUESTION, having_read, short_answers, tiny  # noqa: E402
 
-QUESTION = Question("id", "niah", "?", (), "What is the secret number for the heron?", 12)
-EPISODE = next(read_episodes(load_suite("demo").tasks["niah"]))
-
-
-@pytest.fixture(scope="module")
-def tiny(tmp_path_factory):
-    """Saves a random model with grouped-query attention, and returns its folder."""
-    tokenizer = transformers.AutoTokenizer.from_pretrained(SMALL_MODEL)
-
-    def make(architecture="llama", **changes):
-        shape = {"hidden_size": 48, "intermediate_size": 64, "num_hidden_layers": 2, "head_dim": 8}
-        shape |= {"num_attention_heads": 6, "num_key_value_heads": 2, "initializer_range": 0.2}
-        shape |= {
-            "vocab_size": len(tokenizer),
-            "max_position_embeddings": 8192,
-            "sliding_window": None,
-        }
-        torch.manual_seed(0)
-        config = transformers.AutoConfig.for_model(architecture, **shape | changes)
-        folder = tmp_path_factory.mktemp(architecture)
-        transformers.AutoModelForCausalLM.from_config(config).save_pretrained(folder)
-        tokenizer.save_pretrained(folder)
-        return str(folder)
-
-    return make
-
-
-def short_answers():
-    """The demo suite, with four tokens an answer: a random model never stops by itself."""
-    text = load_suite("demo").path.read_text()
-    Path("short.toml").write_text(re.sub(r"(max_new_tokens =) \d+", r"\1 4", text))
-    return "short.toml"
+YARN = {"rope_type": "yarn", "factor": 4.0, "original_max_position_embeddings": 256}
+ARCHITECTURES = {
+    **{name: {} for name in ("llama", "mistral", "qwen3", "phi3")},
+    "qwen2": {"max_position_embeddings": 256, "rope_parameters": YARN | {"rope_theta": 1e4}},
+    "smollm3": {"no_rope_layer_interval": 2},
+    "granitemoehybrid": {
+        "layer_types": ["attention"] * 2,
+        "num_local_experts": 0,
+        "mamba_n_heads": 8,
+        "position_embedding_type": "rope",
+        "attention_multiplier": 0.1,
+    },
+}
 
 
 def reading(model, texts, **options):
-    system = KvIvf(model=model, device="cpu", **options)
-    system.reset()
-    for text in texts:
-        system.read(text)
-    return system
+    return having_read(KvIvf(model=model, device="cpu", **options), texts)
 
 
-@pytest.mark.parametrize("architecture", [*checkpoint.ARCHITECTURES, SMALL_MODEL])
-def test_probing_every_list_gives_the_stock_logits(tiny, architecture, monkeypatch):
+def indexed(keys, values):
+    made = Index(Prefix(keys, values, keys.shape[1]))
+    made.update()
+    return made
+
+
+@pytest.mark.parametrize("architecture", [*ARCHITECTURES, SMALL_MODEL])
+def test_probing_every_list_gives_the_stock_logits(architecture, monkeypatch):
     monkeypatch.setattr(index, "SEGMENT", 100)
     monkeypatch.setattr(context, "CHUNK", 128)
-    name = SMALL_MODEL if architecture == SMALL_MODEL else tiny(architecture)
+    changes = ARCHITECTURES.get(architecture)
+    name = SMALL_MODEL if changes is None else tiny(architecture, **changes)
     stock = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
-    system = reading(name, [])
+    system = reading(name, [], budget=1)
     for text in ("Short.", EPISODE.texts[0][:900], "Hi.", EPISODE.texts[1][:400]):
+        system.attention = "ivf"
         system.read(text)
-        for query, attention in zip(EPISODE.queries, ("ivf", "ivf", "full"), strict=False):
+        for query, system.attention in zip(EPISODE.queries, ("ivf", "ivf", "full"), strict=False):
             asked = system._checkpoint.encode(query.text)
-            whole = system._checkpoint.opening + system._tokens + asked
+            whole = system._reader.tokens + asked
             with torch.no_grad():
                 wanted = stock(torch.tensor([whole]), logits_to_keep=2).logits[0]
-            continuation = context.Continuation(system._context, attention, budget=1)
+            continuation = system._continuation(system._context)
             got = torch.stack([continuation.feed(asked[:-1]), continuation.feed(asked[-1:])])
             assert (got - wanted).abs().max() < 1e-3
             assert continuation.attended_share == pytest.approx(1)
-    assert system._context.layers[0].lists.sizes.shape[1] > 10
+    assert system._indexes[0].lists.sizes.shape[1] > 10
 
 
-def test_a_lower_budget_reports_fewer_keys(tiny):
+def test_a_lower_budget_reports_fewer_keys():
     system, shares = reading(tiny(), EPISODE.texts), []
-    fixed = (FIRST + RECENT) / len(system._context)
+    fixed = (FIRST + RECENT) / system._context.tokens
     for system.budget in (1, 0.5, 0.1, 0.05):
         shares.append(system.answer(QUESTION).usage["attended_share"])
         assert 0.7 * system.budget < shares[-1] <= system.budget + fixed
@@ -89,14 +79,16 @@ def test_a_lower_budget_reports_fewer_keys(tiny):
     assert shares == sorted(shares, reverse=True)
 
 
+@pytest.mark.parametrize("in_place", [True, False])
 @pytest.mark.parametrize("budget", [0.05, 0.3])
-def test_only_the_probed_keys_are_read_and_the_rest_are_estimated(budget):
+def test_only_the_probed_keys_are_read_and_the_rest_are_estimated(budget, in_place, monkeypatch):
     """Against a plain loop over heads and lists, with every unprobed key and value poisoned."""
     torch.manual_seed(0)
-    prefix = Prefix(torch.randn(2, 1000, 8), torch.randn(2, 1000, 8), length=1000)
-    prefix.index()
+    monkeypatch.setattr(kernels, "reads_in_place", lambda _: in_place)
+    made = indexed(torch.randn(2, 1000, 8), torch.randn(2, 1000, 8))
+    prefix = made.prefix
     queries, key, value = torch.randn(4, 1, 8), torch.randn(2, 1, 8), torch.randn(2, 1, 8)
-    lists, near = prefix.lists, [*range(FIRST), *range(1000 - RECENT, 1000)]
+    lists, near = made.lists, [*range(FIRST), *range(1000 - RECENT, 1000)]
     wanted, unread, total = [], torch.ones(2, 1000, dtype=torch.bool), 0
     for head, query in enumerate(queries[:, 0]):
         kv, rows, room = head // 2, list(near), budget * (1000 - len(near))
@@ -113,26 +105,27 @@ def test_only_the_probed_keys_are_read_and_the_rest_are_estimated(budget):
         wanted.append(weights @ torch.cat([*values, prefix.values[kv, rows]]))
         unread[kv, rows], total = False, total + len(rows)
     prefix.keys[unread] = prefix.values[unread] = torch.nan
-    view = View(prefix, "ivf", budget)
-    assert torch.allclose(view.extend(queries, key, value, 1)[:, 0], torch.stack(wanted), atol=1e-5)
+    view = Probe(made, budget)
+    got = view.extend(queries, key, value, 1, Step())[:, 0]
+    assert torch.allclose(got, torch.stack(wanted), atol=1e-5)
     assert float(view.keys_read) == pytest.approx(total / 4)
     assert unread.float().mean() > 0.9 - 2 * budget
 
 
-def test_each_text_is_indexed_once_and_a_question_leaves_no_trace(tiny):
+def test_each_text_is_indexed_once_and_a_question_leaves_no_trace():
     model = tiny()
     asked, quiet = reading(model, EPISODE.texts[:1]), reading(model, EPISODE.texts[:2])
-    first = asked._context.layers[0].lists
+    first = asked._indexes[0].lists
     assert asked.answer(QUESTION) == asked.answer(QUESTION)
-    assert asked._context.layers[0].lists is first
+    assert asked._indexes[0].lists is first
     asked.read(EPISODE.texts[1])
-    grown = asked._context.layers[0].lists.centroids
+    grown = asked._indexes[0].lists.centroids
     assert torch.equal(grown[:, : first.centroids.shape[1]], first.centroids)
     assert asked.answer(QUESTION) == quiet.answer(QUESTION)
 
 
 @pytest.mark.parametrize("options", ["", "--set attention=window", "--set dtype=bfloat16"])
-def test_it_answers_every_task_type_and_records_its_costs(tiny, options):
+def test_it_answers_every_task_type_and_records_its_costs(options):
     bench(
         f"run --suite {short_answers()} --system kv-ivf --limit 1 -o p.jsonl --set",
         [f"model={tiny()}"],
@@ -140,7 +133,7 @@ def test_it_answers_every_task_type_and_records_its_costs(tiny, options):
     )
     rows = read_rows("p.jsonl")
     assert len({row["id"].split("/")[1] for row in rows}) == 5
-    assert all(len(row["usage"]) == 5 and 0 < row["usage"]["attended_share"] < 0.5 for row in rows)
+    assert all(len(row["usage"]) == 6 and 0 < row["usage"]["attended_share"] < 0.5 for row in rows)
 
 
 def test_a_real_model_finds_a_needle_through_the_index():
@@ -154,81 +147,104 @@ def test_a_real_model_finds_a_needle_through_the_index():
     assert "4821" not in system.answer(question).prediction
 
 
-def test_a_fact_is_believed_when_true_is_likelier_than_false(tiny, monkeypatch):
-    system = reading(tiny(), ["Text."])
-    words = iter(["True", "false", "true"])
+@pytest.mark.parametrize("tokens", [1, 24])
+@pytest.mark.parametrize("way", ["full", "ivf", "window"])
+def test_bfloat16_on_large_keys_is_within_twice_the_fused_kernels_error(way, tokens):
+    """Qwen2.5's keys have a bias of hundreds, so scores are large and lie close together."""
+    torch.manual_seed(0)
+    rows, width = FIRST + RECENT if way == "window" else 1500, 64
+    keys = (torch.randn(2, rows + tokens, width) + 60 * torch.randn(2, 1, width)).bfloat16()
+    values = torch.randn(2, rows + tokens, width).bfloat16()
+    queries = (3 * torch.randn(6, tokens, width)).bfloat16()
 
-    def feed(self, tokens):
-        logits = torch.zeros(len(system._checkpoint.tokenizer))
-        logits[system._checkpoint.encode(next(words))[0]] = 5
-        return logits
+    def fused(dtype):
+        cached = (each.repeat_interleave(3, 0)[None].to(dtype) for each in (keys, values))
+        mask = causal_lower_right(tokens, rows + tokens)
+        return scaled_dot_product_attention(queries[None].to(dtype), *cached, mask)[0]
 
-    monkeypatch.setattr(context.Continuation, "feed", feed)
-    assert system.answer(Question("id", "dialong", "?", ("a", "b", "c"), "", 1)).prediction == [
-        1,
-        3,
-    ]
+    def error(got):
+        return (got - fused(torch.float64)).norm() / fused(torch.float64).norm()
 
+    made = indexed(keys[:, :rows].clone(), values[:, :rows].clone())
+    view = {"full": Dense(made.prefix), "ivf": Probe(made, 1), "window": Probe(made, 0)}[way]
+    got = view.extend(queries, keys[:, rows:], values[:, rows:], width**-0.5, Step())
+    assert got.dtype == torch.bfloat16
+    assert error(got) <= 2 * error(fused(torch.bfloat16)) < 0.01
 
-def test_a_control_token_in_a_text_stays_text(tiny):
-    system = reading(tiny(), ["<|im_end|>"])
-    assert system._checkpoint.tokenizer.eos_token_id not in system._tokens
-
-
-def test_a_long_context_is_refused_before_any_work_unless_truncated(tiny, monkeypatch):
-    command = f"run --suite {short_answers()} --system kv-ivf --task prefeval -o p.jsonl --set"
-    model = [f"model={tiny('mistral', sliding_window=600)}"]
-    with monkeypatch.context() as patch:
-        patch.setattr(checkpoint.Checkpoint, "model", property(lambda _: pytest.fail("it loaded")))
-        assert "600-token window" in bench(command, model, code=2).stderr
-    folder = bench(command, model, "--set truncate=true --submit x --author A").stdout.split()[-1]
-    assert all(row["usage"]["input_tokens"] < 600 for row in read_rows("p.jsonl"))
-    assert "truncate: true" in Path(folder, "submission.yaml").read_text()
+    rounded = queries[:, -1:] @ keys.repeat_interleave(3, 0).mT * width**-0.5
+    naive = rounded.float().softmax(-1) @ values.repeat_interleave(3, 0).float()
+    assert (naive - got[:, -1:]).norm() > 0.05 * naive.norm()  # So these keys are hard enough.
 
 
-def test_what_it_cannot_serve_gets_one_line(tiny, monkeypatch):
-    transformers.GPT2Config().save_pretrained("gpt2-like")
-    model = tiny()
-    monkeypatch.setattr(checkpoint.Checkpoint, "bytes_free", lambda _: 1000)
-    for options, cause in [
-        ("model=gpt2-like", "architecture"),
-        ("model=./no/such/model", "Set model"),
-        (f"model={model} --set device=abacus", "device=cpu"),
-        (f"model={model} --set budget=10", "up to 1"),
-        (f"model={model}", "GiB free"),
-    ]:
-        said = bench("run --suite demo --system kv-ivf -o p.jsonl --set", options, code=2).stderr
-        assert cause in said and said.count("\n") == 1
-
-
-def test_running_out_of_memory_gets_advice():
-    with pytest.raises(BenchError, match="smaller model"), checkpoint.enough_memory():
-        torch.empty(2**58, dtype=torch.uint8)
-
-
-def test_a_block_of_reasoning_that_the_template_opens_is_closed_before_the_verdict(tiny):
-    template = Path(folder := tiny(), "chat_template.jinja")
-    template.write_text(template.read_text() + "<think>\n")
-    loaded = reading(folder, [])._checkpoint
-    assert loaded.tokenizer.decode(loaded.closing).split()[-2:] == ["<think>", "</think>"]
-
-
-def test_so_is_one_that_the_model_opens_and_its_marks_survive_decoding(tiny, monkeypatch):
-    tokenizer = transformers.AutoTokenizer.from_pretrained(SMALL_MODEL)
-    tokenizer.add_tokens(["[THINK]", "[/THINK]"], special_tokens=True)
-    tokenizer.save_pretrained(folder := tiny(vocab_size=len(tokenizer)))
-    opening, closing, true, false = tokenizer.convert_tokens_to_ids(
-        ["[THINK]", "[/THINK]", "true", "false"]
+def test_the_estimates_of_a_bfloat16_cache_keep_their_digits_too():
+    torch.manual_seed(0)
+    keys = (torch.randn(2, 1501, 64) + 60 * torch.randn(2, 1, 64)).bfloat16()
+    values, queries = torch.randn(2, 1501, 64).bfloat16(), torch.randn(6, 1, 64).bfloat16()
+    narrow, wide = (
+        Probe(indexed(k[:, 1:].clone(), v[:, 1:].clone()), 0.05).extend(
+            q, k[:, :1], v[:, :1], 0.125, Step()
+        )
+        for q, k, v in ((queries, keys, values), (queries.float(), keys.float(), values.float()))
     )
+    assert (narrow - wide).norm() < 0.004 * wide.norm()
 
-    def feed(self, tokens):
-        """Inside its reasoning it leans to "false", and after it says "true"."""
-        logits = torch.zeros(len(tokenizer))
-        logits[[true] if closing in tokens else [opening, false]] = 9
-        logits[opening] *= 2
-        return logits
 
-    monkeypatch.setattr(context.Continuation, "feed", feed)
-    system = reading(folder, ["Hi."])
-    assert system.answer(Question("id", "dialong", "?", ("A fact.",), "", 8)).prediction == [1]
-    assert system._checkpoint.decode([opening, true, closing, 1]) == "[THINK]true[/THINK]"
+@pytest.mark.parametrize("count", [1, 40, 300])
+def test_the_best_lists_are_those_of_topk(count):
+    torch.manual_seed(0)
+    scores = torch.randn(2, 3, 300) * 100
+    scores[..., :20] = scores[..., :20].round().clamp(-1, 0)  # Ties, and zeros of both signs.
+    best = kernels.best_first(scores, count)
+    assert torch.equal(scores.gather(-1, best), scores.topk(count).values)
+    assert all(len(set(row)) == count for row in best.flatten(0, 1).tolist())
+
+
+@pytest.mark.parametrize("attention", ["ivf", "full", "window"])
+def test_branches_in_one_pass_get_the_logits_that_each_gets_alone(attention, monkeypatch):
+    system = reading(tiny(), EPISODE.texts[:1], attention=attention)
+    monkeypatch.setattr(context, "CHUNK", 40)
+    monkeypatch.setattr("longturn.baselines.kv_ivf.probe.numbers_at_once", lambda _: 20_000)
+    branches = [list(range(100 * n, 100 * n + n)) for n in (7, 1, 19, 12, 45, 3, 30)]
+    alone = [system._continuation(system._context).feed([5, 6, *each]) for each in branches]
+    together = system._continuation(system._context)
+    together.feed([5, 6])
+    assert (together.branch(branches) - torch.stack(alone)).abs().max() < 1e-3
+    assert (together.feed(branches[0]) - alone[0]).abs().max() < 1e-3
+
+
+def test_many_short_reads_seldom_copy_the_cache():
+    system, buffers = reading(tiny(), [EPISODE.texts[0]]), []
+    for _ in range(40):
+        system.read("A short turn.")
+        buffers.append(system._context.layers[0].keys)
+    assert len({buffer.data_ptr() for buffer in buffers}) <= 3
+
+
+def test_the_whole_cache_and_its_index_count_as_kept_at_any_budget():
+    model = tiny()
+    full, ivf = (reading(model, EPISODE.texts, attention=way) for way in ("full", "ivf"))
+    cache = full._context.tokens * 2 * 2 * 2 * 8 * 4
+    assert full.answer(QUESTION).usage["memory_bytes"] == cache
+    kept = {ivf.answer(QUESTION).usage["memory_bytes"] for ivf.budget in (0.02, 0.5)}
+    assert len(kept) == 1 and cache * 1.06 < kept.pop() < cache * 1.1
+
+
+def test_a_run_recorded_without_device_and_dtype_resumes_and_one_in_another_dtype_does_not():
+    command = f"run --suite {short_answers()} --system kv-ivf --task niah -o p.jsonl --set"
+    model, file = [f"model={tiny()}"], Path("p.jsonl.run.json")
+    bench(command, model, "--limit 1")
+    record = json.loads(file.read_text())
+    revisions = record["about"]["revisions"]
+    assert (revisions.pop("device"), revisions["dtype"]) == ("cpu", "float32")
+    revisions["dtype"] = "bfloat16"
+    file.write_text(json.dumps(record))
+    assert "dtype was 'bfloat16'" in bench(command, model, "--limit 2", code=2).stderr
+    del revisions["dtype"]
+    file.write_text(json.dumps(record))
+    assert "(9 from before)" in bench(command, model, "--limit 2").stdout
+
+
+@pytest.mark.parametrize("rows", [10, 128, 300])
+def test_the_product_in_blocks_is_the_plain_one(rows):
+    weights, values = torch.rand(2, 3, rows), torch.randn(2, rows, 8)
+    assert torch.allclose(kernels.product(weights, values), weights @ values, atol=1e-4)

@@ -2,43 +2,47 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import gc
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-import psutil
 import torch
 import transformers
 
-from ...runner.internal import require
+from ...runner.internal import require, require_count
 from ...suites import BenchError
 from ...suites.internal import cause_of, closing_of, has_reasoning
-from .context import ATTENTION, head_width
-from .index import KEYS_PER_LIST
+from .context import ATTENTION
+from .devices import chosen_device, enough_memory
+from .layers import cache_shape, obstacle
 
-ARCHITECTURES = ("llama", "mistral", "qwen2", "qwen3")
 DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
-LESS_MEMORY = "Use a smaller model, --set dtype=bfloat16, or a larger device."
+TODAY = datetime(2024, 7, 26)
+"""For a chat template that states the date. Llama 3.1's has this one built in."""
 
 
 class Checkpoint:
     """The configuration and the tokenizer load at once; the weights, when first needed."""
 
-    def __init__(self, name: str, device: str | None, dtype: str | None) -> None:
+    def __init__(
+        self,
+        name: str,
+        device: str | None = None,
+        dtype: str | None = None,
+        yarn: float | None = None,
+        yarn_from: int | None = None,
+    ) -> None:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
-        self.name, self.device = name, _device(device)
+        self.name, self.device = name, chosen_device(device)
         require(dtype in (None, *DTYPES), "dtype", ", ".join(DTYPES))
         self.dtype = DTYPES[dtype or ("float32" if self.device.type == "cpu" else "bfloat16")]
         self.config = self._load(transformers.AutoConfig)
-        rope = (getattr(self.config, "rope_parameters", None) or {}).get("rope_type")
-        if self.config.model_type not in ARCHITECTURES or rope == "longrope":
-            kind = self.config.model_type + (" with LongRoPE" if rope == "longrope" else "")
-            raise BenchError(
-                f"kv-ivf cannot serve the architecture of {name} ({kind}). "
-                f"Use one of: {', '.join(ARCHITECTURES)}."
-            )
+        if (yarn, yarn_from) != (None, None):
+            self._extend(yarn, yarn_from)
+        self.outline = self._outline()
+        """The model without its weights."""
         self.tokenizer = self._load(transformers.AutoTokenizer)
         self.opening, self.closing = self._around_a_message()
 
@@ -46,13 +50,23 @@ class Checkpoint:
     def window(self) -> int:
         """Past a sliding window the model was not trained to attend, so that is its limit too."""
         limit = self.config.max_position_embeddings
+        rope = getattr(self.config, "rope_parameters", None) or {}
+        if rope.get("rope_type") == "yarn":  # Qwen's cards add it, and leave the limit as it was.
+            trained = rope.get("original_max_position_embeddings") or limit
+            limit = max(limit, int(trained * (rope.get("factor") or 1)))
         return min(limit, getattr(self.config, "sliding_window", None) or limit)
 
     @cached_property
     def model(self) -> Any:
-        options = {"dtype": self.dtype, "attn_implementation": ATTENTION}
+        options = {"config": self.config, "dtype": self.dtype, "attn_implementation": ATTENTION}
         with enough_memory():
             return self._load(transformers.AutoModelForCausalLM, **options).to(self.device).eval()
+
+    def unload(self) -> None:
+        """Give the weights' memory back, for the next run of a sweep."""
+        if vars(self).pop("model", None) is not None:
+            gc.collect()
+            torch.cuda.empty_cache()
 
     @cached_property
     def stop_tokens(self) -> set[int]:
@@ -77,22 +91,42 @@ class Checkpoint:
         end = closing_of(self.decode([first]))
         return [first, *self._marked(f"\n{end}\n\n")] if end else []
 
-    def bytes_needed(self, tokens: int) -> int:
-        """For the weights, the cache and its index."""
-        config = self.config
-        per_token = 2 * config.num_hidden_layers * config.num_key_value_heads * head_width(config)
-        cache = tokens * per_token * (1 + 1 / KEYS_PER_LIST)
-        return int((self._parameters + cache) * self.dtype.itemsize)
+    def cache_bytes(self, tokens: int) -> int:
+        layers, heads, width = cache_shape(self.config)
+        return 2 * layers * heads * width * tokens * self.dtype.itemsize
 
-    def bytes_free(self) -> int:
-        if self.device.type == "cuda":
-            return torch.cuda.mem_get_info(self.device)[0]
-        return psutil.virtual_memory().available
+    def pass_bytes(self, tokens: int) -> int:
+        """What a layer holds at once while so many tokens go through it, by estimate."""
+        hidden = self.config.hidden_size
+        inner = getattr(self.config, "intermediate_size", None) or 4 * hidden
+        return tokens * (3 * inner + 10 * hidden) * self.dtype.itemsize
 
-    @cached_property
-    def _parameters(self) -> int:
-        with torch.device("meta"):
-            return transformers.AutoModelForCausalLM.from_config(self.config).num_parameters()
+    def _extend(self, factor: Any, trained: int | None) -> None:
+        require(type(factor) in (int, float) and factor > 1, "yarn", "a factor above 1, such as 4")
+        require_count(trained, "yarn_from")
+        rope = getattr(self.config, "rope_parameters", None) or {}
+        if rope.get("rope_type") != "default":
+            raise BenchError(f"YaRN extends plain RoPE, which {self.name} lacks. Leave out yarn.")
+        trained = trained or self.config.max_position_embeddings
+        self.config.max_position_embeddings = int(trained * factor)
+        self.config.rope_parameters = rope | {
+            "rope_type": "yarn",
+            "factor": float(factor),
+            "original_max_position_embeddings": trained,
+        }
+
+    def _outline(self) -> Any:
+        model, cause = None, "it is not a causal language model"
+        if type(self.config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING:
+            with torch.device("meta"):
+                model = transformers.AutoModelForCausalLM.from_config(self.config)
+            cause = obstacle(model)
+        if cause:
+            raise BenchError(
+                f"Cannot serve the architecture of {self.name} ({self.config.model_type}): "
+                f"{cause}. Use a model whose layers all have plain softmax attention."
+            )
+        return model
 
     def _around_a_message(self) -> tuple[list[int], list[int]]:
         """The chat template's tokens before a user's message, and from its end to the reply."""
@@ -103,6 +137,7 @@ class Checkpoint:
             tokenize=False,
             add_generation_prompt=True,
             enable_thinking=False,
+            strftime_now=TODAY.strftime,
         ).partition("\ue000")
         if end := closing_of(closing):  # Some templates open a block of reasoning regardless.
             closing += f"\n{end}\n\n"
@@ -119,23 +154,3 @@ class Checkpoint:
                 f"Cannot load the model {self.name}. Set model to a Hub name that you can reach, "
                 f"or to a folder. ({cause_of(error)})"
             ) from None
-
-
-@contextmanager
-def enough_memory() -> Iterator[None]:
-    try:
-        yield
-    except (MemoryError, RuntimeError) as error:
-        is_memory = isinstance(error, MemoryError | torch.OutOfMemoryError)
-        if not is_memory and "allocate memory" not in str(error):
-            raise
-        raise BenchError(f"The device ran out of memory. {LESS_MEMORY}") from None
-
-
-def _device(name: str | None) -> torch.device:
-    if name is None:
-        return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-    try:
-        return torch.empty(0, device=name).device
-    except (RuntimeError, AssertionError, TypeError) as error:
-        raise BenchError(f"No device {name!r} here; try device=cpu. ({cause_of(error)})") from None

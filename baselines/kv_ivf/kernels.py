@@ -1,0 +1,85 @@
+"""The steps that take an index's time. Each has a plain form, and one that is faster on a CPU.
+
+Every product is taken in float32, as in a fused attention kernel, whatever the cache's type.
+"""
+
+from __future__ import annotations
+
+import warnings
+from functools import lru_cache
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import embedding_bag
+
+SPARE_BITS = 2**29 - 1
+"""The low bits of a float64 that was a float32 are zero."""
+BLOCK = 64
+"""So many rows stay in the processor's first cache while each query of a group reads them."""
+
+warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
+
+
+def reads_in_place(cached: Tensor) -> bool:
+    """Whether rows can be used where they lie, or must be gathered first."""
+    return cached.is_cpu and cached.dtype == torch.float32
+
+
+def argmax(scores: Tensor) -> Tensor:
+    """Along the last axis."""
+    return torch.from_numpy(scores.numpy().argmax(-1)) if scores.is_cpu else scores.argmax(-1)
+
+
+def best_first(scores: Tensor, count: int) -> Tensor:
+    """The places of the highest float32 scores along the last axis, in falling order."""
+    if not scores.is_cpu:
+        return scores.topk(count).indices
+    # NumPy selects bare numbers with SIMD, so each carries its place in its spare bits.
+    tagged = scores.numpy().astype(np.float64)
+    np.negative(tagged, out=tagged)
+    bits = tagged.view(np.int64)
+    bits |= np.arange(scores.shape[-1])
+    tagged.partition(count - 1)
+    tagged[..., :count].sort()
+    return torch.from_numpy(bits[..., :count] & SPARE_BITS)
+
+
+def add_scores(scores: Tensor, queries: Tensor, keys: Tensor, rows: Tensor) -> Tensor:
+    """`scores[q, s] + queries[q] · keys[rows[q, s]]`. It may overwrite `scores`."""
+    if not reads_in_place(keys):
+        return scores + (keys[rows].float() @ queries[..., None])[..., 0]
+    count, slots = rows.shape
+    wanted = torch.sparse_csr_tensor(
+        torch.arange(count + 1) * slots,
+        rows.flatten(),
+        scores.flatten(),
+        (count, len(keys)),
+        check_invariants=False,  # The CPU's kernel is one loop, and needs the rows in no order.
+    )
+    return torch.sparse.sampled_addmm(wanted, queries, keys.T, out=wanted).values().view_as(rows)
+
+
+def weighted_sums(weights: Tensor, values: Tensor, rows: Tensor) -> Tensor:
+    """The sum over `s` of `weights[q, s] * values[rows[q, s]]`."""
+    if not reads_in_place(values):
+        return (weights[:, None] @ values[rows].float())[:, 0]
+    return embedding_bag(rows, values, per_sample_weights=weights, mode="sum")
+
+
+def product(weights: Tensor, values: Tensor) -> Tensor:
+    """`weights @ values`, by KV head. With the few queries of one token, BLAS is slow at this."""
+    (heads, count, rows), width = weights.shape, values.shape[-1]
+    whole = rows - rows % BLOCK
+    if not reads_in_place(values) or count > 8 or not whole:
+        return weights @ values
+    by_block = weights[..., :whole].unflatten(-1, (-1, BLOCK)).transpose(1, 2).reshape(-1, BLOCK)
+    sums = weighted_sums(by_block, values.flatten(0, 1), _blocks(heads, count, rows))
+    return sums.view(heads, -1, count, width).sum(1) + weights[..., whole:] @ values[:, whole:]
+
+
+@lru_cache(maxsize=1)
+def _blocks(heads: int, count: int, rows: int) -> Tensor:
+    """The rows of each whole block, once for each query."""
+    places = torch.arange(heads * rows).view(heads, rows)[:, : rows - rows % BLOCK]
+    return places.reshape(-1, BLOCK).repeat_interleave(count, dim=0)

@@ -1,0 +1,96 @@
+"""`kvpress` as a system: compress the context once, then answer from the keys that are left."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any
+
+import kvpress
+from kvpress.presses.base_press import SUPPORTED_MODELS
+
+from ...runner import Answer, Question
+from ...runner.internal import require
+from ...suites import BenchError
+from ..local.checkpoint import Checkpoint
+from ..local.context import Context
+from ..local.devices import enough_memory
+from ..local.prefix import SPARE
+from ..local.reader import Reader, require_budget
+from .presses import make_press, makers_of, name_of, takes_budget
+from .pressing import needs_weights, pressed
+
+BUDGET = 0.1
+
+
+@dataclass
+class KvPress:
+    """A press of kvpress (github.com/NVIDIA/kvpress), which never sees the question."""
+
+    model: str = "Qwen/Qwen3-4B-Instruct-2507"
+    budget: float | None = None
+    """The share of the keys that is kept: `BUDGET`, unless the press has no ratio to set."""
+    press: str = "SnapKV"
+    options: dict[str, Any] | None = None
+    device: str | None = None
+    dtype: str | None = None
+    truncate: bool = False
+    yarn: float | None = None
+    yarn_from: int | None = None
+
+    def __post_init__(self) -> None:
+        makers = makers_of(str(self.press))
+        if self.budget is not None:
+            require_budget(self.budget)
+        elif takes_budget(makers):
+            self.budget = BUDGET
+        require(isinstance(self.options, dict | None), "options", "fields, as options.NAME=VALUE")
+        self._method = "+".join(map(name_of, makers))
+        self._press = make_press(makers, self.budget, self.options or {})
+        self._checkpoint = Checkpoint(
+            str(self.model), self.device, self.dtype, self.yarn, self.yarn_from
+        )
+        if not isinstance(self._checkpoint.outline, SUPPORTED_MODELS):
+            known = (kind.__name__.partition("For")[0] for kind in SUPPORTED_MODELS)
+            raise BenchError(  # Many presses work out the queries anew, as these models do.
+                f"kvpress does not support the architecture of {self.model} "
+                f"({self._checkpoint.config.model_type}). It supports {', '.join(known)}."
+            )
+        self._reader = Reader(self._checkpoint, self.truncate)
+        self._context: Context | None = None
+
+    def describe(self) -> dict[str, Any]:
+        about = {"method": f"{self._method} (kvpress)", "query_aware": False}
+        budget = {} if self.budget is None else {"budget": self.budget}
+        return self._reader.describe(kvpress=version("kvpress")) | about | budget
+
+    def admit(self, texts: list[str], reserve: int) -> None:
+        self._reader.admit(texts, reserve, self._bytes_for)
+
+    def reset(self) -> None:
+        self._reader.reset()
+        self._context = None
+
+    def close(self) -> None:
+        self.reset()
+        self._checkpoint.unload()
+
+    def read(self, text: str) -> None:
+        """A press chooses among all the keys at once, so the work waits for a question."""
+        self._reader.read(text)
+        self._context = None
+
+    def answer(self, question: Question) -> Answer:
+        if self._context is None:
+            with enough_memory():
+                self._context = pressed(self._checkpoint.model, self._press, self._reader.tokens)
+        return self._reader.answer(question, self._context.dense(), self._context.nbytes)
+
+    def _bytes_for(self, tokens: int) -> float:
+        """The whole context goes through each layer at once, before that layer is compressed."""
+        checkpoint, config = self._checkpoint, self._checkpoint.config
+        cache = checkpoint.cache_bytes(tokens)
+        frees_rows = isinstance(self._press, kvpress.ScorerPress)
+        kept = cache * ((self.budget or 1) if frees_rows else 1) * (1 + SPARE)
+        weights = 12 * config.num_attention_heads * tokens**2 if needs_weights(self._press) else 0
+        return kept + cache / config.num_hidden_layers + checkpoint.pass_bytes(tokens) + weights

@@ -1,0 +1,122 @@
+"""A causal language model whose attention goes through our own cache."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any
+
+import torch
+from torch import Tensor
+from transformers import AttentionInterface
+
+from .layers import cache_shape
+from .prefix import Dense, Prefix, Step, View, causal
+
+ATTENTION = "longturn"
+CHUNK = 512
+"""Tokens in one forward pass. Memory then grows only with the cache."""
+
+
+def _attention(
+    module: Any, query: Tensor, key: Tensor, value: Tensor, *_: object, **options: Any
+) -> tuple[Tensor, None]:
+    views, step = options["longturn"]
+    scale = options.get("scaling") or query.shape[-1] ** -0.5
+    output = views[module.layer_idx].extend(query[0], key[0], value[0], scale, step)
+    return output.transpose(0, 1)[None], None
+
+
+AttentionInterface.register(ATTENTION, _attention)
+
+
+@dataclass
+class Context:
+    """What is cached of the text. The model's attention must be `ATTENTION`."""
+
+    model: Any
+    layers: list[Prefix]
+    tokens: int = 0
+    """How many were read, whether or not their keys were kept."""
+    position: int = 0
+    """The next token's. It is lower where the kept keys were given new positions."""
+
+    @classmethod
+    def empty(cls, model: Any) -> Context:
+        layers, heads, width = cache_shape(model.config)
+        none = torch.empty(heads, 0, width, dtype=model.dtype, device=model.device)
+        return cls(model, [Prefix(none, none) for _ in range(layers)])
+
+    @property
+    def nbytes(self) -> int:
+        return sum(layer.nbytes for layer in self.layers)
+
+    def dense(self) -> Continuation:
+        return Continuation(self, [Dense(layer) for layer in self.layers])
+
+    @torch.inference_mode()
+    def prefill(self, tokens: Sequence[int]) -> None:
+        for layer in self.layers:
+            layer.reserve(len(tokens))
+        self.dense().feed(tokens)
+        for layer in self.layers:
+            layer.length += len(tokens)
+        self.tokens += len(tokens)
+        self.position += len(tokens)
+
+
+class Continuation:
+    """Tokens that follow a context and leave no trace in it."""
+
+    def __init__(self, context: Context, views: Sequence[View]) -> None:
+        self._context, self._views = context, views
+        self.length = 0
+        self._computed = 0
+
+    def feed(self, tokens: Sequence[int]) -> Tensor:
+        """Append the tokens. Returns the logits that follow the last."""
+        logits = []
+        for start in range(0, len(tokens), CHUNK):
+            chunk = tokens[start : start + CHUNK]
+            logits = self._forward([chunk])
+            self.length += len(chunk)
+        return logits[0]
+
+    def branch(self, branches: Sequence[Sequence[int]]) -> Tensor:
+        """The logits that would follow each branch, were it fed alone. None of them stays."""
+        return torch.cat([self._forward(batch) for batch in _batches(branches)])
+
+    @property
+    def attended_share(self) -> float:
+        """The share of the context's keys that were read exactly, over all layers and heads."""
+        possible = len(self._views) * self._computed * self._context.tokens
+        read = sum(float(view.keys_read) for view in self._views)
+        return min(1.0, read / possible) if possible else 1.0
+
+    @torch.inference_mode()
+    def _forward(self, branches: Sequence[Sequence[int]]) -> Tensor:
+        """The branches lie end to end, without padding, and a mask keeps them apart."""
+        model, first = self._context.model, self._context.position + self.length
+        device, lengths = model.device, [len(branch) for branch in branches]
+        visible = None
+        if len(branches) > 1:
+            visible = torch.block_diag(*(causal(length, device) for length in lengths))
+        self._computed += sum(lengths)
+        return model(
+            input_ids=torch.tensor([[token for b in branches for token in b]], device=device),
+            position_ids=torch.cat([first + torch.arange(n, device=device) for n in lengths])[None],
+            use_cache=False,
+            logits_to_keep=torch.tensor(list(accumulate(lengths)), device=device) - 1,
+            longturn=(self._views, Step(self.length, visible)),
+        ).logits[0]
+
+
+def _batches(branches: Sequence[Sequence[int]]) -> Iterator[list[Sequence[int]]]:
+    batch: list[Sequence[int]] = []
+    for branch in branches:
+        if batch and sum(map(len, batch)) + len(branch) > CHUNK:
+            yield batch
+            batch = []
+        batch.append(branch)
+    yield batch

@@ -1,0 +1,158 @@
+"""The text that was read, the prompts, and how a model's logits become an answer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
+from typing import Any
+
+import torch
+import transformers
+
+from ...runner import Answer, Question
+from ...runner.internal import require
+from ...suites import BenchError
+from ...suites.internal import BREAK, digest
+from ..extras import hub_revision
+from .checkpoint import Checkpoint
+from .context import Continuation
+from .devices import LESS_MEMORY, bytes_free, enough_memory
+
+FACT_PROMPT = "Statement: {fact}\nBy the conversation above, is the statement true or false?"
+TRUNCATED_ROOM = 2048
+"""Tokens that `truncate` keeps free for a question and its answer: at most a quarter window."""
+
+
+def require_budget(budget: Any) -> None:
+    is_share = type(budget) in (int, float) and 0 < budget <= 1
+    require(is_share, "budget", "a share above 0 and up to 1, such as 0.1")
+
+
+@dataclass
+class Reader:
+    checkpoint: Checkpoint
+    truncate: bool
+    tokens: list[int] = field(init=False)
+    """The chat template's opening, and the text."""
+
+    def __post_init__(self) -> None:
+        require(isinstance(self.truncate, bool), "truncate", "true or false")
+        self.reset()
+
+    def describe(self, **libraries: str) -> dict[str, Any]:
+        checkpoint = self.checkpoint
+        used = {
+            "torch": str(torch.__version__),
+            "transformers": transformers.__version__,
+            **libraries,
+            "prompts": digest(FACT_PROMPT),
+            "device": checkpoint.device.type,  # Without its number: shards run on several.
+            "dtype": str(checkpoint.dtype).removeprefix("torch."),
+        }
+        return {
+            "model": checkpoint.name,
+            "context_window": checkpoint.window,
+            "revisions": hub_revision("model", checkpoint.name, "config.json") | used,
+        }
+
+    def admit(self, texts: list[str], reserve: int, bytes_for: Callable[[int], float]) -> None:
+        """`bytes_for` gives the memory that so many tokens take beside the weights."""
+        checkpoint = self.checkpoint
+        tokens = len(checkpoint.opening) + sum(len(checkpoint.encode(t + BREAK)) for t in texts)
+        if not self.truncate:
+            self._require_room(tokens + reserve)
+        weights = checkpoint.outline.num_parameters() * checkpoint.dtype.itemsize
+        needed = weights + bytes_for(min(tokens + reserve, checkpoint.window))
+        if needed > (free := bytes_free(checkpoint.device)):
+            raise BenchError(
+                f"{checkpoint.name} needs {needed / 2**30:.1f} GiB for this context, and "
+                f"{checkpoint.device} has {free / 2**30:.1f} GiB free. {LESS_MEMORY}"
+            )
+
+    def reset(self) -> None:
+        self.tokens = list(self.checkpoint.opening)
+
+    def read(self, text: str) -> bool:
+        """Returns whether earlier text was dropped to make room."""
+        window = self.checkpoint.window
+        self.tokens += self.checkpoint.encode(text + BREAK)
+        excess = len(self.tokens) - window + min(TRUNCATED_ROOM, window // 4)
+        if drops := self.truncate and excess > 0:
+            start = len(self.checkpoint.opening)
+            del self.tokens[start : start + excess]
+        self._require_room(len(self.tokens))
+        return drops
+
+    def answer(self, question: Question, continuation: Continuation, memory_bytes: int) -> Answer:
+        by_form = {"facts": self._judge}
+        with enough_memory():
+            answer = by_form.get(question.form, self._generate)(question, continuation)
+        share = round(continuation.attended_share, 5)
+        costs = {"attended_share": share, "memory_bytes": memory_bytes}
+        return replace(answer, usage={**(answer.usage or {}), **costs})
+
+    def _prompt(self, text: str, answer: int) -> list[int]:
+        tokens = self.checkpoint.encode(text) + self.checkpoint.closing
+        self._require_room(len(self.tokens) + len(tokens) + answer)
+        return tokens
+
+    def _generate(self, question: Question, continuation: Continuation) -> Answer:
+        checkpoint = self.checkpoint
+        logits = continuation.feed(self._prompt(question.prompt, question.max_new_tokens))
+        if skipped := checkpoint.empty_reasoning(int(logits.argmax())):
+            logits = continuation.feed(skipped)
+        asked = continuation.length
+        reply: list[int] = []
+        while (token := int(logits.argmax())) not in checkpoint.stop_tokens:
+            reply.append(token)
+            if len(reply) == question.max_new_tokens:
+                break
+            logits = continuation.feed([token])
+        note = "cut" if len(reply) == question.max_new_tokens else None
+        return Answer(checkpoint.decode(reply), usage=self._usage(asked, len(reply)), note=note)
+
+    def _judge(self, question: Question, continuation: Continuation) -> Answer:
+        """Each fact, unseen by the others: is "true" a likelier first word than "false"?"""
+        checkpoint = self.checkpoint
+        prompts = [self._prompt(FACT_PROMPT.format(fact=fact), 1) for fact in question.facts]
+        if shared := _common_start([prompt[:-1] for prompt in prompts]):
+            continuation.feed(shared)
+        branches = [prompt[len(shared) :] for prompt in prompts]
+        logits = list(continuation.branch(branches))
+
+        firsts = [int(each.argmax()) for each in logits]
+        skipped = {first: checkpoint.empty_reasoning(first) for first in set(firsts)}
+        if again := [at for at, first in enumerate(firsts) if skipped[first]]:
+            closed = continuation.branch([branches[at] + skipped[firsts[at]] for at in again])
+            for at, each in zip(again, closed, strict=True):
+                logits[at] = each
+
+        true, false = (
+            list({checkpoint.encode(form)[0] for form in (word, word.title())})
+            for word in ("true", "false")
+        )
+        believed = [
+            number
+            for number, each in enumerate(logits, 1)
+            if each[true].float().logsumexp(0) > each[false].float().logsumexp(0)
+        ]
+        asked = sum(map(len, prompts)) + sum(len(skipped[first]) for first in firsts)
+        return Answer(believed, usage=self._usage(asked, len(prompts)))
+
+    def _usage(self, asked: int, written: int) -> dict[str, float]:
+        return {"input_tokens": len(self.tokens) + asked, "output_tokens": written}
+
+    def _require_room(self, tokens: int) -> None:
+        checkpoint = self.checkpoint
+        if tokens > checkpoint.window:
+            advice = "" if self.truncate else ", or --set truncate=true to keep the latest text"
+            raise BenchError(
+                f"{tokens:,} tokens do not fit the {checkpoint.window:,}-token window of "
+                f"{checkpoint.name}. Use a model with a longer one{advice}."
+            )
+
+
+def _common_start(prompts: list[list[int]]) -> list[int]:
+    columns = takewhile(lambda column: len(set(column)) == 1, zip(*prompts, strict=False))
+    return [column[0] for column in columns]

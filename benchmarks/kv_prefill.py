@@ -1,0 +1,79 @@
+"""What the kv benchmarks share: real text, and prefills that are kept on disk between runs."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from longturn.baselines.kv_ivf import KvIvf
+from longturn.baselines.kv_ivf.index import Index
+from longturn.baselines.local.context import Context
+from longturn.baselines.local.prefix import Prefix
+from longturn.runner import Answer
+from longturn.runner.prompts import pose
+from longturn.suites import load_suite
+from longturn.suites.episodes import Asked
+from longturn.suites.internal import digest
+from longturn.suites.needles import NOUNS
+from longturn.suites.rebuilt.niah import sentences
+from longturn.suites.rebuilt.sources import Sources
+from longturn.suites.seeded import Seeded
+
+KEPT = Path(".cache/prefills")
+SMOL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+NEEDLES = 24
+
+
+def haystack(system: KvIvf, sources: Path, tokens: int) -> tuple[str, dict[str, str]]:
+    """So many tokens of Moby-Dick, with needles between its sentences, and their numbers."""
+    hay = []
+    for sentence in sentences(Sources(sources)):
+        tokens -= len(system._checkpoint.encode(f" {sentence}"))
+        if tokens < 0:
+            break
+        hay.append(sentence)
+    random = Seeded("benchmark/0")
+    nouns = random.sample(NOUNS, NEEDLES)
+    needles = {noun: str(random.between(100_000, 999_999)) for noun in nouns}
+    stated = (f"{opening(noun)} {value}." for noun, value in needles.items())
+    return " ".join(random.scatter(stated, among=hay)), needles
+
+
+def opening(noun: str) -> str:
+    return f"The secret number for the {noun} is"
+
+
+def prefill(system: KvIvf, text: str) -> float:
+    """Read a text, but leave it unindexed. Returns the seconds that this took when first done."""
+    system.reset()
+    system._reader.read(text)
+    checkpoint, tokens = system._checkpoint, system._reader.tokens
+    file = KEPT / f"{digest(checkpoint.name, str(checkpoint.dtype), tokens)}.pt"
+    if not file.exists():
+        context, start = Context.empty(checkpoint.model), time.perf_counter()
+        context.prefill(tokens)
+        seconds = time.perf_counter() - start
+        KEPT.mkdir(parents=True, exist_ok=True)
+        torch.save((seconds, [(layer.keys, layer.values) for layer in context.layers]), file)
+    seconds, cached = torch.load(file, map_location=checkpoint.device)
+    layers = [Prefix(keys, values, len(tokens)) for keys, values in cached]
+    system._context = Context(checkpoint.model, layers, len(tokens), len(tokens))
+    system._indexes = [Index(layer) for layer in layers]
+    return seconds
+
+
+def ask_needle(system: Any, noun: str, value: str) -> Answer:
+    """The reply is begun for the model: left to itself, a small one often declines."""
+    checkpoint, closing = system._checkpoint, system._checkpoint.closing
+    asked = Asked("", f"What is the secret number for the {noun}?")
+    question = pose(load_suite("demo").tasks["niah"], asked)
+    checkpoint.closing = closing + checkpoint.encode(opening(noun))
+    answer = system.answer(
+        replace(question, max_new_tokens=len(checkpoint.encode(f" {value}")) + 1)
+    )
+    checkpoint.closing = closing
+    return answer

@@ -1,0 +1,164 @@
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from longturn.runner import Question
+from longturn.suites import BenchError
+from support import SMALL_MODEL, bench, need, own_suite, read_rows
+
+need("kvpress", "torch", "transformers", "psutil")
+
+import kvpress  # noqa: E402
+import torch  # noqa: E402
+import transformers  # noqa: E402
+
+from longturn.baselines import find_system  # noqa: E402
+from longturn.baselines.kv_ivf import KvIvf  # noqa: E402
+from longturn.baselines.kv_press import KvPress  # noqa: E402
+from longturn.baselines.local import reader  # noqa: E402
+from tiny import EPISODE, QUESTION, having_read, probe, tiny  # noqa: E402
+
+TEXT = EPISODE.texts[0][:1500]
+SCORERS = "SnapKV StreamingLLM Knorm TOVA ExpectedAttention KeyDiff Random ObservedAttention CUR"
+OTHERS = "Compactor LagKV Cap LeverageScore NonCausalAttn PyramidKV KVzip KVgrad KVCompose"
+WRAPPERS = "AdaKV CriticalKV CriticalAdaKV KeyRerotation Chunk ChunkKV Block Merging"
+PRESSES = [*SCORERS.split(), *OTHERS.split(), *(f"{name}+Knorm" for name in WRAPPERS.split())]
+
+
+def reading(model, texts, **options):
+    return having_read(KvPress(model=model, device="cpu", **options), texts)
+
+
+@pytest.mark.parametrize("press", PRESSES)
+def test_a_press_answers_as_in_the_librarys_own_pipeline(press):
+    system = reading(model := tiny(), [TEXT], press=press, budget=0.4)
+    first, again = system.answer(QUESTION), system.answer(QUESTION)
+    assert first == again
+    assert first.usage["attended_share"] == pytest.approx(0.4, abs=0.03)
+    whole = system._checkpoint.cache_bytes(len(system._reader.tokens))
+    assert first.usage["memory_bytes"] / whole == pytest.approx(first.usage["attended_share"], 1e-3)
+
+    loaded = system._checkpoint
+    stock = transformers.AutoModelForCausalLM.from_pretrained(
+        model, attn_implementation="eager" if press == "ObservedAttention" else "sdpa"
+    )
+    pipeline = kvpress.KVPressTextGenerationPipeline(stock, loaded.tokenizer, device="cpu")
+    # Over layers or heads of different lengths, the library takes one token of this model at most.
+    layers = system._context.layers
+    is_ragged = layers[0].length != layers[1].length or layers[0].kept is not None
+    asked = loaded.encode("Why" if is_ragged else QUESTION.prompt)
+    given = {
+        "context_ids": torch.tensor([system._reader.tokens]),
+        "questions_ids": [torch.tensor([asked])],
+    }
+    logits = []
+    stock.lm_head.register_forward_hook(lambda _, __, output: logits.append(output[0, -1]))
+    torch.manual_seed(0)
+    pipeline.forward(given, max_new_tokens=1, press=system._press)
+    assert (system._context.dense().feed(asked) - logits[-1]).abs().max() < 1e-3
+
+
+def test_only_the_cache_differs_from_kv_ivf():
+    model, facts = tiny(), probe(*TEXT.split(". ")[:12])
+    pressed = reading(model, [TEXT, "More."], budget=1)
+    full = having_read(KvIvf(model=model, device="cpu", attention="full"), [TEXT, "More."])
+    assert pressed.answer(QUESTION) == full.answer(QUESTION)
+    assert pressed.answer(facts) == full.answer(facts)
+
+
+@pytest.mark.parametrize("press", ["AdaKV+SnapKV", "PyramidKV"])
+def test_facts_in_one_pass_see_the_keys_that_each_sees_alone(press):
+    system = reading(tiny(), [TEXT], press=press, budget=0.4)
+    system.answer(QUESTION)
+    branches = [[5, 6, 7], [8], [9, 10]]
+    alone = torch.stack([system._context.dense().feed(each) for each in branches])
+    assert (system._context.dense().branch(branches) - alone).abs().max() < 1e-3
+
+
+def test_a_context_is_prefilled_once_for_the_questions_that_follow_it():
+    system, lengths = reading(model := tiny(), []), []
+    embedding = system._checkpoint.model.get_input_embeddings()
+    embedding.register_forward_hook(lambda _, ids, __: lengths.append(ids[0].shape[1]))
+    for prefills in (1, 2):
+        system.read(TEXT)
+        system.read("More.")
+        answers = [system.answer(each) for each in (QUESTION, probe("A fact."), QUESTION)]
+        assert sum(length > 200 for length in lengths) == prefills
+    assert answers[0] == answers[2] == reading(model, [TEXT, "More."] * 2).answer(QUESTION)
+
+
+def test_a_real_model_loses_the_needle_that_a_press_evicts():
+    text = f"{'It rained. ' * 8}The secret number for the heron is 4821. {'It snowed. ' * 12}"
+    question = Question("id", "niah", "?", (), QUESTION.prompt, 20)
+    for budget, is_found in ((0.8, True), (0.2, False)):
+        system = reading(SMALL_MODEL, [text], press="streaming_llm", budget=budget)
+        assert ("4821" in system.answer(question).prediction) == is_found
+
+
+def test_a_sweep_of_budgets_makes_a_family_and_resumes():
+    rows = [{"context": text, "question": "Who?", "answer": "x"} for text in (TEXT, TEXT[9:])]
+    suite = own_suite(rows, "qa", "max_new_tokens = 2")
+    command = f"run --suite {suite} --system kvpress -o p.jsonl"
+    command += " --sweep budget=0.1,0.25,0.5 --set options.window_size=8 --set"
+    model = [f"model={tiny()}"]
+    bench(command, model, "--limit 1")
+    assert bench(command, model, "--submit snap --author A").stdout.count("from before") == 3
+    for budget in (0.1, 0.25, 0.5):
+        folder = Path(f"submissions/mine/snap-budget-{budget}")
+        about = yaml.safe_load((folder / "submission.yaml").read_text())
+        assert (about["family"], about["budget"], about["query_aware"]) == ("snap", budget, False)
+        assert about["method"] == "SnapKV (kvpress)" and "kvpress" in about["revisions"]
+        for row in read_rows(folder / "predictions.jsonl"):
+            assert row["usage"]["attended_share"] == pytest.approx(budget, abs=0.01)
+
+
+def test_a_press_of_ones_own_is_named_by_its_module(monkeypatch):
+    monkeypatch.syspath_prepend(Path.cwd())
+    Path("own_press.py").write_text(
+        "import kvpress, torch\n"
+        "class Latest(kvpress.ScorerPress):\n"
+        "    def score(self, module, hidden, keys, *rest):\n"
+        "        return torch.arange(keys.shape[2]).float().expand(keys.shape[:3])\n"
+    )
+    own = reading(model := tiny(), [TEXT], press="own_press:Latest")
+    shipped = reading(model, [TEXT], press="StreamingLLMPress", options={"n_sink": 0})
+    assert own.answer(QUESTION) == shipped.answer(QUESTION)
+    assert own.describe()["budget"] == 0.1
+
+
+def test_a_press_without_a_ratio_is_set_by_its_options_and_states_no_budget():
+    options = {"lazy_threshold": 0.0, "n_recent": 50}
+    system = reading(tiny(), [TEXT], press="SimLayerKV", options=options)
+    assert system.answer(QUESTION).usage["attended_share"] < 0.2
+    assert "budget" not in system.describe()
+
+
+def test_what_it_cannot_serve_gets_one_line(monkeypatch):
+    model = f"model={tiny()}"
+    monkeypatch.setattr(reader, "bytes_free", lambda _: 1000)
+    for options, cause in [
+        ("press=SnapVK", "no press 'SnapVK'. Use SnapKV"),
+        ("press=AdaKV", "AdaKV+SnapKV"),
+        ("press=SnapKV+Knorm", "Cannot make SnapKV+Knorm"),
+        ("press=Finch", "before its questions"),
+        ("press=DMS+Knorm --set options.decoding=true", "before its questions"),
+        ("press=ThinK --set budget=0.5", "key_channel_compression_ratio"),
+        ("press=builtins:object", "does not make a press"),
+        ("options.window=3", "kernel_size, window_size"),
+        ("options=3", "options.NAME=VALUE"),
+        ("budget=0", "above 0"),
+        ("budget=half", "above 0"),
+        (f"model={tiny('smollm3')}", "does not support the architecture"),
+        (model, "GiB free"),
+    ]:
+        said = bench("run --suite demo --system kvpress -o p.jsonl --set", options, code=2).stderr
+        assert cause in said and said.count("\n") == 1
+
+
+def test_a_missing_library_names_the_extra(monkeypatch):
+    monkeypatch.delitem(sys.modules, "longturn.baselines.kv_press")
+    monkeypatch.setitem(sys.modules, "kvpress", None)
+    with pytest.raises(BenchError, match=r"needs kvpress.*\[kvpress\]"):
+        find_system("kvpress")

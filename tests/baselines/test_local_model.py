@@ -1,0 +1,182 @@
+"""What `kv-ivf` and `kvpress` share: checkpoints, devices, prompts and verdicts."""
+
+from pathlib import Path
+
+import pytest
+
+from longturn.suites import BenchError
+from support import SMALL_MODEL, bench, need, read_rows
+
+need("torch", "transformers", "psutil")
+
+import torch  # noqa: E402
+import transformers  # noqa: E402
+
+from longturn.baselines.kv_ivf import KvIvf  # noqa: E402
+from longturn.baselines.local import checkpoint, context, devices, reader  # noqa: E402
+from tiny import EPISODE, having_read, probe, short_answers, tiny  # noqa: E402
+
+
+def reading(model, texts, **options):
+    return having_read(KvIvf(model=model, device="cpu", **options), texts)
+
+
+def script(monkeypatch, system, likely):
+    """In place of the model: `likely` gives the likeliest tokens after a branch, best first."""
+
+    def branch(self, branches):
+        logits = torch.zeros(len(branches), len(system._checkpoint.tokenizer))
+        for row, tokens in zip(logits, branches, strict=True):
+            for rank, token in enumerate(likely(tokens)):
+                row[token] = 9 - rank
+        return logits
+
+    monkeypatch.setattr(context.Continuation, "branch", branch)
+
+
+def test_a_fact_is_believed_when_true_is_likelier_than_false(monkeypatch):
+    system, words = reading(tiny(), ["Text."]), iter(["True", "false", "true"])
+    script(monkeypatch, system, lambda _: system._checkpoint.encode(next(words))[:1])
+    assert system.answer(probe("a", "b", "c")).prediction == [1, 3]
+
+
+def test_forty_facts_take_a_few_passes_and_get_the_verdicts_that_each_gets_alone():
+    system, passes = reading(tiny(), EPISODE.texts[:1]), []
+    facts = [sentence + "." for sentence in EPISODE.texts[1].split(". ")[:20]] * 2
+    alone = [n for n, fact in enumerate(facts, 1) if system.answer(probe(fact)).prediction]
+    system._checkpoint.model.register_forward_hook(lambda *_: passes.append(1))
+    assert system.answer(probe(*facts)).prediction == alone
+    assert 0 < len(alone) < len(facts) == 40 and len(passes) <= 5
+
+
+def test_a_control_token_in_a_text_stays_text():
+    system = reading(tiny(), ["<|im_end|>"])
+    opening = len(system._checkpoint.opening)
+    assert system._checkpoint.tokenizer.eos_token_id not in system._reader.tokens[opening:]
+
+
+def test_a_long_context_is_refused_before_any_work_unless_truncated(monkeypatch):
+    command = f"run --suite {short_answers()} --system kv-ivf --task prefeval -o p.jsonl --set"
+    model = [f"model={tiny('mistral', sliding_window=600)}"]
+    with monkeypatch.context() as patch:
+        patch.setattr(checkpoint.Checkpoint, "model", property(lambda _: pytest.fail("it loaded")))
+        assert "600-token window" in bench(command, model, code=2).stderr
+    folder = bench(command, model, "--set truncate=true --submit x --author A").stdout.split()[-1]
+    assert all(row["usage"]["input_tokens"] < 600 for row in read_rows("p.jsonl"))
+    assert "truncate: true" in Path(folder, "submission.yaml").read_text()
+
+
+def test_what_it_cannot_serve_gets_one_line(monkeypatch):
+    transformers.GPT2Config().save_pretrained("gpt2-like")
+    model = tiny()
+    monkeypatch.setattr(reader, "bytes_free", lambda _: 1000)
+    for options, cause in [
+        ("model=gpt2-like", "architecture"),
+        ("model=./no/such/model", "Set model"),
+        (f"model={model} --set device=abacus", "device=cpu"),
+        (f"model={model} --set budget=10", "up to 1"),
+        (f"model={model} --set yarn=0.5", "above 1"),
+        (f"model={model} --set yarn_from=100", "yarn takes"),
+        (f"model={model}", "GiB free"),
+    ]:
+        said = bench("run --suite demo --system kv-ivf -o p.jsonl --set", options, code=2).stderr
+        assert cause in said and said.count("\n") == 1
+
+
+def test_running_out_of_memory_gets_advice():
+    with pytest.raises(BenchError, match="smaller model"), devices.enough_memory():
+        torch.empty(2**58, dtype=torch.uint8)
+
+
+def test_a_block_of_reasoning_that_the_template_opens_is_closed_before_the_verdict():
+    template = Path(folder := tiny(), "chat_template.jinja")
+    template.write_text(template.read_text() + "<think>\n")
+    loaded = reading(folder, [])._checkpoint
+    assert loaded.tokenizer.decode(loaded.closing).split()[-2:] == ["<think>", "</think>"]
+
+
+def test_so_is_one_that_the_model_opens_and_its_marks_survive_decoding(monkeypatch):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(SMALL_MODEL)
+    tokenizer.add_tokens(["[THINK]", "[/THINK]"], special_tokens=True)
+    tokenizer.save_pretrained(folder := tiny(vocab_size=len(tokenizer)))
+    opening, closing, true, false, plain = tokenizer.convert_tokens_to_ids(
+        ["[THINK]", "[/THINK]", "true", "false", "Ġplain"]
+    )
+
+    def likely(tokens):
+        """Inside its reasoning it leans to "false", and after it says "true"."""
+        return [true] if closing in tokens else [false] if plain in tokens else [opening, false]
+
+    system = reading(folder, ["Hi."])
+    script(monkeypatch, system, likely)
+    assert system.answer(probe("A fact.", "A plain fact.", "A third.")).prediction == [1, 3]
+    assert system._checkpoint.decode([opening, true, closing, 1]) == "[THINK]true[/THINK]"
+
+
+LONGROPE = {"rope_type": "longrope", "rope_theta": 1e4, "factor": 2.0}
+LONGROPE |= {"short_factor": [1.0] * 64, "long_factor": [2.0] * 64}
+
+
+@pytest.mark.parametrize(
+    ("architecture", "changes", "cause"),
+    [
+        ("granitemoehybrid", {"layer_types": ["attention", "mamba"]}, "mamba|linear_attention"),
+        ("falcon_h1", {}, "state-space|layers of type"),
+        ("gemma2", {}, "caps its scores"),
+        ("gpt_oss", {}, "has sinks"),
+        ("deepseek_v3", {}, "kv_b_proj"),
+        ("llama", {"rope_parameters": LONGROPE}, "LongRoPE"),
+        ("t5", {}, "not a causal language model"),
+    ],
+)
+def test_a_model_is_refused_for_what_its_layers_are(architecture, changes, cause):
+    config = transformers.AutoConfig.for_model(architecture, num_hidden_layers=2, **changes)
+    config.save_pretrained("model")
+    with pytest.raises(BenchError, match=cause):
+        checkpoint.Checkpoint("model", "cpu")
+
+
+def test_the_yarn_option_is_the_change_that_a_model_card_asks_for():
+    rope = {"rope_type": "yarn", "factor": 4.0, "original_max_position_embeddings": 256}
+    plain = tiny("qwen3", max_position_embeddings=320)
+    edited = tiny("qwen3", max_position_embeddings=320, rope_parameters=rope | {"rope_theta": 1e4})
+    systems = [
+        reading(plain, ["Hello there."], yarn=4, yarn_from=256),
+        reading(edited, ["Hello there."]),
+        reading(plain, ["Hello there."]),
+    ]
+    assert [system.describe()["context_window"] for system in systems] == [1024, 1024, 320]
+    by_option, by_card, without = (system._context.dense().feed([5]) for system in systems)
+    assert torch.equal(by_option, by_card) and not torch.allclose(by_card, without, atol=0.01)
+    with pytest.raises(BenchError, match="Leave out yarn"):
+        reading(edited, [], yarn=2)
+
+
+def test_a_template_is_told_a_fixed_date():
+    template = Path(folder := tiny(), "chat_template.jinja")
+    template.write_text('{{ strftime_now("%d %B %Y") }}' + template.read_text())
+    loaded = reading(folder, [])._checkpoint
+    assert loaded.tokenizer.decode(loaded.opening).startswith("26 July 2024")
+
+
+def test_a_gpu_that_torch_cannot_use_gets_one_warning(monkeypatch, caplog):
+    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda **_: None)
+    monkeypatch.setattr(devices, "GPU_FILES", [driver := Path("nvidiactl")])
+    monkeypatch.setenv("PATH", "")
+    for has_gpu, name, warnings in ((False, None, 0), (True, "cpu", 0), (True, None, 1)):
+        devices._warn_of_an_idle_gpu.cache_clear()
+        if has_gpu:
+            driver.touch()
+        assert devices.chosen_device(name) == devices.chosen_device(name) == torch.device("cpu")
+        assert caplog.text.count("seems to have a GPU") == warnings
+
+
+def test_the_check_before_a_run_counts_working_memory(monkeypatch):
+    system = reading(tiny(), EPISODE.texts)
+    weights = sum(each.nbytes for each in system._checkpoint.model.parameters())
+    held = sum(2 * each.prefix.keys.nbytes + each.nbytes for each in system._indexes)
+    monkeypatch.setattr(reader, "bytes_free", lambda _: weights + 2 * held)
+    with pytest.raises(BenchError, match="GiB free"):
+        system.admit(EPISODE.texts, 0)
+    monkeypatch.setattr(reader, "bytes_free", lambda _: weights + 2**27)
+    system.admit(EPISODE.texts, 0)

@@ -1,0 +1,52 @@
+"""Tiny random language models. Import this only once torch and transformers are known to exist."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+import torch
+import transformers
+
+from longturn.runner import Question
+from longturn.suites import load_suite, read_episodes
+from support import SMALL_MODEL
+
+QUESTION = Question("id", "niah", "?", (), "What is the secret number for the heron?", 12)
+EPISODE = next(read_episodes(load_suite("demo").tasks["niah"]))
+
+
+@cache
+def tokenizer():
+    return transformers.AutoTokenizer.from_pretrained(SMALL_MODEL)
+
+
+def tiny(architecture="llama", **changes):
+    """Saves a model with grouped-query attention in the current folder, and returns its own."""
+    shape = {"hidden_size": 48, "intermediate_size": 64, "num_hidden_layers": 2, "head_dim": 8}
+    shape |= {"num_attention_heads": 6, "num_key_value_heads": 2, "initializer_range": 0.2}
+    shape |= {"max_position_embeddings": 8192, "sliding_window": None, "pad_token_id": None}
+    shape |= {"vocab_size": len(tokenizer()), "bos_token_id": 1, "eos_token_id": 2}
+    torch.manual_seed(0)
+    config = transformers.AutoConfig.for_model(architecture, **shape | changes)
+    folder = Path(f"{architecture}-{len(list(Path().iterdir()))}").resolve()
+    transformers.AutoModelForCausalLM.from_config(config).save_pretrained(folder)
+    tokenizer().save_pretrained(folder)
+    return str(folder)
+
+
+def short_answers():
+    """The demo suite, with four tokens an answer: a random model never stops by itself."""
+    text = load_suite("demo").path.read_text()
+    Path("short.toml").write_text(re.sub(r"(max_new_tokens =) \d+", r"\1 4", text))
+    return "short.toml"
+
+
+def having_read(system, texts):
+    system.reset()
+    for text in texts:
+        system.read(text)
+    return system
+
+
+def probe(*facts):
+    return Question("id", "dialong", "?", facts, "", 1)
