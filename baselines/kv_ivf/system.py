@@ -98,7 +98,7 @@ class KvIvf:
         cache, size = checkpoint.cache_bytes(tokens), checkpoint.dtype.itemsize
         index = cache / size * 4 / KEYS_PER_LIST
         growing, mask = cache / layers, CHUNK * tokens * (1 + size)
-        clustering = 4 * heads * min(tokens, SEGMENT) * (4 * width + 2 * SEGMENT // KEYS_PER_LIST)
+        clustering = 6 * heads * min(tokens, SEGMENT) * width * 4  # Six copies, in float32.
         gathered = checkpoint.config.num_attention_heads * tokens * self._share * width
         probing = (4 + size) * max(gathered, numbers_at_once(checkpoint.device))
         working = checkpoint.pass_bytes(CHUNK) + growing + mask + clustering + probing
