@@ -50,7 +50,8 @@ def _serving(command, ready, folder, environment=None):
 @contextmanager
 def transformers_serve(folder):
     port = free_port()
-    options = f"serve {SMALL_MODEL} --host 127.0.0.1 --port {port} --device cpu --dtype float32"
+    options = f"serve --force-model {SMALL_MODEL} --host 127.0.0.1 --port {port}"
+    options += " --device cpu --dtype float32"
     command = [Path(sys.executable).with_name("transformers"), *options.split()]
     with _serving(command, f"http://127.0.0.1:{port}/health", folder):
         yield f"--set base_url=http://127.0.0.1:{port}/v1 --set model={SMALL_MODEL}"
