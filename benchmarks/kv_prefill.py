@@ -25,7 +25,6 @@ from longturn.suites.seeded import Seeded
 
 KEPT = Path(".cache/prefills")
 SMOL = "HuggingFaceTB/SmolLM2-360M-Instruct"
-NEEDLES = 24
 
 
 def haystack(system: KvIvf, sources: Path, tokens: int) -> tuple[str, dict[str, str]]:
@@ -37,7 +36,7 @@ def haystack(system: KvIvf, sources: Path, tokens: int) -> tuple[str, dict[str, 
             break
         hay.append(sentence)
     random = Seeded("benchmark/0")
-    nouns = random.sample(NOUNS, NEEDLES)
+    nouns = random.shuffled(NOUNS)
     needles = {noun: str(random.between(100_000, 999_999)) for noun in nouns}
     stated = (f"{opening(noun)} {value}." for noun, value in needles.items())
     return " ".join(random.scatter(stated, among=hay)), needles

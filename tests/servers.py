@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from importlib.metadata import version
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -47,13 +48,19 @@ def _serving(command, ready, folder, environment=None):
         server.wait()
 
 
+def serves_bare():
+    """In the transformers that kvpress needs, the server counts no tokens and refuses no prompt."""
+    return version("transformers").startswith("5.2.")
+
+
 @contextmanager
 def transformers_serve(folder):
     port = free_port()
-    options = f"serve --force-model {SMALL_MODEL} --host 127.0.0.1 --port {port}"
-    options += " --device cpu --dtype float32"
+    model = f"--force-model {SMALL_MODEL}" if serves_bare() else SMALL_MODEL
+    options = f"serve {model} --host 127.0.0.1 --port {port} --device cpu --dtype float32"
     command = [Path(sys.executable).with_name("transformers"), *options.split()]
-    with _serving(command, f"http://127.0.0.1:{port}/health", folder):
+    environment = os.environ | {"HF_HUB_DISABLE_UPDATE_CHECK": "1"}
+    with _serving(command, f"http://127.0.0.1:{port}/health", folder, environment):
         yield f"--set base_url=http://127.0.0.1:{port}/v1 --set model={SMALL_MODEL}"
 
 

@@ -7,6 +7,7 @@ from support import SMALL_MODEL, bench, need, own_suite, read_rows, scored, sequ
 
 need("torch", "transformers", "fastapi", "uvicorn", "onnxruntime")
 
+IS_BARE = servers.serves_bare()
 TEXT = "The secret code of the garden gate is 4821. " + "The ferry left the harbour at noon. " * 12
 
 
@@ -24,9 +25,11 @@ def needle_suite(text):
 def test_chat_finds_a_needle(flags):
     bench("run --system chat -o p.jsonl --suite", needle_suite(TEXT), flags)
     [row] = read_rows("p.jsonl")
-    assert "4821" in row["prediction"] and row["usage"]["input_tokens"] > 100
+    assert "4821" in row["prediction"]
+    assert "input_tokens" not in row["usage"] if IS_BARE else row["usage"]["input_tokens"] > 100
 
 
+@pytest.mark.skipif(IS_BARE, reason="transformers 5.2 serves a prompt of any length")
 def test_an_overlong_prompt_fails_until_a_window_is_set(flags):
     command = "run --system chat -o p.jsonl --suite", needle_suite("1 2 3 " * 3000 + TEXT), flags
     assert "--set window" in bench(*command, code=1).stderr
@@ -48,5 +51,5 @@ def test_the_judge_gives_every_reply_an_outcome(flags):
     bench("judge submissions/mine/x --set max_tokens=16", flags)
     task = scored("submissions")["entries"][0]["tasks"]["t"]
     del task["metrics"]["preference_recall"]
-    assert task["judge"] == SMALL_MODEL
+    assert task["judge"].removesuffix("@main") == SMALL_MODEL
     assert sum(estimate["value"] for estimate in task["metrics"].values()) == 100
