@@ -20,9 +20,10 @@ COLUMNS = [
 
 
 def frame_of(board: Board) -> DataFrame:
-    from pandas import DataFrame
+    from pandas import DataFrame, Index
 
-    frame = DataFrame([row for e in board.entries for row in _rows(board, e)], columns=COLUMNS)
+    rows = [row for entry in board.entries for row in _rows(board, entry)]
+    frame = DataFrame(rows, columns=Index(COLUMNS))
     return frame.astype(dict.fromkeys(["value", "low", "high", *COSTS], float))
 
 
