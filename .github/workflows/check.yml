@@ -25,10 +25,10 @@ jobs:
           persist-credentials: false
       - name: Keep only the base commit's files, so that the pull request is read as data
         run: git checkout --force --detach "$BASE"
-      - uses: actions/setup-python@v6
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
-      - uses: actions/cache/restore@v5
+      - uses: actions/cache/restore@v6
         with:
           key: data-
           restore-keys: data-

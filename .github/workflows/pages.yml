@@ -24,13 +24,13 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v6
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
       - id: pages
-        uses: actions/configure-pages@v5
+        uses: actions/configure-pages@v6
       # Prepared data and the baselines' runs are kept. Scores are not: each is recomputed.
-      - uses: actions/cache@v5
+      - uses: actions/cache@v6
         with:
           key: data-${{ github.run_id }}
           restore-keys: data-
