@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -129,7 +130,9 @@ class SelfControlledMemory(Endpoint):
             cache_folder() / "summaries" / digest(made_by, prompt, *filter(None, [self.request]))
         )
         if (reply := recall(place, Reply)) is None:
-            store(place, reply := self.complete(prompt, SUMMARY_TOKENS))
+            reply = self.complete(prompt, SUMMARY_TOKENS)
+            with suppress(OSError):  # The cache may be read-only.
+                store(place, reply)
         return without_reasoning(self._counted(reply).text).strip()
 
     def _ask(self, template: str, **parts: str) -> bool | None:

@@ -47,13 +47,15 @@ def check_pr(base: str, head: str, baselines: Path | None) -> None:
 
 
 def _print(reviewed: Review) -> None:
-    from .summary import NO_SUBMISSION, headline, standing_rows
+    from .summary import NO_SUBMISSION, headline, lacking_rows, standing_rows
 
     in_actions = any(map(os.environ.get, ("GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY")))
     (annotate if in_actions else print_problems)(reviewed.problems)
     for standing in reviewed.standings:
         say(headline(standing))
         print_table(standing_rows(standing))
+        for sentence in lacking_rows(standing):
+            say(sentence)
     if not reviewed.problems and not reviewed.standings:
         say(NO_SUBMISSION)
     else:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import accumulate
 
+from ..baselines.internal import PUBLIC_ROWS
 from ..scoring.internal import (
     BELOW_CONTROL,
     Review,
@@ -43,6 +44,18 @@ def headline(standing: Standing) -> str:
         return f"{entry.name} on {board.suite.name}: without every task, it has no overall rank"
     ranked = sum(other.rank is not None for other in board.entries)
     return f"{entry.name} on {board.suite.name}: provisional rank {entry.rank} of {ranked}"
+
+
+def lacking_rows(standing: Standing) -> list[str]:
+    """A sentence, where the rank leaves out rows that `make pages` gives the published board."""
+    suite, present = standing.board.suite, {entry.name for entry in standing.board.entries}
+    made = [*suite.published, *(row.name for row in PUBLIC_ROWS)] if suite.name != "demo" else []
+    if not (names := [name for name in dict.fromkeys(made) if name not in present]):
+        return []
+    return [
+        f"This leaves out rows of the published board: {', '.join(names)}. "
+        "`bench baselines` makes them, for --baselines."
+    ]
 
 
 def standing_rows(standing: Standing) -> Rows:
@@ -84,6 +97,7 @@ def _lines(review: Review) -> Iterator[str]:
         yield NO_SUBMISSION
     for standing in review.standings:
         yield f"### {markdown_text(headline(standing))}\n"
+        yield from (f"{sentence}\n" for sentence in lacking_rows(standing))
         yield from markdown_table(standing_rows(standing))
         yield "\nBrackets are 95% intervals; differences are paired."
         if any(task.above_control is False for task in standing.entry.tasks.values()):

@@ -48,10 +48,17 @@ def review(base: str, head: str = "HEAD", baselines: Path | None = None) -> Revi
     if not proposed.accepted:
         return Review(proposed.problems, [])
     baselines = baselines and baselines.resolve()
+    replaced = tuple(f"{folder}/" for folder in [*proposed.accepted, *proposed.removed])
+    kept = {path: blob for path, blob in before.items() if not path.startswith(replaced)}
+    added = {path: blob for files in proposed.accepted.values() for path, blob in files.items()}
     with tempfile.TemporaryDirectory() as scratch:
-        git.write_files(_merged(before, proposed), Path(scratch))
+        git.write_files(kept, Path(scratch))  # All, since a suite's data may lie anywhere.
         with chdir(scratch):  # So that a suite's name finds the base's file, and paths are short.
-            found = [_on_board(suite, proposed, baselines) for suite in _suites(proposed)]
+            # These come first, so that a pull request has no say in which revision is loaded.
+            rows = {suite: _rows_of(suite, proposed, baselines) for suite in _suites(proposed)}
+        git.write_files(added, Path(scratch))
+        with chdir(scratch):
+            found = [_on_board(suite, proposed, others) for suite, others in rows.items()]
     return Review(
         proposed.problems + [problem for each in found for problem in each.problems],
         [standing for each in found for standing in each.standings],
@@ -62,16 +69,15 @@ def _suites(proposed: Proposal) -> list[str]:
     return sorted({Path(folder).parent.name for folder in proposed.accepted})
 
 
-def _merged(base: git.Tree, proposed: Proposal) -> git.Tree:
-    """All of the base, since a suite's data may lie anywhere in it, with the proposed folders."""
-    replaced = tuple(f"{folder}/" for folder in [*proposed.accepted, *proposed.removed])
-    kept = {path: blob for path, blob in base.items() if not path.startswith(replaced)}
-    return kept | {
-        path: blob for files in proposed.accepted.values() for path, blob in files.items()
-    }
+def _rows_of(name: str, proposed: Proposal, baselines: Path | None) -> list[Entry]:
+    """As on the site, a committed row takes the place of a made one."""
+    roots = [root / name for root in (baselines, SUBMISSIONS) if root and (root / name).is_dir()]
+    rows = {folder.name: folder for root in roots for folder in submissions_in(root)}
+    others = [rows[row] for row in rows if f"{SUBMISSIONS}/{name}/{row}" not in proposed.accepted]
+    return assess(others, suite) if (suite := find_suite(name)) else []
 
 
-def _on_board(name: str, proposed: Proposal, baselines: Path | None) -> Review:
+def _on_board(name: str, proposed: Proposal, others: list[Entry]) -> Review:
     folders = [Path(folder) for folder in proposed.accepted if Path(folder).parent.name == name]
     suite = find_suite(name)
     if suite is None:
@@ -85,10 +91,8 @@ def _on_board(name: str, proposed: Proposal, baselines: Path | None) -> Review:
     if all(entry.errors for entry in new):
         return Review(problems, [])
 
-    roots = [root / name for root in (baselines, SUBMISSIONS) if root and (root / name).is_dir()]
-    rows = {folder.name: folder for root in roots for folder in submissions_in(root)}
-    problems += [problem for folder in folders for problem in _name_clash(folder, rows)]
-    others = assess([folder for folder in rows.values() if folder not in folders], suite)
+    names = [other.path.name for other in others]
+    problems += [problem for folder in folders for problem in _name_clash(folder, names)]
     board = board_of(suite, [entry for entry in new + others if not entry.errors])
     standings = [_standing(entry, board) for entry in board.entries if entry.path in folders]
     for standing in standings:

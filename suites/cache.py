@@ -14,6 +14,7 @@ from .errors import BenchError
 from .forms import Form
 from .loading import local_files
 from .prepared import EPISODES, KEY, OUTLINE, Outline, read_shown, write_task
+from .scorable import warn_if_unscorable
 from .storage import cache_folder, digest, file_digest, recall
 from .suite import Task
 
@@ -55,7 +56,7 @@ def shown_episodes(task: Task) -> Iterator[Shown]:
 
 def read_episodes(task: Task) -> Iterator[Episode]:
     """The task's episodes with the references of `answer_key`, one in memory at a time."""
-    queries = {query.id: query for query in prepare(task).queries}
+    queries = {query.id: query for query in answer_key(task).queries}
     for shown in shown_episodes(task):
         events = [e if isinstance(e, str) else queries.get(e.id) for e in shown.events]
         episode = Episode(shown.id, shown.row, tuple(e for e in events if e is not None))
@@ -67,6 +68,8 @@ def prepare(task: Task, sources: Path | None = None, *, refresh: bool = False) -
     """Prepare a task now. With `sources` or `refresh`, what is cached is built anew."""
     if sources or refresh:
         _build(task, _folder(task), sources, is_there=lambda _: False)
+    elif is_prepared(task):
+        warn_if_unscorable(task, answer_key(task))
     outline(task)
     return answer_key(task)
 
@@ -131,9 +134,11 @@ def _build(
     from .recipes import made_episodes
 
     with FileLock(cache_folder() / "locks" / digest(task.suite, folder.name)):
-        if not is_there(folder):  # Another command may have made it meanwhile.
-            with made_episodes(task, sources) as (episodes, revision):
-                write_task(task, folder, episodes, revision, partial(_check_pin, task))
+        if is_there(folder):  # Another command has made it meanwhile.
+            return
+        with made_episodes(task, sources) as (episodes, revision):
+            key = write_task(task, folder, episodes, revision, partial(_check_pin, task))
+    warn_if_unscorable(task, key)
 
 
 def _check_pin(task: Task, fingerprint: str) -> None:

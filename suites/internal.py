@@ -8,6 +8,7 @@ from .errors import cause_of
 from .formats.dialogue import native
 from .forms import BREAK, FREE_TEXT, Form
 from .inert import inert
+from .loading import local_names
 from .reasoning import begins_in_reasoning, closing_of, has_reasoning, without_reasoning
 from .sources import Sources
 from .spreadsheet import csv_text
@@ -52,6 +53,7 @@ __all__ = [
     "has_reasoning",
     "inert",
     "is_prepared",
+    "local_names",
     "native",
     "outline",
     "parse_fact",

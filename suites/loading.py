@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import glob
+import os
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -11,16 +12,11 @@ from typing import Any
 
 from .errors import BenchError, cause_of
 from .formats.fields import Row
-from .network import PATIENCE_S, require_reachable
 from .storage import cache_folder
-from .suite import Task
+from .suite import SHIPPED, Task
 
 FILE_FORMATS = ("json", "csv", "parquet", "arrow")
 MOST_COLUMNS = 1000
-ADVICE = (
-    "Try again with a network, point the task's load table at a local copy "
-    "(`bench data show` prints the suite file), or use --suite demo."
-)
 
 
 def local_files(task: Task) -> list[Path]:
@@ -32,39 +28,39 @@ def local_files(task: Task) -> list[Path]:
     return [Path(name) for name in _names(_located(task)) if "://" not in name]
 
 
+def local_names(task: Task) -> list[str]:
+    """The files beside its suite file that a task names, some as patterns. None is opened."""
+    is_of_files = task.load and task.load["path"] in FILE_FORMATS
+    names = [name for name in _names(_patterns(task)) if "://" not in name] if is_of_files else []
+    if task.corrections and task.corrections.parent != SHIPPED:
+        names.append(os.path.relpath(task.corrections, task.suite_file.parent))
+    return names
+
+
 @contextmanager
 def loaded_rows(task: Task) -> Iterator[tuple[Iterable[Row], str | None]]:
     """The rows of the test split, and the Hub revision that they come from."""
-    arguments = dict(task.load or {})
-    revision = None
-    if folder := _local_folder(task):
-        arguments["path"] = str(folder)
-    elif arguments["path"] in FILE_FORMATS:
-        arguments["data_files"] = _located(task)
-        for empty in (file for file in local_files(task) if not file.stat().st_size):
-            raise BenchError(f"{task.id}: {empty} is empty.")
-        for url in (name for name in _names(arguments["data_files"]) if name.startswith("http")):
-            require_reachable(url, task.id, ADVICE)
-        if arguments["path"] == "csv":
-            arguments.setdefault("keep_default_na", False)
-            if any(shape.cells_are_text for shape in task.kind.shapes):
-                arguments["converters"] = dict.fromkeys(range(MOST_COLUMNS), str)
-    else:
-        revision = arguments["revision"] = _hub_revision(task, arguments)
-
     import datasets
 
     datasets.disable_progress_bars()
     datasets.logging.set_verbosity(datasets.logging.CRITICAL)
+    arguments = _arguments(task)
     # A new Arrow cache each time: the library's own is keyed by a file's date, not its content.
     cache_folder().mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=cache_folder(), ignore_cleanup_errors=True) as scratch:
-        try:
-            rows: Any = datasets.load_dataset(
-                **{"split": "test", **arguments, "cache_dir": scratch}
-            )
-        except Exception as error:  # Its readers raise what Arrow, pandas and HTTP clients do.
-            raise BenchError(_failure(task, error.__cause__ or error)) from None
+
+        def load(**others: Any) -> Any:
+            try:
+                return datasets.load_dataset(**arguments | {"cache_dir": scratch} | others)
+            except Exception as error:  # Its readers raise what Arrow, pandas and HTTP clients do.
+                raise BenchError(_failure(task, error.__cause__ or error)) from None
+
+        if arguments["path"] in FILE_FORMATS or _local_folder(task):
+            rows, revision = load(), None
+        else:
+            from .hub import hub_rows
+
+            rows, revision = hub_rows(task, arguments["path"], arguments.get("revision"), load)
         if "converters" in arguments and "__index_level_0__" in rows.column_names:
             raise BenchError(
                 f"{task.id}: its first row has more cells than its header has names. Put a cell "
@@ -73,28 +69,36 @@ def loaded_rows(task: Task) -> Iterator[tuple[Iterable[Row], str | None]]:
         yield rows, revision
 
 
+def _arguments(task: Task) -> dict[str, Any]:
+    arguments = {"split": "test", **(task.load or {})}
+    if folder := _local_folder(task):
+        arguments["path"] = str(folder)
+    elif arguments["path"] in FILE_FORMATS:
+        arguments["data_files"] = _located(task)
+        for empty in (file for file in local_files(task) if not file.stat().st_size):
+            raise BenchError(f"{task.id}: {empty} is empty.")
+    if arguments["path"] == "csv":
+        arguments.setdefault("keep_default_na", False)
+        if any(shape.cells_are_text for shape in task.kind.shapes):
+            arguments["converters"] = dict.fromkeys(range(MOST_COLUMNS), str)
+    return arguments
+
+
 def _failure(task: Task, error: BaseException) -> str:
     source = ", ".join(map(str, local_files(task)[:3])) or (task.load or {})["path"]
     message = f"{task.id}: cannot load {source}: {cause_of(error)}"
     if isinstance(error, UnicodeError):
         return f"{message}. Save it as UTF-8, or add its encoding to the task's load table."
+    if isinstance(error, OSError) and "://" in message:
+        return (
+            f"{message}. Try again with a network, or point the task's load table at a local copy "
+            "(`bench data show` prints the suite file)."
+        )
+    if isinstance(error, StopIteration):
+        return f"{task.id}: {source} holds no rows."
     if "tokenizing" in message:
         return f'{message}. If commas do not separate its columns, add sep = ";" to the load table.'
     return message
-
-
-def _hub_revision(task: Task, arguments: dict[str, Any]) -> str | None:
-    from huggingface_hub import HfApi
-
-    hub = HfApi()
-    require_reachable(hub.endpoint, task.id, ADVICE)
-    try:
-        path, revision = arguments["path"], arguments.get("revision")
-        return hub.dataset_info(path, revision=revision, timeout=PATIENCE_S).sha
-    except Exception as error:  # The Hub's client and its HTTP library share no base class.
-        raise BenchError(
-            f"{task.id}: the Hub does not give {arguments['path']}: {cause_of(error)} {ADVICE}"
-        ) from None
 
 
 def _local_folder(task: Task) -> Path | None:
@@ -104,23 +108,27 @@ def _local_folder(task: Task) -> Path | None:
     return folder.resolve() if folder.is_dir() else None
 
 
-def _located(task: Task) -> dict[str, list[str]]:
-    """`data_files` by split, with relative paths starting at the suite file."""
+def _patterns(task: Task) -> dict[str, list[str]]:
+    """`data_files` by split."""
     given = (task.load or {}).get("data_files")
     splits = given if isinstance(given, dict) else {(task.load or {}).get("split", "test"): given}
+    patterns: dict[str, list[Any]] = {
+        split: each if isinstance(each, list) else [each] for split, each in splits.items()
+    }
+    if not all(isinstance(pattern, str) for pattern in _names(patterns)):
+        raise BenchError(f'{task.id}: load needs data_files, such as {{ test = "rows.jsonl" }}.')
+    return patterns
+
+
+def _located(task: Task) -> dict[str, list[str]]:
+    """Relative paths start at the suite file."""
     return {
-        split: [
-            found
-            for pattern in (patterns if isinstance(patterns, list) else [patterns])
-            for found in _matches(task, pattern)
-        ]
-        for split, patterns in splits.items()
+        split: [found for pattern in patterns for found in _matches(task, pattern)]
+        for split, patterns in _patterns(task).items()
     }
 
 
-def _matches(task: Task, pattern: object) -> list[str]:
-    if not isinstance(pattern, str):
-        raise BenchError(f'{task.id}: load needs data_files, such as {{ test = "rows.jsonl" }}.')
+def _matches(task: Task, pattern: str) -> list[str]:
     if "://" in pattern:
         return [pattern]
     folder = task.suite_file.parent

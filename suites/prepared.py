@@ -54,7 +54,7 @@ def write_task(
     made: Iterable[Episode],
     revision: str | None,
     check: Callable[[str], None],
-) -> None:
+) -> AnswerKey:
     """`check` is given the fingerprint, and may raise to leave the folder as it was."""
     content, checksum = hashlib.sha256(), hashlib.sha256()
     questions: list[tuple[Query, ...]] = []
@@ -82,6 +82,7 @@ def write_task(
     store(folder / KEY, key)
     ids = tuple(tuple(query.id for query in episode) for episode in questions)
     store(folder / OUTLINE, Outline(fingerprint, revision, ids, checksum.hexdigest()))
+    return key
 
 
 def read_shown(folder: Path) -> Iterator[Shown]:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import json
+import os
 import tarfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from .errors import BenchError, cause_of
-from .network import require_reachable
 from .storage import cache_folder, file_digest
 
 GITHUB = "https://raw.githubusercontent.com"
@@ -75,11 +75,10 @@ def _download(name: str, url: str, sha256: str) -> Path:
     import pooch
 
     target = cache_folder() / "downloads" / name
-    if not target.exists():
-        require_reachable(url, f"Downloading {url.rpartition('/')[2]}", ADVICE)
+    download: Any = pooch.HTTPDownloader(verify=os.environ.get("SSL_CERT_FILE") or True)
     pooch.get_logger().setLevel("WARNING")
     try:
-        pooch.retrieve(url, f"sha256:{sha256}", fname=target.name, path=target.parent)
+        pooch.retrieve(url, f"sha256:{sha256}", target.name, target.parent, downloader=download)
     except (OSError, ValueError) as error:
         raise BenchError(f"Cannot download {url}: {cause_of(error)} {ADVICE}") from None
     return target

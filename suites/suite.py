@@ -84,6 +84,8 @@ class Task:
     corrections: Path | None = None
     extra_metrics: tuple[str, ...] = ()
     alike_at_every_distance: bool = False
+    boards: tuple[Path, ...] = field(default=(), compare=False)
+    """The folders of its suite's submissions."""
 
     def __post_init__(self) -> None:
         """What is left empty is the type's."""
@@ -141,9 +143,10 @@ def find_suite(name: str, submissions: Iterable[Path] = (SUBMISSIONS,)) -> Suite
     """`<submissions>/<name>/suite.toml` where there is one, else the shipped suite of that name."""
     if not NAME.fullmatch(name):
         return None
-    for path in [*(root / name / "suite.toml" for root in submissions), SHIPPED / f"{name}.toml"]:
+    boards = tuple(root / name for root in submissions)
+    for path in [*(board / "suite.toml" for board in boards), SHIPPED / f"{name}.toml"]:
         if path.is_file():
-            suite = _read(path)
+            suite = _read(path, boards)
             if suite.name != name:
                 raise BenchError(f'{path}: set name = "{name}", the name of its folder.')
             return suite
@@ -163,7 +166,7 @@ def load_suite(suite: str | Path | Suite, submissions: Iterable[Path] = (SUBMISS
             f"No suite {str(suite)!r}. Give the path of a suite file, or one of: "
             f"{', '.join(suite_names(submissions))}."
         )
-    return _read(path)
+    return _read(path, (path.parent,))
 
 
 def suite_names(submissions: Iterable[Path] = (SUBMISSIONS,)) -> list[str]:
@@ -173,7 +176,7 @@ def suite_names(submissions: Iterable[Path] = (SUBMISSIONS,)) -> list[str]:
     return sorted(names, key=lambda name: name == "demo")
 
 
-def _read(path: Path) -> Suite:
+def _read(path: Path, boards: tuple[Path, ...]) -> Suite:
     try:
         document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
@@ -186,7 +189,7 @@ def _read(path: Path) -> Suite:
             raise BenchError(
                 f"{path}: the name {name!r} must be lower-case letters, digits, '-' and '_'."
             )
-    tasks = {name: _task(name, file, path) for name in file.tasks}
+    tasks = {name: _task(name, file, path, boards) for name in file.tasks}
     published = {
         name: _convert(table, Published, f"{path}, [published.{name}]")
         for name, table in file.published.items()
@@ -196,7 +199,7 @@ def _read(path: Path) -> Suite:
     return Suite(file.name, path, tasks, file.baselines, file.description, published, file.controls)
 
 
-def _task(name: str, file: _SuiteFile, path: Path) -> Task:
+def _task(name: str, file: _SuiteFile, path: Path, boards: tuple[Path, ...]) -> Task:
     where = f"{path}, [tasks.{name}]"
     table = _convert(file.tasks[name], _TaskTable, where)
     table.type = table.type or name
@@ -212,7 +215,7 @@ def _task(name: str, file: _SuiteFile, path: Path) -> Task:
     _check_metrics(table, kind, where)
     keys = msgspec.structs.asdict(table)
     keys["corrections"] = _located(table.corrections, path) if table.corrections else None
-    return Task(file.name, name, suite_file=path, **keys)
+    return Task(file.name, name, suite_file=path, boards=boards, **keys)
 
 
 def _check_metrics(table: _TaskTable, kind: TaskType, where: str) -> None:

@@ -47,7 +47,8 @@ def check_against(
 def stale(key: AnswerKey, fingerprint: str) -> str:
     return (
         f"Task {key.task} was answered on other data: the submission has fingerprint "
-        f"{quoted(fingerprint)} and the suite has {quoted(key.fingerprint)}. Run it again. "
+        f"{quoted(fingerprint)} and the suite has {quoted(key.fingerprint)}. Run it again"
+        f"{', after `bench data prepare --refresh`' if key.revision else ''}. "
         f"{CHANGED_REFERENCE}"
     )
 

@@ -6,6 +6,7 @@ from .jsonl import Lines, Refused, parse
 from .layout import (
     FILES,
     METADATA,
+    NOT_ON_WINDOWS,
     PREDICTIONS,
     VERDICTS,
     expand,
@@ -28,6 +29,7 @@ __all__ = [
     "FILES",
     "METADATA",
     "NOTES",
+    "NOT_ON_WINDOWS",
     "PREDICTION",
     "PREDICTIONS",
     "REFERENCE_KEYS",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -12,6 +13,8 @@ METADATA = "submission.yaml"
 PREDICTIONS = "predictions.jsonl"
 VERDICTS = "verdicts.jsonl"
 FILES = (METADATA, PREDICTIONS, VERDICTS)
+NOT_ON_WINDOWS = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?|.*\.")
+"""A repository with a folder of such a name cannot be checked out there."""
 
 
 def is_submission(folder: Path) -> bool:

@@ -3,6 +3,7 @@
 FILE_BYTES = 64 * 2**20
 LINE_BYTES = 2**20
 METADATA_BYTES = 64 * 2**10
+SUITE_BYTES = 2**20
 NESTING = 32
 
 # These bound the time that a file of junk can take.

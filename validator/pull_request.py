@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..suites.internal import NAME
 from . import limits
 from .git import Tree
-from .layout import FILES, METADATA, PREDICTIONS, VERDICTS
+from .layout import FILES, METADATA, NOT_ON_WINDOWS, PREDICTIONS, VERDICTS
 from .problems import SHOWN, Problem, Severity, quoted
 from .schema import SUBMISSION
+from .suite_changes import suite_changes
 
-NOT_ON_WINDOWS = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?|.*\.")
 MOST_FOLDERS = 20
 
 
@@ -49,6 +48,7 @@ def proposal(base: Tree, fork: Tree, head: Tree) -> Proposal:
             f"A submission comes alone. Move the other changes to their own pull request: {first}"
         )
         problems.append(_problem("error", "mixed-change", others[0], message))
+    problems += suite_changes(others, base, merged)
     if len(touched) > MOST_FOLDERS:
         message = f"It touches {len(touched):,} submissions. Send up to {MOST_FOLDERS} at a time."
         return Proposal({}, [], [_problem("error", "too-many-submissions", "submissions", message)])

@@ -19,6 +19,7 @@ from ...suites.internal import SUBMISSIONS, find_suite, replacing
 from ...validator import InvalidSubmission, Problem, Report, validate
 from ...validator.internal import (
     METADATA,
+    NOT_ON_WINDOWS,
     PREDICTIONS,
     SUBMISSION,
     Findings,
@@ -55,6 +56,8 @@ def submit(
     tasks = {name: task for report in reports for name, task in report.tasks.items()}
     fingerprints = {name: tasks[name].key.fingerprint for name in chosen.tasks if name in tasks}
     rows = [row for path in paths for _, row in Lines(path, Findings(path))]
+    data = {f"data/{name}": task.key.revision for name, task in tasks.items() if task.key.revision}
+    fields = {**fields, "revisions": data | (fields.get("revisions") or {})}
     metadata = _metadata(fields, record and _with_served_model(record, rows), chosen, fingerprints)
     folder = _place(into / chosen.name, metadata["name"], force)
 
@@ -185,6 +188,8 @@ def _place(parent: Path, name: str, force: bool) -> Path:
     folder = parent / name
     if name.lower() == "suite.toml" or folder.is_symlink() or folder.is_file():
         raise BenchError(f"{folder} cannot be a submission's folder. Choose another --name.")
+    if NOT_ON_WINDOWS.fullmatch(name) and not folder.exists():
+        raise BenchError(f"Windows cannot check out a folder named {name}. Choose another --name.")
     if folder.exists() and not force:
         raise BenchError(f"{folder} exists. Choose another --name, or replace it with --force.")
     return folder

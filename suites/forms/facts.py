@@ -58,6 +58,9 @@ class FactList:
             raise ValueError(f"the numbers of all the true facts, from 1 to {last}, as a list")
         return tuple(sorted(set(given)))
 
+    def right_answers(self, query: Query) -> Sequence[tuple[int, ...]]:
+        return [tuple(map(int, query.answers))]
+
     def agrees(self, query: Query, given: object) -> bool:
         return set(re.findall(r"\d+", str(given))) == set(map(str, query.answers))
 

@@ -46,6 +46,10 @@ class Form(Protocol):
         """A correction's answers. Raises `ValueError`, with what to write, if they do not fit."""
         ...
 
+    def right_answers(self, query: Query) -> Sequence[str | tuple[int, ...]]:
+        """Its references as an answer, in each way that a metric may want them."""
+        ...
+
     def agrees(self, query: Query, given: object) -> bool:
         """Whether another file's copy of a reference is this question's."""
         ...

@@ -40,6 +40,9 @@ class FreeText:
             raise ValueError('a string or a list of them, such as ["Paris"]')
         return tuple(map(str, each))
 
+    def right_answers(self, query: Query) -> Sequence[str]:
+        return [str(query.answers[0]), " ".join(map(str, query.answers))]
+
     def agrees(self, query: Query, given: object) -> bool:
         """It may be one of them, all of them in a list or a string, or one and its reasons."""
         theirs = [str(each).removesuffix(".0") for each in [given, *cell_list(given)]]

@@ -4,14 +4,14 @@ from pathlib import Path
 
 import pytest
 
-from longturn.baselines import rows
+from longturn.baselines import internal, rows
 from longturn.baselines.floor import Floor
 from support import bench, free_port, own_suite, read_rows, sequence_row, serving, suite_file
 
 
 @pytest.fixture(autouse=True)
 def _only_floor(monkeypatch):
-    monkeypatch.setattr(rows, "PUBLIC_ROWS", rows.PUBLIC_ROWS[:1])
+    monkeypatch.setattr(internal, "PUBLIC_ROWS", rows.PUBLIC_ROWS[:1])
 
 
 def test_a_row_is_made_again_only_when_its_data_changes(monkeypatch):

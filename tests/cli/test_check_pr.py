@@ -1,6 +1,7 @@
 import re
 import shutil
 import subprocess
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,7 @@ from support import (
     read_rows,
     right_rows,
     sequence_row,
+    serving,
     submitted,
     write_rows,
 )
@@ -115,8 +117,70 @@ def test_rows_made_by_the_workflow_are_ranked_among(check, tmp_path_factory):
 
 def test_a_pull_request_without_a_submission_is_told_so(check):
     Path("code.py").write_text("print()")
-    own_suite([sequence_row()], folder="submissions/mine")
-    assert all("has no submission" in text for text in check())
+    assert all("nothing to check" in text for text in check())
+
+
+def test_the_summary_names_the_published_rows_that_it_lacks(check, tmp_path_factory):
+    on_main(lambda: own_suite([sequence_row()] * 2, folder="submissions/mine"))
+    git("merge main")
+    rows = [{"id": f"mine/t/{n}/0", "prediction": "4821"} for n in range(2)]
+    submitted(rows)
+    assert all("board: floor, bm25, shortcut, text-ivf." in text for text in check())
+    made = tmp_path_factory.mktemp("extra") / "rows"
+    for name in ("floor", "bm25", "shortcut", "text-ivf"):
+        assert name in check(0, "--baselines", made)[1].partition("leaves out")[2][:80]
+        submitted(rows, name, made)
+    assert "leaves out" not in check(0, "--baselines", made)[1]
+
+
+DEMO = load_suite("demo").path.read_text()
+
+
+@pytest.mark.parametrize("path", ["submissions/demo/suite.toml", "suites/shipped/demo.toml"])
+def test_a_changed_suite_lists_what_it_may_affect_and_fetches_nothing(check, path):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    asked = []
+    with serving(
+        type("Data", (BaseHTTPRequestHandler,), {"handle": lambda _: asked.append(1)})
+    ) as url:
+        added = f'[tasks.qa]\nload = {{ path = "csv", data_files = "{url}/x.csv" }}\n[tasks.other]'
+        Path(path).write_text(DEMO.replace("[tasks.niah]", f'{added}\ntype = "niah"'))
+        log, page = check()
+    assert "may affect bm25-window, bm25, floor" in log and "`changed-suite`" in page
+    assert "overall score, since it adds other, qa" in log and "since it removes niah" in log
+    assert not asked
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("name = ", "not valid TOML"),
+        (DEMO.replace('"demo"', '"other"'), "the name of its folder"),
+        (DEMO + 'headline = "rouge"', "no metric 'rouge'"),
+        (DEMO + 'corrections = "fixes.jsonl"', "is not committed"),
+        (DEMO + '[tasks.qa]\nload = { path = "csv", data_files = "/x/*.csv" }', "is not committed"),
+        (DEMO + "#" * 2**20, "up to 1 MiB"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_a_broken_suite_fails_the_check(check, text, cause):
+    Path("submissions/demo/suite.toml").write_text(text)
+    log, page = check(1)
+    assert cause in log and "`invalid-suite`" in page
+
+
+def test_a_suites_data_and_its_removal_are_pointed_out(check):
+    suite = own_suite([sequence_row()], folder="submissions/mine")
+    assert "adds the suite mine. It has no submissions" in check()[0]
+    submitted([{"id": "mine/t/0/0", "prediction": "4821"}], "theirs")
+    commit()
+    git("branch -f main")
+    own_suite([sequence_row()] * 2, folder="submissions/mine")
+    assert "changes the suite mine. It may affect theirs" in check()[0]
+    suite.with_name("rows.jsonl").unlink()
+    assert "not committed" in check(1)[0]
+    suite.unlink()
+    assert "have no suite: theirs" in check(1)[0]
 
 
 def test_a_problem_is_annotated_on_its_line(check):

@@ -122,3 +122,10 @@ def test_what_would_stop_a_runs_submission_is_told_before_any_work(submissions, 
     assert not list(Path().glob("*p.jsonl*"))
     bench_process(f"{command} --submit floor --model m --force --budget 0.5")
     assert (metadata("floor")["model"], metadata("floor")["budget"]) == ("m", 0.5)
+
+
+@pytest.mark.parametrize("name", ["con", "Aux.v2", "COM1"])
+def test_a_name_that_windows_cannot_hold_is_refused_before_any_work(name):
+    command = "run --suite demo --system floor -o p.jsonl --author A --submit"
+    assert "Windows" in bench(command, name, code=2).stderr
+    assert not Path("p.jsonl").exists()

@@ -2,9 +2,9 @@ import csv
 import errno
 import json
 import re
-from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler
+import shutil
+from http.server import SimpleHTTPRequestHandler
 from pathlib import Path
-from types import SimpleNamespace
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -12,7 +12,7 @@ import pytest
 
 from longturn.suites import BenchError, answer_key, load_suite, read_episodes
 from longturn.suites.storage import replacing
-from support import bench, bench_process, free_port, own_suite, sequence_row, serving, suite_file
+from support import bench, free_port, own_suite, sequence_row, serving, suite_file
 
 
 def task_of(path):
@@ -72,42 +72,6 @@ def test_prefeval_reads_neither_labels_nor_segments():
     suite = parquet_suite([row], "prefeval")
     assert "SECRET" not in bench("data export --with-answers --suite", suite).stdout
     assert answer_key(task_of(suite)).queries[0].distance == 100
-
-
-def test_the_hub_is_asked_for_the_test_split_at_a_recorded_revision(cold_cache, monkeypatch):
-    import datasets
-    import huggingface_hub
-
-    calls = []
-    info = SimpleNamespace(sha="abc123")
-    monkeypatch.setattr("longturn.suites.loading.require_reachable", lambda *_: None)
-    monkeypatch.setattr(huggingface_hub.HfApi, "dataset_info", lambda *_, **__: info)
-    monkeypatch.setattr(
-        datasets, "load_dataset", lambda **given: calls.append(given) or two_texts()
-    )
-    bench("run --suite multi-turn123 --task qmsum --system floor -o p.jsonl")
-    wanted = {"path": "ezh18/multi-turn123", "name": "qmsum", "split": "test", "revision": "abc123"}
-    assert wanted.items() <= calls[0].items()
-    bench("submit p.jsonl --name x --author A")
-    assert "data/qmsum: abc123" in Path("submissions/multi-turn123/x/submission.yaml").read_text()
-
-
-def test_without_a_network_it_says_what_to_do_and_caches_nothing(cold_cache, monkeypatch):
-    monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{free_port()}")
-    said = bench_process("data prepare --suite multi-turn123", code=2).stderr
-    assert "cannot be reached" in said and "--suite demo" in said
-    assert not (cold_cache / "tasks").exists()
-
-
-def test_a_hub_that_refuses_is_named_as_the_cause(cold_cache, monkeypatch):
-    class Refusing(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_error(404)
-
-    with serving(Refusing) as url:
-        monkeypatch.setenv("HF_ENDPOINT", url)
-        said = bench_process("data prepare --suite multi-turn123", code=2).stderr
-    assert "does not give ezh18/multi-turn123" in said
 
 
 @pytest.mark.parametrize(
@@ -311,3 +275,62 @@ def test_an_empty_file_is_named():
 def test_a_failed_write_names_its_file():
     with pytest.raises(OSError, match=r"out\.txt"), replacing(Path("out.txt")):
         raise OSError(errno.ENOSPC, "No space left on device")
+
+
+def test_a_file_of_blank_lines_is_named():
+    suite = own_suite([])
+    Path("rows.jsonl").write_text("\n\n")
+    assert "rows.jsonl" in bench("data prepare --suite", suite, code=2).stderr
+
+
+@pytest.mark.parametrize("rows", [1, 3])
+def test_a_row_may_hold_a_million_tokens(rows):
+    texts = [f"The code is 4821. {n} " + "hay " * 1_000_000 for n in range(rows)]
+    episodes = read_episodes(task_of(own_suite(list(map(sequence_row, texts)))))
+    assert [episode.texts for episode in episodes] == [[text] for text in texts]
+
+
+def test_an_address_that_cannot_be_reached_is_named():
+    url = f"http://127.0.0.1:{free_port()}/t.csv"
+    suite = suite_file(f'{{ path = "csv", data_files = "{url}" }}', "dialong")
+    said = bench("data prepare --suite", suite, code=2).stderr
+    assert url in said and "a local copy" in said
+
+
+@pytest.mark.parametrize(
+    ("type", "reference", "warns"),
+    [
+        ("qmsum", "会议决定了预算。", True),
+        ("qmsum", "Approved", True),  # One word has no ROUGE-2.
+        ("qasper", "the", True),
+        ("niah", "x" * 1001, True),
+        ("prefeval", "I do not.", True),
+        ("qmsum", "They approved it.", False),
+        ("qa", "会议决定了预算。", False),
+    ],
+)
+def test_preparing_warns_where_a_reference_cannot_score_100(caplog, type, reference, warns):
+    rows = [{"context": "Text.", "question": "So?", "answer": a} for a in ("Two words", reference)]
+    own_suite(rows, type)
+    for command in ("run --system floor -o p.jsonl", "data prepare"):
+        caplog.clear()
+        bench(command, "--suite suite.toml")
+        assert (
+            bool(re.search("1 of 2 references do not score 100.*mine/t/0/1", caplog.text)) == warns
+        )
+
+
+def test_no_shipped_reference_is_warned_of(cold_cache, caplog):
+    bench("data prepare --suite demo")
+    assert not caplog.records
+
+
+def test_a_prepared_cache_is_only_read(cold_cache):
+    bench("data prepare --suite demo")
+    shutil.rmtree(cold_cache / "locks")
+    for name in ("locks", "scores"):  # Permissions would not stop root.
+        (cold_cache / name).touch()
+    before = {path: path.stat().st_mtime_ns for path in cold_cache.rglob("*")}
+    bench("run --suite demo --system floor -o p.jsonl --submit floor --author A")
+    bench("score submissions")
+    assert {path: path.stat().st_mtime_ns for path in cold_cache.rglob("*")} == before

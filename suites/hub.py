@@ -1,0 +1,82 @@
+"""A dataset on the Hugging Face Hub: which revision, and what to do without a network.
+
+Every request goes through the Hub's own client, so its settings hold: `HF_ENDPOINT`, `HF_TOKEN`,
+`HF_HUB_OFFLINE`, `SSL_CERT_FILE` and the proxy's.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import datasets
+import httpx
+import yaml
+from huggingface_hub import HfApi, snapshot_download
+from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError, OfflineModeIsEnabled
+
+from .errors import BenchError, cause_of
+from .suite import Task
+
+PATIENCE_S = 10
+ADVICE = (
+    "Try again with a network, point the task's load table at a local copy "
+    "(`bench data show` prints the suite file), or use --suite demo."
+)
+
+Load = Callable[..., Any]
+"""`load_dataset` with the task's arguments, which any that are given replace."""
+
+
+def hub_rows(task: Task, path: str, pinned: str | None, load: Load) -> tuple[Any, str]:
+    """The rows, and their commit. Unless one is pinned, it is that of the board's submissions."""
+    hub, used = HfApi(), _used_revisions(task)
+    try:
+        revision = hub.dataset_info(path, revision=pinned, timeout=PATIENCE_S).sha
+        if used and not pinned:
+            # Only a commit of the main branch: anyone can open a pull request on a dataset.
+            history = (each.commit_id for each in hub.list_repo_commits(path, repo_type="dataset"))
+            revision = max(history, key=used.__getitem__)
+    except (httpx.TransportError, OfflineModeIsEnabled) as error:
+        if cached := _cached(path, pinned or max(used, key=used.__getitem__, default=None), load):
+            return cached
+        raise BenchError(
+            f"{task.id} needs {hub.endpoint}, which cannot be reached ({cause_of(error)}), and "
+            f"{path} is not in its cache. {ADVICE}"
+        ) from None
+    except (HfHubHTTPError, ValueError) as error:
+        raise BenchError(
+            f"{task.id}: the Hub does not give {path}: {cause_of(error)} {ADVICE}"
+        ) from None
+    return load(revision=revision), str(revision)
+
+
+def _used_revisions(task: Task) -> Counter[str]:
+    used: Counter[str] = Counter()
+    for file in (file for board in task.boards for file in board.glob("*/submission.yaml")):
+        with suppress(OSError, ValueError, RecursionError, yaml.YAMLError, LookupError, TypeError):
+            fields: Any = yaml.load(file.read_bytes(), yaml.BaseLoader)
+            used[fields["revisions"][f"data/{task.name}"]] += 1
+    return used
+
+
+def _cached(path: str, revision: str | None, load: Load) -> tuple[Any, str] | None:
+    """What an earlier `load_dataset` left, or else `hf download`. A commit names either folder."""
+    was_offline, datasets.config.HF_HUB_OFFLINE = datasets.config.HF_HUB_OFFLINE, True
+    try:
+        with suppress(BenchError):
+            rows = load(cache_dir=None)
+            commit = Path(rows.cache_files[0]["filename"]).parent.name
+            if commit.startswith(revision or ""):
+                return rows, commit
+        with suppress(BenchError, LocalEntryNotFoundError):
+            folder = snapshot_download(
+                path, repo_type="dataset", revision=revision, local_files_only=True
+            )
+            return load(path=folder, revision=None), Path(folder).name
+    finally:
+        datasets.config.HF_HUB_OFFLINE = was_offline
+    return None
