@@ -35,6 +35,10 @@ class Retrieval(Endpoint, ABC):
     def index(self, passages: Sequence[str]) -> None:
         """Index these passages in place of any others. There is at least one."""
 
+    def extend(self, passages: Sequence[str]) -> None:
+        """Add these, which `self.passages` already ends with. By default all are indexed anew."""
+        self.index(self.passages)
+
     @abstractmethod
     def search(self, query: str) -> list[int]:
         """The places of up to `top_k` passages, best first."""
@@ -49,19 +53,24 @@ class Retrieval(Endpoint, ABC):
     def reset(self) -> None:
         self._texts: list[str] = []
         self.passages: list[Text] = []
-        self._is_indexed, self._bytes = False, 0
+        self._indexed = self._bytes = self._characters = 0
+        """Of the texts, how many are in the index, and their size; and the size of all."""
 
     def read(self, text: str) -> None:
         self._texts.append(text)
-        self._is_indexed = False
+        self._characters += len(text)
 
     def retrieve(self, query: str) -> list[int]:
-        if not self._is_indexed:
-            kept = latest(self._texts, self.window)
-            self.passages, self._bytes = [p for t in kept for p in passages_of(t)], bytes_of(kept)
-            if self.passages:
-                self.index(self.passages)
-            self._is_indexed = True
+        if new := self._texts[self._indexed :]:
+            if self.window:
+                new = self._texts = latest(self._texts, self.window)
+                self.passages, self._bytes = [], 0
+            update = self.extend if self.passages else self.index
+            added = [passage for text in new for passage in passages_of(text)]
+            self.passages += added
+            self._indexed, self._bytes = len(self._texts), self._bytes + bytes_of(new)
+            if added:
+                update(added)
         return self.search(query) if self.passages else []
 
     def answer(self, question: Question) -> Answer:
@@ -72,6 +81,6 @@ class Retrieval(Endpoint, ABC):
             answer = answer_from(reply, question)
         else:
             answer = quoted_answer(question, found, self.passages)
-        share = sum(map(len, read)) / max(1, sum(map(len, self._texts)))
+        share = sum(map(len, read)) / max(1, self._characters)
         usage = {"attended_share": round(share, 5), "memory_bytes": self._bytes}
         return replace(answer, usage={**(answer.usage or {}), **usage})

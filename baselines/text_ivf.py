@@ -14,6 +14,8 @@ from .retrieval import Retrieval
 
 SMALLEST_LIST = 16
 """A context with under two lists' worth of passages has one list, and is searched exactly."""
+REGROWN = 1.1
+"""The lists are made anew once the context has grown by this factor, and not for every text."""
 
 
 @dataclass(kw_only=True)
@@ -46,6 +48,13 @@ class TextIvf(Retrieval):
         self._index.train(vectors)
         self._index.add(vectors)
         self._index.nprobe = math.ceil(self.probe * lists)
+        self._trained_on = len(passages)
+
+    def extend(self, passages: Sequence[str]) -> None:
+        if len(self.passages) > REGROWN * self._trained_on:
+            self.index(self.passages)
+        else:
+            self._index.add(self._embed(passages))
 
     def search(self, query: str) -> list[int]:
         _, places = self._index.search(self._embed([query]), self.top_k)

@@ -11,6 +11,8 @@ import numpy as np
 from .intervals import effective_episodes
 
 DRAWS = 10_000
+CELLS = 2**21
+"""Episodes by draws, at once. A larger table of counts has a byte a cell, and is used in blocks."""
 NOTHING = 1e-9
 """What rounding may leave of a sum that is 0."""
 
@@ -26,18 +28,31 @@ def counts(fingerprint: str, episodes: int) -> np.ndarray:
     Pick `i` is MurmurHash3's finaliser of `seed + i·0x9E3779B9`. Unlike NumPy's generators, that is
     fixed for good, and the site's compare page can repeat it (`site/assets/bootstrap.js`).
     """
-    picks = np.arange(DRAWS * episodes, dtype=np.uint32) * 0x9E3779B9 + seed_of(fingerprint)
-    for shift, factor in ((16, 0x85EBCA6B), (13, 0xC2B2AE35), (16, 1)):
-        picks ^= picks >> shift
-        picks *= factor
-    cells = (picks % episodes).reshape(DRAWS, episodes) + episodes * np.arange(DRAWS)[:, None]
-    taken = np.bincount(cells.ravel(), minlength=DRAWS * episodes).reshape(DRAWS, episodes)
-    return taken.T.astype(float, order="C")
+    taken = np.empty((episodes, DRAWS), float if episodes * DRAWS <= CELLS else np.uint8)
+    for draws in _blocks(episodes):
+        count = draws.stop - draws.start
+        picks = np.arange(draws.start * episodes, draws.stop * episodes).astype(np.uint32)
+        picks = picks * 0x9E3779B9 + seed_of(fingerprint)
+        for shift, factor in ((16, 0x85EBCA6B), (13, 0xC2B2AE35), (16, 1)):
+            picks ^= picks >> shift
+            picks *= factor
+        cells = (picks % episodes).reshape(count, episodes) + episodes * np.arange(count)[:, None]
+        taken[:, draws] = np.bincount(cells.ravel(), minlength=cells.size).reshape(cells.shape).T
+    return taken
+
+
+def _blocks(episodes: int) -> list[slice]:
+    size = max(1, CELLS // episodes)
+    return [slice(first, min(first + size, DRAWS)) for first in range(0, DRAWS, size)]
 
 
 def scores(numerators: np.ndarray, denominators: np.ndarray) -> np.ndarray:
     """From sums to scores: NaN where the denominator is not above 0."""
-    return (100 * numerators / np.where(denominators > NOTHING, denominators, np.nan)).clip(0, 100)
+    return (100 * numerators / _defined(denominators)).clip(0, 100)
+
+
+def _defined(denominators: np.ndarray) -> np.ndarray:
+    return np.where(denominators > NOTHING, denominators, np.nan)
 
 
 def exactly_summable(values: np.ndarray) -> np.ndarray:
@@ -53,10 +68,16 @@ def resample(fingerprint: str, sums: np.ndarray) -> np.ndarray:
     # Most series share their denominators.
     distinct: dict[bytes, int] = {}
     places = np.array([distinct.setdefault(row.tobytes(), len(distinct)) for row in rows])
-    drawn = rows[np.unique(places, return_index=True)[1]] @ counts(fingerprint, episodes)
+    rows, taken = rows[np.unique(places, return_index=True)[1]], counts(fingerprint, episodes)
+    drawn = np.empty((len(rows), DRAWS))
+    for draws in _blocks(episodes):
+        np.matmul(rows, taken[:, draws].astype(float, copy=False), out=drawn[:, draws])
+    divisors = {at: _defined(drawn[at]) for at in set(places[series:].tolist())}
     result = np.empty((series, DRAWS))
     for row, above, below in zip(result, places[:series], places[series:], strict=True):
-        row[:] = scores(drawn[above], drawn[below])  # Row by row, each stays in the cache.
+        # As `scores`, in place and row by row, so that each stays in the processor's cache.
+        np.multiply(drawn[above], 100, out=row)
+        np.divide(row, divisors[below], out=row).clip(0, 100, out=row)
     return result
 
 

@@ -15,11 +15,10 @@ from .forms import Form
 from .loading import local_files
 from .prepared import EPISODES, KEY, OUTLINE, Outline, read_shown, write_task
 from .scorable import warn_if_unscorable
-from .storage import cache_folder, digest, file_digest, recall
+from .storage import Version, cache_folder, digest, file_digest, recall, version_of
 from .suite import Task
 
 T = TypeVar("T")
-Version = tuple[int, ...]
 
 LAYOUT = 2
 """Raise it when the cached files, or the episodes that the same data gives, change."""
@@ -37,7 +36,7 @@ def answer_key(task: Task) -> AnswerKey:
     if file := task.corrections:
         if not file.is_file():
             raise BenchError(f"{task.id}: no corrections at {file}. Paths start at the suite file.")
-        key = _corrected(folder, _version(folder / KEY), file, _version(file), task.kind.form)
+        key = _corrected(folder, version_of(folder / KEY), file, version_of(file), task.kind.form)
     return replace(key, window_tokens=task.window_tokens)
 
 
@@ -80,19 +79,9 @@ def is_prepared(task: Task) -> bool:
 
 def _folder(task: Task) -> Path:
     """Named for all that decides the episodes, so a changed suite file or data file is noticed."""
-    contents = [_content(path, _version(path)) for path in local_files(task)]
+    contents = [file_digest(path) for path in local_files(task)]
     made_from = digest(LAYOUT, task.type, task.load, task.recipe, task.fields, task.probe, contents)
     return cache_folder() / "tasks" / task.suite / f"{task.name}-{made_from}"
-
-
-def _version(path: Path) -> Version:
-    status = path.stat()
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
-@lru_cache(maxsize=256)
-def _content(path: Path, version: Version) -> str:
-    return file_digest(path)
 
 
 @lru_cache(maxsize=64)
@@ -109,12 +98,12 @@ def _corrected(folder: Path, _: Version, file: Path, __: Version, form: Form) ->
 
 def _key_in(folder: Path) -> AnswerKey | None:
     file = folder / KEY
-    return _recalled(file, _version(file)) if file.is_file() else None
+    return _recalled(file, version_of(file)) if file.is_file() else None
 
 
 def _outline_in(folder: Path) -> Outline | None:
     found, file = recall(folder / OUTLINE, Outline), folder / EPISODES
-    is_whole = found and file.is_file() and _content(file, _version(file)) == found.checksum
+    is_whole = found and file.is_file() and file_digest(file) == found.checksum
     return found if is_whole else None
 
 

@@ -105,8 +105,11 @@ class Script:
     row: int
     texts: list[Text] = field(default_factory=list)
     events: list[str | Query] = field(default_factory=list)
+    offsets: list[int] = field(default_factory=lambda: [0])
+    """The characters before each text, and then in all."""
 
     def read(self, text: str) -> None:
+        self.offsets.append(self.offsets[-1] + len(text))
         self.texts.append(Text.of(text))
         self.events.append(self.texts[-1])
 
@@ -127,7 +130,7 @@ class Script:
         if source is not None:
             places = [self.texts[source].find(quote) for quote in evidence if quote]
             start = min((place for place in places if place >= 0), default=0)
-            distance = (sum(map(len, self.texts[source:])) - start) // CHARACTERS_PER_TOKEN
+            distance = (self.offsets[-1] - self.offsets[source] - start) // CHARACTERS_PER_TOKEN
             delayed = source < len(self.texts) - 1
         number = len(self.events) - len(self.texts)
         self.events.append(

@@ -22,6 +22,8 @@ WRAPPING = (
 )
 """What some models put around the answer that follows such a block."""
 _MARK = re.compile(f"({'|'.join(map(re.escape, [*BLOCKS, *BLOCKS.values()]))})")
+_OPENERS = {mark[0] for pair in BLOCKS.items() for mark in pair}
+"""Looking for these first is far quicker than the pattern."""
 _IN_WORDS = (
     (re.compile(r"\s*analysis(?=[A-Z])|.*assistantfinal", re.DOTALL), "assistantfinal"),
     (re.compile(r"\s*Here(?: is|'s) my thought process:"), " my response:"),
@@ -36,9 +38,9 @@ def without_reasoning(reply: str) -> str:
     A block that is never closed runs to the end. One that was never opened, since the chat template
     wrote its opening, runs from the start.
     """
-    first, *rest = _MARK.split(_with_marks(reply))
-    if not rest:
+    if not has_reasoning(reply):
         return reply
+    first, *rest = _MARK.split(_with_marks(reply))
     answer, closing = [first], None
     for mark, text in zip(rest[::2], rest[1::2], strict=True):
         if closing is None and mark in BLOCKS:
@@ -58,7 +60,8 @@ def begins_in_reasoning(reply: str) -> bool:
 
 
 def has_reasoning(reply: str) -> bool:
-    return _MARK.search(_with_marks(reply)) is not None
+    marked = _with_marks(reply)
+    return any(map(marked.__contains__, _OPENERS)) and _MARK.search(marked) is not None
 
 
 def closing_of(text: str) -> str:

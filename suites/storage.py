@@ -7,12 +7,14 @@ import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
 import msgspec
 
 T = TypeVar("T")
+Version = tuple[int, ...]
 
 
 def cache_folder() -> Path:
@@ -29,7 +31,18 @@ def digest(*values: object) -> str:
     return hashlib.sha256(msgspec.json.encode(values, order="deterministic")).hexdigest()[:16]
 
 
+def version_of(path: Path) -> Version:
+    """What changes when a file does."""
+    status = path.stat()
+    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 def file_digest(path: Path) -> str:
+    return _file_digest(path, version_of(path))
+
+
+@lru_cache(maxsize=2**13)
+def _file_digest(path: Path, _: Version) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

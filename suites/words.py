@@ -6,8 +6,10 @@ import re
 import string
 import unicodedata
 from collections.abc import Callable
-from functools import cache, lru_cache
 from itertools import chain
+from typing import TypeVar
+
+from .porter import porter
 
 FUNCTION_WORDS = frozenset(
     """a about above after again against all also am an and any are aren as at be because been
@@ -22,39 +24,69 @@ FUNCTION_WORDS = frozenset(
 )
 WORD = re.compile(r"[^\W_]+")
 _NOT_WORDS = (string.punctuation + string.whitespace).encode()
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 LONGEST_STEMMED = 200
 """The stemmer's time grows with the square of a word's length."""
+MOST_STEMMED = 100_000
+"""Different words of one task's answers. Real answers have far fewer, and made-up ones are slow."""
+
+T = TypeVar("T")
+Stemmer = Callable[[str], str]
 
 
-@lru_cache(maxsize=2**18)
-def stem(word: str) -> str:
-    """As `rouge-score` stems: NLTK's Porter stemmer, on words of over three letters."""
+class _Remembered(dict[str, T]):
+    """A function's results. Looking one up takes half the time that `lru_cache` does."""
+
+    def __init__(self, function: Callable[[str], T]) -> None:
+        self._function = function
+
+    def __missing__(self, text: str) -> T:
+        if len(self) >= 2**18:
+            self.clear()
+        self[text] = result = self._function(text)
+        return result
+
+
+class _Limited(_Remembered[str]):
+    def __missing__(self, text: str) -> str:
+        return super().__missing__(text) if len(self) < MOST_STEMMED else text
+
+
+def _stem_however_short(word: str) -> str:
+    return porter()(word) if len(word) <= LONGEST_STEMMED else word
+
+
+def _stem(word: str) -> str:
+    """As `rouge-score` stems: only words of over three letters."""
     return stem_however_short(word) if len(word) > 3 else word
 
 
-@lru_cache(maxsize=2**18)
-def stem_however_short(word: str) -> str:
-    return _porter()(word) if len(word) <= LONGEST_STEMMED else word
+stem_however_short: Stemmer = _Remembered(_stem_however_short).__getitem__
+stem: Stemmer = _Remembered(_stem).__getitem__
+
+
+def limited(stemmer: Stemmer) -> Stemmer:
+    """One that, after `MOST_STEMMED` different words, leaves any other as it is."""
+    return _Limited(stemmer).__getitem__
 
 
 def squeezed(text: str) -> bytes:
     """Text without its case, spacing and punctuation, so that cosmetic changes hide no copy."""
     if not text.isascii():
-        text = "".join(WORD.findall(unicodedata.normalize("NFKC", text)))
+        text = _NOT_ASCII.sub(_letters_of, unicodedata.normalize("NFKC", text))
     return text.lower().encode().translate(None, _NOT_WORDS)
 
 
-def content_stems(text: str) -> list[str]:
-    return list(chain.from_iterable(map(_stems_between_spaces, text.split())))
+def _letters_of(run: re.Match[str]) -> str:
+    return "".join(WORD.findall(run[0]))
 
 
-@lru_cache(maxsize=2**18)
 def _stems_between_spaces(text: str) -> list[str]:
     return [stem(word) for word in WORD.findall(text.lower()) if word not in FUNCTION_WORDS]
 
 
-@cache
-def _porter() -> Callable[[str], str]:
-    from nltk.stem.porter import PorterStemmer
+_stems_of = _Remembered(_stems_between_spaces).__getitem__
 
-    return PorterStemmer().stem
+
+def content_stems(text: str) -> list[str]:
+    return list(chain.from_iterable(map(_stems_of, text.split())))

@@ -4,31 +4,38 @@ from __future__ import annotations
 
 import re
 import string
+from collections import Counter
 from statistics import fmean
 
 from ..answered import Answered
-from ..words import stem_however_short
-from .parts import Parts, mean_of, token_f1
+from ..words import Stemmer, limited, stem_however_short
+from .parts import Parts, f_measure, mean_of, overlap, token_f1
 
 PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
 def measure(task: Answered) -> Parts:
+    stemmer = limited(stem_however_short)
     return mean_of(
         [
-            max(official_f1(p.text, str(each), q.category) for each in q.answers)
+            max(official_f1(p.text, str(each), q.category, stemmer) for each in q.answers)
             for q, p in task.pairs
         ]
     )
 
 
-def official_f1(answer: str, reference: str, category: str | None) -> float:
+def official_f1(
+    answer: str, reference: str, category: str | None, stemmer: Stemmer = stem_however_short
+) -> float:
     reference = scored_reference(reference, category)
     if category != "multi-hop":
-        return token_f1(_stems(answer), _stems(reference))
-    parts = [_stems(part) for part in answer.split(",")]
-    wanted = map(_stems, reference.split(","))
-    return fmean(max(token_f1(part, each) for part in parts) for each in wanted)
+        return token_f1(_stems(answer, stemmer), _stems(reference))
+    parts = [_stems(part, stemmer) for part in set(answer.split(","))]
+    wanted = [(dict[object, int](Counter(s)), len(s)) for s in map(_stems, reference.split(","))]
+    return fmean(
+        max(f_measure(overlap(part, bag), len(part), length) for part in parts)
+        for bag, length in wanted
+    )
 
 
 def scored_reference(reference: str, category: str | None) -> str:
@@ -36,6 +43,6 @@ def scored_reference(reference: str, category: str | None) -> str:
     return reference.partition(";")[0].strip() if category == "open-domain" else reference
 
 
-def _stems(text: str) -> list[str]:
+def _stems(text: str, stemmer: Stemmer = stem_however_short) -> list[str]:
     words = re.sub(r"\b(?:an?|the|and)\b", " ", text.lower().translate(PUNCTUATION)).split()
-    return list(map(stem_however_short, words))
+    return list(map(stemmer, words))

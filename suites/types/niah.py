@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from ..answered import Answered, Fault
 from .fair_play import ENOUGH, empty_answers, long_answers, one_answer
@@ -15,8 +16,11 @@ from .parts import Parts, mean_of
 from .task_type import TaskType
 
 SCORED_CHARACTERS = 1000
-THOUSANDS = r"(?<![0-9a-z-])\d{1,3}([,.'’_ \xa0\u2009\u202f])\d{3}(?:\1\d{3})*(?![0-9a-z])"
-DECIMAL = r"\d+(?:\.\d+)+"
+THOUSANDS = re.compile(
+    r"(?<![0-9a-z-])\d{1,3}([,.'’_ \xa0\u2009\u202f])\d{3}(?:\1\d{3})*(?![0-9a-z])"
+)
+DECIMAL = re.compile(r"(?<!\d)\d+(?:\.\d+)+")
+STARTS, ENDS = re.compile(r"(?<![0-9a-zà-ÿ])"), re.compile(r"(?![0-9a-zà-ÿ])")
 RUN = r"[^\W_]+"
 
 
@@ -27,14 +31,32 @@ def recall(answer: str, references: Sequence[object]) -> float:
 
 def strict_recall(answer: str, references: Sequence[object]) -> float:
     """`found / max(references, values given)`. A reference must stand whole."""
-    wanted = [_without_separators(str(each).strip().lower(), True) for each in references]
+    wanted, forms = _needles(tuple(references))
     # "123 456" is two values where the needles are that short.
-    scored = _without_separators(answer[:SCORED_CHARACTERS].lower(), max(map(len, wanted)) > 3)
-    found = sum(bool(_standing_whole(re.escape(each), scored)) for each in wanted)
-    given = {
-        value for form in set(map(_form_of, wanted)) for value in _standing_whole(form, scored)
-    }
-    return found / max(len(wanted), len(given))
+    text = _without_separators(answer[:SCORED_CHARACTERS].lower(), max(map(len, wanted)) > 3)
+    # "1234.5678" may be a list; "1234.5" is not.
+    decimals = [d.span() for d in DECIMAL.finditer(text) if len(set(map(len, d[0].split(".")))) > 1]
+
+    def is_whole(start: int, end: int) -> bool:
+        inside = any(a <= start and end <= b and (a, b) != (start, end) for a, b in decimals)
+        return bool(STARTS.match(text, start) and ENDS.match(text, end)) and not inside
+
+    found = [each for each in wanted if any(is_whole(*span) for span in _places(each, text))]
+    given = {match[0] for form in forms for match in form.finditer(text) if is_whole(*match.span())}
+    return len(found) / max(len(wanted), len(given.union(found)))
+
+
+@lru_cache(maxsize=2**15)
+def _needles(references: tuple[object, ...]) -> tuple[list[str], list[re.Pattern[str]]]:
+    wanted = [_without_separators(str(each).strip().lower(), True) for each in references]
+    forms = filter(None, set(map(_form_of, wanted)))
+    return wanted, [re.compile(f"{STARTS.pattern}(?:{form}){ENDS.pattern}") for form in forms]
+
+
+def _places(needle: str, text: str) -> Iterator[tuple[int, int]]:
+    at = -1
+    while (at := text.find(needle, at + 1)) >= 0:
+        yield at, at + len(needle)
 
 
 def _without_separators(text: str, by_spaces_too: bool) -> str:
@@ -45,32 +67,18 @@ def _without_separators(text: str, by_spaces_too: bool) -> str:
             else number[0].replace(number[1], "")
         )
 
-    return re.sub(THOUSANDS, joined, text)
+    return THOUSANDS.sub(joined, text)
 
 
-def _form_of(reference: str) -> str:
-    """The pattern of the values that are like it. Words match only themselves."""
+def _form_of(reference: str) -> str | None:
+    """The pattern of the values that are like it. Words have none."""
     if " " in reference or not re.search(r"\d", reference):
-        return re.escape(reference)
+        return None
     if reference.isdecimal():
         return rf"\d{{{len(reference)}}}"
     if reference.isalnum():
         return rf"(?=[^\W_]*\d)(?=[^\W_]*[^\W\d_]){RUN}"
     return r"(?=\S*\d)" + RUN.join(map(re.escape, re.split(RUN, reference)))
-
-
-def _standing_whole(pattern: str, text: str) -> list[str]:
-    """Its matches inside no longer word or number. "1234.5678" may be a list; "1234.5" is not."""
-    decimals = [
-        d.span() for d in re.finditer(DECIMAL, text) if len(set(map(len, d[0].split(".")))) > 1
-    ]
-    return [
-        match[0]
-        for match in re.finditer(rf"(?<![0-9a-zà-ÿ])(?:{pattern})(?![0-9a-zà-ÿ])", text)
-        if not any(
-            a <= match.start() and match.end() <= b and (a, b) != match.span() for a, b in decimals
-        )
-    ]
 
 
 def measure(task: Answered) -> dict[str, Parts]:

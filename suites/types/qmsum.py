@@ -9,7 +9,7 @@ from itertools import pairwise
 from math import cbrt, prod
 
 from ..answered import Answered
-from ..words import stem
+from ..words import Stemmer, limited, stem
 from .fair_play import copied_references, empty_answers, long_answers, one_answer
 from .parts import Parts, f_measure, mean_of, overlap
 from .task_type import TaskType
@@ -17,8 +17,8 @@ from .task_type import TaskType
 SPACE_FOR_THE_REST = bytes(c if c < 128 and chr(c).isalnum() else 32 for c in range(256))
 
 
-def _stems(text: str) -> list[str]:
-    return list(map(stem, text.lower().encode().translate(SPACE_FOR_THE_REST).decode().split()))
+def _stems(text: str, stemmer: Stemmer = stem) -> list[str]:
+    return list(map(stemmer, text.lower().encode().translate(SPACE_FOR_THE_REST).decode().split()))
 
 
 @lru_cache(maxsize=2**12)
@@ -27,11 +27,11 @@ def _reference(text: str) -> tuple[list[str], dict[object, int], dict[object, in
     return stems, dict(Counter(stems)), dict(Counter(pairwise(stems)))
 
 
-def rouge(answer: str, references: Sequence[object]) -> list[float]:
+def rouge(answer: str, references: Sequence[object], stemmer: Stemmer = stem) -> list[float]:
     """ROUGE-1, ROUGE-2 and ROUGE-L, each against its best reference."""
     from rapidfuzz.distance import LCSseq
 
-    stems = _stems(answer)
+    stems = _stems(answer, stemmer)
     each = [
         (
             f_measure(overlap(stems, singles), len(stems), len(wanted)),
@@ -44,7 +44,8 @@ def rouge(answer: str, references: Sequence[object]) -> list[float]:
 
 
 def measure(task: Answered) -> dict[str, Parts]:
-    each = [rouge(p.text, query.answers) for query, p in task.pairs]
+    stemmer = limited(stem)
+    each = [rouge(p.text, query.answers, stemmer) for query, p in task.pairs]
     one, two, longest = zip(*each, strict=True)
     return {
         "rouge": mean_of([cbrt(prod(three)) for three in each]),

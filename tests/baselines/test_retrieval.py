@@ -1,13 +1,16 @@
 """`text-ivf` runs in processes of its own: faiss and torch each bring an OpenMP runtime."""
 
+import bm25s
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from longturn.baselines import SYSTEMS, extras, find_system, passages_of
+from longturn.baselines.bm25 import Bm25
 from longturn.runner import Text, Turn
 from longturn.scoring import compare
 from longturn.suites import BenchError
+from longturn.suites.words import content_stems
 from support import bench, bench_process, need, own_suite, read_rows, scored, sequence_row
 
 ODD = [sequence_row(text) for text in ("The code is 4821.", "the", "?!", "长" * 5000)]
@@ -26,6 +29,35 @@ def test_a_turn_starts_a_passage_whatever_its_speaker_is_called():
     cut = passages_of(Text.spoken(turns, "Monday"))
     assert cut == ["Monday", "李: 你好", "ana (host): Hello.\nWelcome."]
     assert [passage.turns for passage in cut] == [(), (turns[0],), (turns[1],)]
+
+
+PHRASES = st.lists(st.sampled_from(["cat", "cats", "dog", "fish", "the", "bird"]), min_size=1)
+
+
+@given(st.lists(PHRASES.map(" ".join), min_size=1, max_size=12), PHRASES.map(" ".join))
+def test_a_growing_bm25_index_ranks_as_a_librarys_whole_one(texts, query):
+    system, stems = Bm25(top_k=3), content_stems(query)
+    for text in texts:
+        system.read(text)
+        found = system.retrieve(query)
+    library = bm25s.BM25()
+    library.index([content_stems(p) or ["_"] for p in system.passages], show_progress=False)
+    scores = library.get_scores(stems).tolist() if stems else []
+    assert not stems or system.scores(stems).tolist() == scores
+    assert found == sorted(range(len(scores)), key=lambda at: (scores[at], at), reverse=True)[:3]
+
+
+@pytest.mark.parametrize("system", ["bm25", "text-ivf"])
+def test_a_question_after_each_text_finds_that_text(system):
+    need(*["faiss", "onnxruntime"] * (system == "text-ivf"))
+    words = "anchor badger candle drum easel falcon garden hammer island kettle ladder meadow quilt"
+    items = [
+        item
+        for n, word in enumerate(words.split())
+        for item in sequence_row(f"The {word} is {n}.", question=f"{word}?", answer=n)["sequence"]
+    ]
+    bench_process(f"run --suite {own_suite([{'sequence': items}])} --system {system} -o p.jsonl")
+    assert scored("p.jsonl", "--suite suite.toml")["entries"][0]["overall"]["value"] == 100
 
 
 @pytest.mark.parametrize("system", ["bm25", "text-ivf"])

@@ -1,5 +1,7 @@
 import json
 import re
+import subprocess
+import sys
 from collections import Counter
 
 import numpy as np
@@ -8,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rouge_score.rouge_scorer import RougeScorer
 
-from longturn.suites import Query, answer_key, load_suite, read_episodes
+from longturn.suites import Query, answer_key, load_suite, read_episodes, words
 from longturn.suites.types.niah import strict_recall
 from longturn.suites.types.prefeval import Preferences, held_by
 from longturn.suites.types.qasper import f1
@@ -214,3 +216,23 @@ def test_claiming_nothing_leaves_precision_null():
         "informedness": 0,
     }
     assert dialong(lambda _: {"prediction": []}) == wanted
+
+
+def test_only_so_many_different_words_of_a_task_are_stemmed(monkeypatch):
+    monkeypatch.setattr(words, "MOST_STEMMED", 50)
+    made_up = " ".join(f"word{n}s" for n in range(50))
+    rows = [{"context": "Text.", "question": f"{n}?", "answer": "they meet"} for n in range(4)]
+    answers = ["they meeting", made_up, "they meetings", "they meeting"]
+    write_rows({"id": f"mine/t/0/{n}", "prediction": each} for n, each in enumerate(answers))
+    [entry] = scored("preds.jsonl", "--suite", own_suite(rows, "qmsum"))["entries"]
+    assert entry["tasks"]["t"]["metrics"]["rouge1"]["value"] == (100 + 0 + 50 + 100) / 4
+
+
+def test_the_stemmer_is_loaded_alone_and_leaves_nltk_as_it_was():
+    program = (
+        "import sys; from longturn.suites.words import stem;"
+        "assert stem('generalizations') == 'gener' and stem('dying') == 'die';"
+        "assert not {'nltk', 'scipy'} & set(sys.modules);"
+        "import nltk; assert nltk.stem.PorterStemmer().stem('ponies') == stem('ponies') == 'poni'"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from longturn.scoring import Rank
+from longturn.scoring import Rank, resampling
 from longturn.scoring.comparison import compare_sums
 from longturn.scoring.intervals import gap_estimate, percentiles, score_estimate, tail_share, wilson
 from longturn.scoring.ranks import ranks_of
@@ -213,3 +213,13 @@ def test_the_ranks_of_twelve_equal_systems_all_hold_93_times_in_100(shape, share
         held += all(rank.best == 1 for rank in ranks)
     print(f"ranks {shape} {shared} {held / 400:.3f}")
     assert held / 400 >= 0.93
+
+
+def test_many_episodes_get_the_same_draws_from_a_smaller_table(monkeypatch):
+    sums = np.random.default_rng(0).random((3, 300, 2)) + np.array([0, 1])
+    in_blocks = resample("blocks", sums)
+    assert counts("blocks", 300).nbytes == 300 * DRAWS
+    counts.cache_clear()
+    monkeypatch.setattr(resampling, "CELLS", 2**30)
+    assert (resample("blocks", sums) == in_blocks).all()
+    counts.cache_clear()
