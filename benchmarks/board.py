@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from harness import BENCH, Submissions, Timed, scratch, timed
+from harness import BENCH, Submissions, Timed, scratch, size_of, timed
 from playwright.sync_api import Route, sync_playwright
 
 
@@ -40,10 +40,6 @@ def largest_disagreement(ours: Timed, theirs: Timed) -> float:
         for task, scores in peer[entry["name"]].items()
         for metric, (value, _, _) in scores.items()
     )
-
-
-def size_of(site: Path) -> float:
-    return sum(path.stat().st_size for path in site.rglob("*") if path.is_file()) / 1e6
 
 
 def fetched(site: Path, route: str) -> float:

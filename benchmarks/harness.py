@@ -45,6 +45,11 @@ def timed(*command: object, code: int = 0) -> Timed:
         return Timed(seconds, int(peak.read().split()[-1]) / 1024, done.stdout)
 
 
+def size_of(site: Path) -> float:
+    """In megabytes."""
+    return sum(path.stat().st_size for path in site.rglob("*") if path.is_file()) / 1e6
+
+
 @contextmanager
 def scratch(sources: Path | None = None) -> Iterator[Path]:
     """A folder with a cache of its own, in which `rebuilt` is prepared from `sources`."""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from ..suites import BenchError, Suite, answer_key, load_suite, prepare
+from ..suites import BenchError, Suite, load_suite, prepare
 from ..suites.internal import is_prepared, suite_names
 from ..validator import InvalidSubmission, Problem
 from . import options
@@ -53,7 +53,7 @@ def baselines(
 def _prepared(name: str, sources: Path | None) -> Suite:
     suite = load_suite(name)
     for task in suite.tasks.values():
-        _ = answer_key(task) if is_prepared(task) else prepare(task, sources)
+        prepare(task, None if is_prepared(task) else sources)
     return suite
 
 

@@ -67,28 +67,11 @@ def standing_rows(standing: Standing) -> Rows:
 
     rows = [["task", "score", "rank", "control", *(f"minus {label}" for label in standing.against)]]
     for name, task in entry.tasks.items():
+        own = f"{name} {task.headline}", task_cell(task), place(entry, task.rank), control(name)
         gaps = [each.tasks[name].difference if name in each.tasks else None for each in comparisons]
-        differences = [with_interval(gap, signed=True) for gap in gaps]
-        rows.append(
-            [
-                f"{name} {task.headline}",
-                task_cell(task),
-                place(entry, task.rank),
-                control(name),
-                *differences,
-            ]
-        )
-    differences = [with_interval(each.overall, signed=True) for each in comparisons]
-    return [
-        *rows,
-        [
-            "overall",
-            with_interval(entry.overall),
-            place(entry, entry.rank),
-            control(None),
-            *differences,
-        ],
-    ]
+        rows.append([*own, *(with_interval(gap, signed=True) for gap in gaps)])
+    own = "overall", with_interval(entry.overall), place(entry, entry.rank), control(None)
+    return [*rows, [*own, *(with_interval(each.overall, signed=True) for each in comparisons)]]
 
 
 def _lines(review: Review) -> Iterator[str]:

@@ -6,6 +6,7 @@ import multiprocessing
 import os
 import signal
 import sys
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import TypeVar
@@ -30,6 +31,17 @@ def on_every_core(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Re
             return list(map(work, jobs))
         first = work(jobs[0])
         fork = multiprocessing.get_context("fork")
-        leave_ctrl_c = signal.SIGINT, signal.SIG_IGN
-        with ProcessPoolExecutor(processes, fork, signal.signal, leave_ctrl_c) as pool:
+        with ProcessPoolExecutor(processes, fork, _follow_the_parent) as pool:
             return [first, *pool.map(work, jobs[1:])]
+
+
+def _follow_the_parent() -> None:
+    """Ctrl-C is the parent's to handle. If it is killed, a pool's processes would wait for ever."""
+
+    def end_with_it() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=end_with_it, daemon=True).start()

@@ -13,18 +13,8 @@ from .intervals import Estimate
 from .results import Board, Entry, TaskScore
 
 TASK_FIELDS = (
-    *("headline", "questions", "answered", "episodes", "partial", "few_episodes"),
-    *(
-        "metrics",
-        "rank",
-        "retention_gap",
-        "reach",
-        "above_control",
-        "slices",
-        "usage",
-        "usage_given",
-        "judge",
-    ),
+    *("headline", "questions", "answered", "episodes", "partial", "few_episodes", "metrics"),
+    *("rank", "retention_gap", "reach", "above_control", "slices", "usage", "usage_given", "judge"),
 )
 
 

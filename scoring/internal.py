@@ -1,6 +1,6 @@
 """What Longturn's other packages use of this one, beyond its public names. Not promised."""
 
-from . import export, figures
+from . import export
 from .boards import board_of, boards_of
 from .comparison import compare_sums
 from .costs import COSTS, cost_of, pareto_front, whole_cost, written_cost
@@ -45,7 +45,6 @@ __all__ = [
     "cost_of",
     "count",
     "export",
-    "figures",
     "markdown_table",
     "markdown_text",
     "marked",

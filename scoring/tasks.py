@@ -18,7 +18,7 @@ from .resampling import NOTHING, Sums, resample, scores
 from .results import Slice, TaskScore
 from .slices import WINDOW_SIDES, column, distance_bands, slices_of
 
-COSTS = tuple(PREDICTION.document["properties"]["usage"]["properties"])
+USAGE_KEYS = tuple(PREDICTION.document["properties"]["usage"]["properties"])
 
 
 def score_task(task: Answered) -> TaskScore | None:
@@ -109,5 +109,7 @@ def _median(distances: np.ndarray) -> float | None:
 
 def _usage(task: Answered) -> dict[str, list[float]]:
     usages = [prediction.usage for _, prediction in task.pairs if prediction.usage]
-    given = {name: [cost for u in usages if (cost := u.get(name)) is not None] for name in COSTS}
+    given = {
+        name: [cost for u in usages if (cost := u.get(name)) is not None] for name in USAGE_KEYS
+    }
     return {name: costs for name, costs in given.items() if costs}

@@ -88,9 +88,8 @@ def _chart(board: Board, name: str, curve: Curve) -> dict[str, Any]:
 def _distance(name: str, part: Slice) -> tuple[float, str] | None:
     if not name.startswith("distance_"):
         return None
-    return max(1, part.median_distance or 0), band_label(name).replace("up to ", "≤").replace(
-        "over ", "&gt;"
-    )
+    tick = band_label(name).replace("up to ", "≤").replace("over ", "&gt;")
+    return max(1, part.median_distance or 0), tick
 
 
 def _delay(name: str, _: Slice) -> tuple[float, str] | None:

@@ -5,7 +5,6 @@ There are a few files for each submission and none for a pair: the browser does 
 
 from __future__ import annotations
 
-import gzip
 from collections.abc import Iterator
 from typing import Any
 
@@ -18,27 +17,19 @@ from ..scoring.internal import (
     as_latex,
     as_markdown,
     export,
-    number,
     seed_of,
     slices_of,
     tail_share,
 )
 from ..suites import AnswerKey, answer_key
 from ..suites.internal import Form
-from ..validator.internal import (
-    NOTES,
-    PREDICTION,
-    PREDICTIONS,
-    SUBMISSION,
-    Findings,
-    read_predictions,
-)
+from ..validator.internal import NOTES, PREDICTION, PREDICTIONS, SUBMISSION
+from .answers import answer_files
 from .cost_charts import cost_views
 from .curves import retention_view
 from .files import PredictionFiles
 from .wording import slice_label, spaced
 
-SHOWN_CHARACTERS = 1000
 Files = Iterator[tuple[str, bytes]]
 
 
@@ -66,7 +57,7 @@ def board_files(board: Board, files: PredictionFiles) -> Files:
     yield from ((f"{folder}/{name}.json", msgspec.json.encode(v)) for name, v in on_demand.items())
 
 
-def entry_files(board: Board, entry: Entry, files: PredictionFiles) -> Files:
+def entry_files(board: Board, entry: Entry, files: PredictionFiles, entries: int) -> Files:
     folder, path = f"data/{board.suite.name}", entry.path / PREDICTIONS
     if files.is_copied(entry):
         yield files.place_of(entry), path.read_bytes()
@@ -74,29 +65,7 @@ def entry_files(board: Board, entry: Entry, files: PredictionFiles) -> Files:
         return
     sums = {name: task.sums.parts for name, task in entry.tasks.items()}
     yield f"{folder}/sums/{entry.name}.json", msgspec.json.encode(sums)
-    predictions = read_predictions(path, Findings(path)).predictions
-    for name, score in entry.tasks.items():
-        task = board.suite.tasks[name]
-        answered = [predictions[query.id] for query in answer_key(task).queries]
-        texts = [task.kind.form.shown_answer(prediction) for prediction in answered]
-        scores = np.frombuffer(score.question_scores, "<f4").tolist()
-        about = {
-            "scores": [_short(number(each)) for each in scores],
-            "notes": {at: p.note[:100] for at, p in enumerate(answered) if p.note},
-        }
-        # An answer that is cut comes with its line in the file.
-        shown = [
-            [text[:SHOWN_CHARACTERS], prediction.line] if text[SHOWN_CHARACTERS:] else text
-            for text, prediction in zip(texts, answered, strict=True)
-        ]
-        place = f"{folder}/answers/{entry.name}/{name}"
-        yield f"{place}.json", msgspec.json.encode(about)
-        # Under the name .gz, some servers would have the browser unpack it first.
-        yield f"{place}.bin", gzip.compress(msgspec.json.encode(shown), mtime=0)
-
-
-def _short(rounded: str) -> float:
-    return int(value) if (value := float(rounded)).is_integer() else value
+    yield from answer_files(board, entry, entries)
 
 
 def _index(board: Board, keys: dict[str, AnswerKey], files: PredictionFiles) -> dict[str, Any]:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from ..scoring import Board, Entry
 from ..validator.internal import PREDICTIONS, is_made
 
-MOST_COPIED = 100
-"""Without a repository to link to, a board of up to this many entries carries all their files."""
+MOST_COPIED, LARGEST_COPIED = 100, 4 * 2**20
+"""Without a repository to link to, a board of so many entries carries files of so many bytes."""
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,7 @@ class PredictionFiles:
     def is_copied(self, entry: Entry) -> bool:
         """A row that `bench baselines` made is in no repository."""
         is_small = len(self.board.entries) <= MOST_COPIED
+        is_small &= (entry.path / PREDICTIONS).stat().st_size <= LARGEST_COPIED
         return is_made(entry.path) or (self.repository is None and is_small)
 
     def place_of(self, entry: Entry) -> str:

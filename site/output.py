@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import glob
 import json
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from ..suites import BenchError
+from ..suites.internal import sole_writer
 
 MANIFEST = ".longturn-site.json"
 NOT_CONTENT = (MANIFEST, ".DS_Store", "Thumbs.db")
@@ -37,14 +40,21 @@ def replacing_folder(out: Path) -> Iterator[Path]:
     """A scratch folder, whose `new` takes the place of `out` once the block has ended well."""
     out = out.resolve()
     out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=out.parent, prefix=f".{out.name}-") as name:
-        scratch = Path(name)
-        yield scratch
-        write_manifest(scratch / "new")
-        refuse_foreign_files(out)
-        if out.exists():
-            out.rename(scratch / "old")
-        (scratch / "new").rename(out)
+    with sole_writer(out):
+        for left in filter(_is_scratch, out.parent.glob(f".{glob.escape(out.name)}-????????")):
+            shutil.rmtree(left)  # Of a build that was killed.
+        with tempfile.TemporaryDirectory(dir=out.parent, prefix=f".{out.name}-") as name:
+            scratch = Path(name)
+            yield scratch
+            write_manifest(scratch / "new")
+            refuse_foreign_files(out)
+            if out.exists():
+                out.rename(scratch / "old")
+            (scratch / "new").rename(out)
+
+
+def _is_scratch(path: Path) -> bool:
+    return path.is_dir() and {each.name for each in path.iterdir()} <= {"docs", "new", "old"}
 
 
 def _files(folder: Path) -> Iterator[str]:

@@ -61,12 +61,13 @@ def write_pages(site: Site, docs: Path) -> list[dict[str, Any]]:
     everywhere = {"site": site, "repository": repository, "leads": leads}
     _write_page(docs, _Page("", "Longturn", "home", {"boards": boards}), everywhere)
     nav: list[dict[str, Any]] = [{"Home": "index.md"}]
+    entries = sum(len(board.entries) for board in boards)
     for board in boards:
         files, at = PredictionFiles(board, repository), f"boards/{board.suite.name}"
         for name, content in board_files(board, files):
             _write(docs / name, content)
         for entry in board.entries:
-            for name, content in entry_files(board, entry, files):
+            for name, content in entry_files(board, entry, files, entries):
                 _write(docs / name, content)
         shared = {"board": board, "suite": board.suite, "tasks": board.tasks, "files": files}
         for page in _pages(board):

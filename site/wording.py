@@ -10,7 +10,8 @@ from collections.abc import Iterable
 from markupsafe import Markup, escape
 
 from ..scoring import Board, Entry, Estimate
-from ..scoring.internal import count, figures
+from ..scoring.internal import count
+from ..scoring.internal import number as rounded
 
 
 def literal(value: object) -> Markup:
@@ -27,7 +28,7 @@ def literal(value: object) -> Markup:
 
 
 def number(value: float | None, signed: bool = False) -> str:
-    return figures.number(value, signed).replace("-", "−")
+    return rounded(value, signed).replace("-", "−")
 
 
 def interval(estimate: Estimate, signed: bool = False) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -122,12 +123,24 @@ def _build(
 
     from .recipes import made_episodes
 
-    with FileLock(cache_folder() / "locks" / digest(task.suite, folder.name)):
+    lock = cache_folder() / "locks" / digest(task.suite, folder.name)
+    scratch = lock.with_suffix(".work")
+    with FileLock(lock):
         if is_there(folder):  # Another command has made it meanwhile.
             return
-        with made_episodes(task, sources) as (episodes, revision):
+        _remove_drafts(folder, scratch)  # Those of a command that was killed.
+        try:
+            episodes, revision = made_episodes(task, sources, scratch)
             key = write_task(task, folder, episodes, revision, partial(_check_pin, task))
+        finally:
+            _remove_drafts(folder, scratch)
     warn_if_unscorable(task, key)
+
+
+def _remove_drafts(folder: Path, scratch: Path) -> None:
+    shutil.rmtree(scratch, ignore_errors=True)
+    for draft in folder.glob(".*"):
+        draft.unlink()
 
 
 def _check_pin(task: Task, fingerprint: str) -> None:

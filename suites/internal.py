@@ -12,7 +12,7 @@ from .loading import local_names
 from .reasoning import begins_in_reasoning, closing_of, has_reasoning, without_reasoning
 from .sources import Sources
 from .spreadsheet import csv_text
-from .storage import cache_folder, digest, file_digest, recall, replacing, store
+from .storage import cache_folder, digest, file_digest, recall, replacing, sole_writer, store
 from .suite import NAME, SUBMISSIONS, find_suite, suite_names
 from .types import TASK_TYPES
 from .types.task_type import Curve, Judge
@@ -61,6 +61,7 @@ __all__ = [
     "recall",
     "replacing",
     "shown_episodes",
+    "sole_writer",
     "squeezed",
     "store",
     "suite_names",

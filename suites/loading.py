@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import glob
 import os
-import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from .errors import BenchError, cause_of
 from .formats.fields import Row
-from .storage import cache_folder
 from .suite import SHIPPED, Task
 
 FILE_FORMATS = ("json", "csv", "parquet", "arrow")
@@ -37,36 +34,34 @@ def local_names(task: Task) -> list[str]:
     return names
 
 
-@contextmanager
-def loaded_rows(task: Task) -> Iterator[tuple[Iterable[Row], str | None]]:
-    """The rows of the test split, and the Hub revision that they come from."""
+def loaded_rows(task: Task, scratch: Path) -> tuple[Iterable[Row], str | None]:
+    """The rows of the test split, and the Hub revision that they come from.
+
+    They lie in `scratch`: the library's own cache is keyed by a file's date, not its content.
+    """
     import datasets
+
+    from .hub import hub_rows
 
     datasets.disable_progress_bars()
     datasets.logging.set_verbosity(datasets.logging.CRITICAL)
-    arguments = _arguments(task)
-    # A new Arrow cache each time: the library's own is keyed by a file's date, not its content.
-    cache_folder().mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=cache_folder(), ignore_cleanup_errors=True) as scratch:
+    arguments = _arguments(task) | {"cache_dir": str(scratch)}
 
-        def load(**others: Any) -> Any:
-            try:
-                return datasets.load_dataset(**arguments | {"cache_dir": scratch} | others)
-            except Exception as error:  # Its readers raise what Arrow, pandas and HTTP clients do.
-                raise BenchError(_failure(task, error.__cause__ or error)) from None
+    def load(**others: Any) -> Any:
+        try:
+            return datasets.load_dataset(**arguments | others)
+        except Exception as error:  # Its readers raise what Arrow, pandas and HTTP clients do.
+            raise BenchError(_failure(task, error.__cause__ or error)) from None
 
-        if arguments["path"] in FILE_FORMATS or _local_folder(task):
-            rows, revision = load(), None
-        else:
-            from .hub import hub_rows
-
-            rows, revision = hub_rows(task, arguments["path"], arguments.get("revision"), load)
-        if "converters" in arguments and "__index_level_0__" in rows.column_names:
-            raise BenchError(
-                f"{task.id}: its first row has more cells than its header has names. Put a cell "
-                "that holds a comma in double quotes."
-            )
-        yield rows, revision
+    if arguments["path"] not in FILE_FORMATS and not _local_folder(task):
+        return hub_rows(task, arguments["path"], arguments.get("revision"), load)
+    rows = load()
+    if "converters" in arguments and "__index_level_0__" in rows.column_names:
+        raise BenchError(
+            f"{task.id}: its first row has more cells than its header has names. Put a cell "
+            "that holds a comma in double quotes."
+        )
+    return rows, None
 
 
 def _arguments(task: Task) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from .demo import chats, meetings, needles, papers, sessions
@@ -43,18 +42,16 @@ RECIPES: dict[str, Recipe] = {
 }
 
 
-@contextmanager
 def made_episodes(
-    task: Task, sources: Path | None
-) -> Iterator[tuple[Iterable[Episode], str | None]]:
+    task: Task, sources: Path | None, scratch: Path
+) -> tuple[Iterable[Episode], str | None]:
     """The task's episodes, and their Hub revision where they have one."""
     if task.recipe is None:
-        with loaded_rows(task) as (rows, revision):
-            yield episodes_of(task, rows), revision
-    elif task.recipe in RECIPES:
-        yield _cooked(task, RECIPES[task.recipe], Sources(sources)), None
-    else:
+        rows, revision = loaded_rows(task, scratch)
+        return episodes_of(task, rows), revision
+    if task.recipe not in RECIPES:
         raise BenchError(f"{task.id}: no recipe {task.recipe!r}. There are: {', '.join(RECIPES)}.")
+    return _cooked(task, RECIPES[task.recipe], Sources(sources)), None
 
 
 def _cooked(task: Task, recipe: Recipe, sources: Sources) -> Iterator[Episode]:

@@ -6,12 +6,14 @@ import hashlib
 import os
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
 import msgspec
+
+from .errors import BenchError
 
 T = TypeVar("T")
 Version = tuple[int, ...]
@@ -62,6 +64,25 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def sole_writer(path: Path) -> Iterator[None]:
+    """The lock lies beside the file, where every command that could write it will look."""
+    from filelock import FileLock, Timeout
+
+    place = path.resolve().with_name(f".{path.resolve().name}.lock")
+    lock = FileLock(place)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise BenchError(f"Another command is writing {path}. Wait, or use another name.") from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # Windows removes it on release instead.
+            place.unlink()
+        lock.release()
 
 
 def store(path: Path, value: object) -> None:

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...suites import BenchError, Query, Suite
-from ...suites.internal import TASK_TYPES, Judge, Prediction, Verdict, digest
+from ...suites.internal import TASK_TYPES, Judge, Prediction, Verdict, digest, sole_writer
 from ...validator import InvalidSubmission, validate
 from ...validator.internal import VERDICTS, judged_digest
 from ..models.endpoint import Endpoint
 from ..models.failures import NoReply
 from ..models.replies import yes_or_no
-from ..running.journal import Journal, sole_writer
+from ..running.journal import Journal
 from ..running.tally import Tally
 from ..running.workers import Progress, side_by_side
 

@@ -21,11 +21,12 @@ from ...suites.internal import (
     parse_fact,
     parse_turns,
     replacing,
+    sole_writer,
     without_reasoning,
 )
 from ..models.endpoint import Endpoint
 from ..models.failures import NoReply
-from ..running.journal import Journal, sole_writer
+from ..running.journal import Journal
 from ..running.tally import Tally
 from ..running.workers import Progress, side_by_side
 from .seed_dialogues import read_conversations

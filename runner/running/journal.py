@@ -5,33 +5,13 @@ from __future__ import annotations
 import json
 import os
 import threading
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
-
-from filelock import FileLock, Timeout
 
 from ...suites import BenchError
 from ...suites.internal import replacing
 from ...validator.internal import Refused, parse
-
-
-@contextmanager
-def sole_writer(path: Path) -> Iterator[None]:
-    """The lock lies beside the file, where every command that could write it will look."""
-    place = path.resolve().with_name(f".{path.resolve().name}.lock")
-    lock = FileLock(place)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise BenchError(f"Another command is writing {path}. Wait, or use another file.") from None
-    try:
-        yield
-    finally:
-        with suppress(OSError):  # Windows removes it on release instead.
-            place.unlink()
-        lock.release()
 
 
 class Journal:

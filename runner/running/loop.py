@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ...suites import BenchError, Suite, Task, load_suite
-from ...suites.internal import Asked, Shown, find_suite, outline
+from ...suites.internal import Asked, Shown, find_suite, outline, sole_writer
 from ...validator.internal import check_fields
 from ..models.endpoint import CONNECTION, Endpoint
 from ..options import Settings, describe
@@ -19,7 +19,7 @@ from ..system import System
 from .forecast import Forecast, forecast
 from .hosted import Hosted
 from .identity import hash_of, name_of, storable, unwrapped
-from .journal import Journal, sole_writer
+from .journal import Journal
 from .plan import Plan
 from .play import Player
 from .record import RunRecord, served_models, write_record

@@ -16,7 +16,7 @@ from ..options import describe
 from ..prompts import pose
 from ..system import Answer, Question
 from .hosted import Hosted
-from .journal import Journal, line_of
+from .journal import Journal
 from .tally import Tally
 
 
@@ -64,9 +64,8 @@ class Player:
         self.tally.fail(id, str(failure), task=task.name, episode=episode.id, is_sign=is_sign)
 
     def _store(self, row: dict[str, Any]) -> None:
-        if (now := row.get("served_model")) and now != (
-            was := self.served.setdefault("model", now)
-        ):
+        now = row.get("served_model")
+        if now and now != (was := self.served.setdefault("model", now)):
             raise BenchError(
                 f"The server ran {was!r} for the stored answers, and now runs {now!r}. Ask for the "
                 f"first with --set model, if it is still served. Or start again with another -o."
@@ -92,7 +91,7 @@ class Player:
                 "fingerprint": self.fingerprints[task.name],
             }
             # NumPy's and torch's numbers become plain ones.
-            row = parse(line_of(json.loads(json.dumps(row, default=_plain))))
+            row = parse(json.dumps(row, default=_plain, ensure_ascii=False, allow_nan=False))
         except BenchError:
             raise
         except Exception as error:

@@ -47,11 +47,8 @@ class RunRecord:
         }
         if self.maker and other.maker:
             pairs["the function that makes the system"] = self.maker, other.maker
-        for key in (self.settings | other.settings).keys() - {
-            CHECK,
-            *self.connection,
-            *other.connection,
-        }:
+        free = {CHECK, *self.connection, *other.connection}
+        for key in (self.settings | other.settings).keys() - free:
             pairs[f"option {key}"] = self.settings.get(key), other.settings.get(key)
         for task in self.fingerprints.keys() & other.fingerprints.keys():
             ours, theirs = (each.instructions.get(task, "the type's") for each in (self, other))

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import re
 import string
-from collections import Counter
 from statistics import fmean
 
 from ..answered import Answered
 from ..words import Stemmer, limited, stem_however_short
-from .parts import Parts, f_measure, mean_of, overlap, token_f1
+from .parts import Parts, mean_of, token_f1
 
 PUNCTUATION = str.maketrans("", "", string.punctuation)
 
@@ -31,11 +30,8 @@ def official_f1(
     if category != "multi-hop":
         return token_f1(_stems(answer, stemmer), _stems(reference))
     parts = [_stems(part, stemmer) for part in set(answer.split(","))]
-    wanted = [(dict[object, int](Counter(s)), len(s)) for s in map(_stems, reference.split(","))]
-    return fmean(
-        max(f_measure(overlap(part, bag), len(part), length) for part in parts)
-        for bag, length in wanted
-    )
+    wanted = map(_stems, reference.split(","))
+    return fmean(max(token_f1(part, each) for part in parts) for each in wanted)
 
 
 def scored_reference(reference: str, category: str | None) -> str:

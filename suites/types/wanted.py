@@ -23,17 +23,38 @@ class Pool:
     def __init__(self, questions: Sequence[Wanted]) -> None:
         self.size = len(questions)
         shares: dict[str, list[float]] = defaultdict(list)
-        self._several: dict[str, list[tuple[int, Wanted]]] = defaultdict(list)
-        for number, wanted in enumerate(questions):
-            for stem in frozenset().union(*wanted):
-                if wanted[1:]:
-                    self._several[stem].append((number, wanted))
-                else:  # With one reference, each stem is worth a fixed share.
-                    shares[stem].append(1 / len(wanted[0]))
+        for [stems] in (wanted for wanted in questions if not wanted[1:]):
+            for stem in stems:  # With one reference, each stem is worth a fixed share.
+                shares[stem].append(1 / len(stems))
         self._worth = {stem: fsum(each) for stem, each in shares.items()}
+        several = [wanted for wanted in questions if wanted[1:]]
+        self._several = _BestOfSeveral(several) if several else None
 
     def total(self, held: Set[str]) -> float:
         """The sum of `share_held` over the questions. `fsum` is the same in any order."""
-        touched = dict(pair for stem in self._several.keys() & held for pair in self._several[stem])
-        several = [share_held(held, wanted) for wanted in touched.values()]
-        return fsum([*(self._worth[stem] for stem in self._worth.keys() & held), *several])
+        single = fsum(self._worth[stem] for stem in self._worth.keys() & held)
+        return single + (self._several.total(held) if self._several else 0)
+
+
+class _BestOfSeveral:
+    """Which reference is best depends on the text, so these are all counted, in arrays."""
+
+    def __init__(self, questions: Sequence[Wanted]) -> None:
+        import numpy as np
+
+        places: dict[str, list[int]] = defaultdict(list)
+        self._sizes = np.ones((max(map(len, questions)), len(questions)))
+        for column, wanted in enumerate(questions):
+            for row, stems in enumerate(wanted):
+                self._sizes[row, column] = max(1, len(stems))
+                for stem in stems:
+                    places[stem].append(row * len(questions) + column)
+        self._places = {stem: np.array(each) for stem, each in places.items()}
+
+    def total(self, held: Set[str]) -> float:
+        import numpy as np
+
+        if not (places := [self._places[stem] for stem in self._places.keys() & held]):
+            return 0.0
+        found = np.bincount(np.concatenate(places), minlength=self._sizes.size)
+        return float((found.reshape(self._sizes.shape) / self._sizes).max(0).sum())

@@ -1,6 +1,8 @@
 import csv
 import json
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -171,3 +173,21 @@ def test_scoring_on_several_cores_gives_the_same_bytes(submissions, cold_cache, 
     monkeypatch.setattr(cores, "JOBS_PER_PROCESS", 1)
     assert bench("score submissions --format json").output == alone
     assert len(list((cold_cache / "scores").iterdir())) == 3
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux scores in several processes")
+def test_the_processes_that_score_end_with_a_parent_that_is_killed():
+    program = """
+import os, time
+from longturn.scoring.cores import on_every_core
+os.sched_getaffinity = lambda _: {0, 1}
+def work(job):
+    if job:
+        print("working", flush=True)
+        time.sleep(90)
+on_every_core(work, range(20))
+"""
+    with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as parent:
+        assert b"working" in parent.stdout.readline()
+        parent.kill()
+        parent.communicate(timeout=60)  # The pipe closes when the last process that holds it ends.

@@ -1,8 +1,12 @@
+import gzip
 import json
+import random
 import re
 import shutil
+import signal
 import subprocess
 import sys
+import time
 from dataclasses import replace
 from pathlib import Path
 from urllib.request import urlopen
@@ -12,7 +16,7 @@ import pytest
 from longturn.baselines.rows import Row, make_row
 from longturn.scoring import Rank, score
 from longturn.scoring.costs import pareto_front
-from longturn.site import Site
+from longturn.site import Site, answers
 from longturn.site.pages import write_pages
 from longturn.suites import load_suite
 from support import (
@@ -206,3 +210,43 @@ def test_a_row_made_by_publish_gives_its_predictions_and_a_command_that_works(mo
     shutil.copy(Path("_site/boards/demo/submissions/floor", link), "floor.jsonl")
     assert "floor on demo" in bench(command).stdout
     assert "https://github.com/a/b" in page()
+
+
+def test_a_killed_build_leaves_nothing_once_the_next_has_run(submissions):
+    kept = Path("._site-february/notes.txt")
+    kept.parent.mkdir()
+    kept.touch()
+    before = set(Path().iterdir())
+    with subprocess.Popen([BENCH, "site", "build", "--suite", "demo"]) as building:
+        while not list(Path().glob("._site-*/docs")) and building.poll() is None:
+            time.sleep(0.01)
+        building.send_signal(signal.SIGSTOP)
+        assert "Another command" in bench("site build --suite demo", code=2).stderr
+        building.kill()
+    assert list(Path().glob("._site-*/docs"))
+    bench("site build --suite demo")
+    assert set(Path().iterdir()) - before == {Path("_site")} and kept.exists()
+
+
+def shown_answers(name):
+    files = list(Path("_site/data/demo/answers", name).glob("*.bin"))
+    shown = [each for file in files for each in json.loads(gzip.decompress(file.read_bytes()))]
+    return shown, sum(file.stat().st_size for file in files)
+
+
+def test_one_entry_has_only_so_much_room(submissions, monkeypatch):
+    noise, rows = random.Random(0), right_rows("qasper")
+    letters = [chr(code) for code in (*range(1, 9), *range(0x4E00, 0x9FFF))]
+    submitted([row | {"prediction": "".join(noise.choices(letters, k=20_000))} for row in rows])
+    bench("site build --suite demo")
+    shown, size = shown_answers("mine")
+    assert size <= answers.ANSWER_BYTES * len(rows)
+    assert [line for text, line in shown if len(text) > 100] == list(range(1, len(rows) + 1))
+    copied = [file.stem for file in Path("_site/data/demo/predictions").iterdir()]
+    assert "bm25" in copied and "mine" not in copied
+
+    whole, size = shown_answers("bm25")
+    assert all(isinstance(each, str) for each in whole)
+    monkeypatch.setattr(answers, "SITE_BYTES", 4 * int(0.9 * size))
+    bench("site build --suite demo")
+    assert shown_answers("bm25")[1] <= 0.9 * size

@@ -3,6 +3,8 @@ import errno
 import json
 import re
 import shutil
+import subprocess
+import sys
 from http.server import SimpleHTTPRequestHandler
 from pathlib import Path
 
@@ -334,3 +336,15 @@ def test_a_prepared_cache_is_only_read(cold_cache):
     bench("run --suite demo --system floor -o p.jsonl --submit floor --author A")
     bench("score submissions")
     assert {path: path.stat().st_mtime_ns for path in cold_cache.rglob("*")} == before
+
+
+def test_what_a_killed_preparation_left_goes_with_the_next(cold_cache):
+    suite = own_suite([sequence_row()])
+    dying = (
+        "import os, pathlib; from longturn.cli import main;"
+        "pathlib.Path.replace = lambda *_: os._exit(9); main('data prepare --suite .'.split())"
+    )
+    assert subprocess.run([sys.executable, "-c", dying], check=False).returncode == 9
+    assert list(cold_cache.rglob("*.arrow")) and list(cold_cache.rglob(".episodes*"))
+    bench("data prepare --suite", suite)
+    assert not [*cold_cache.rglob("*.arrow"), *cold_cache.rglob(".*")]

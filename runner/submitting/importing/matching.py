@@ -117,9 +117,8 @@ def _by_order(rows: list[Row], known: References, trust_order: bool) -> Matching
 
     def fit(ids: list[str]) -> tuple[int, bool]:
         pairs = zip(ids, rows, strict=False)
-        return sum(bool(known.agrees(id, row.reference)) for id, row in pairs), len(ids) == len(
-            rows
-        )
+        agreeing = sum(bool(known.agrees(id, row.reference)) for id, row in pairs)
+        return agreeing, len(ids) == len(rows)
 
     ids = max(choices, key=fit)
     if len({each[0] for each in choices if each and fit(each) == fit(ids)}) > 1:

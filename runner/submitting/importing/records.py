@@ -36,9 +36,8 @@ def read_records(file: Path, expression: str | None) -> list[Record]:
         raise BenchError(
             f"{file} holds no list of objects{f' at {expression}' * bool(expression)}."
         )
-    if len({re.sub(r'"[^"]*"$', "*", path) for path in lists}) > 1 or not frozenset.intersection(
-        *kinds
-    ):
+    parents = {re.sub(r'"[^"]*"$', "*", path) for path in lists}
+    if len(parents) > 1 or not frozenset.intersection(*kinds):
         places = ", ".join(sorted(kinds.values())[:5])
         raise BenchError(f"{file} holds several kinds of list. Choose with --records: {places}")
     return [record for records in lists.values() for record in records]

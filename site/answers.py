@@ -1,0 +1,60 @@
+"""An entry's answers as the pages show them: packed, and shortened until they fit their room."""
+
+from __future__ import annotations
+
+import gzip
+from collections.abc import Iterator
+
+import msgspec
+import numpy as np
+
+from ..scoring import Board, Entry
+from ..scoring.internal import number
+from ..suites import answer_key
+from ..validator.internal import PREDICTIONS, Findings, read_predictions
+
+MOST_SHOWN, LEAST_SHOWN, NOTE_SHOWN = 1000, 40, 40
+"""Characters."""
+SITE_BYTES = 150_000_000
+"""For the packed answers of all entries, which share it equally. GitHub Pages holds 1 GB."""
+ANSWER_BYTES = 500
+"""An entry has no more than this for each answer, however few the entries."""
+
+
+def answer_files(board: Board, entry: Entry, entries: int) -> Iterator[tuple[str, bytes]]:
+    """`entries` counts those of the whole site."""
+    folder, path = f"data/{board.suite.name}/answers/{entry.name}", entry.path / PREDICTIONS
+    predictions = read_predictions(path, Findings(path)).predictions
+    answers: dict[str, list[tuple[str, int]]] = {}
+    for name, score in entry.tasks.items():
+        task = board.suite.tasks[name]
+        answered = [predictions[query.id] for query in answer_key(task).queries]
+        answers[name] = [(task.kind.form.shown_answer(each), each.line) for each in answered]
+        scores = np.frombuffer(score.question_scores, "<f4").tolist()
+        about = {
+            "scores": [_short(number(each)) for each in scores],
+            "notes": {at: p.note[:NOTE_SHOWN] for at, p in enumerate(answered) if p.note},
+        }
+        yield f"{folder}/{name}.json", msgspec.json.encode(about)
+    room = min(SITE_BYTES // entries, ANSWER_BYTES * sum(map(len, answers.values())))
+    # Under the name .gz, some servers would have the browser unpack it first.
+    yield from ((f"{folder}/{name}.bin", each) for name, each in _fitted(answers, room).items())
+
+
+def _fitted(answers: dict[str, list[tuple[str, int]]], room: int) -> dict[str, bytes]:
+    length = MOST_SHOWN
+    while True:
+        packed = {name: _packed(each, length) for name, each in answers.items()}
+        if (size := sum(map(len, packed.values()))) <= room or length == LEAST_SHOWN:
+            return packed
+        length = max(LEAST_SHOWN, int(0.8 * length * room / size))
+
+
+def _packed(answers: list[tuple[str, int]], length: int) -> bytes:
+    """An answer that is shortened comes with its line in the file."""
+    shown = [[text[:length], line] if len(text) > length else text for text, line in answers]
+    return gzip.compress(msgspec.json.encode(shown), compresslevel=6, mtime=0)
+
+
+def _short(rounded: str) -> float:
+    return int(value) if (value := float(rounded)).is_integer() else value
