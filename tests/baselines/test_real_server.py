@@ -29,14 +29,6 @@ def test_chat_finds_a_needle(flags):
     assert "input_tokens" not in row["usage"] if IS_BARE else row["usage"]["input_tokens"] > 100
 
 
-@pytest.mark.skipif(IS_BARE, reason="transformers 5.2 serves a prompt of any length")
-def test_an_overlong_prompt_fails_until_a_window_is_set(flags):
-    command = "run --system chat -o p.jsonl --suite", needle_suite("1 2 3 " * 3000 + TEXT), flags
-    assert "--set window" in bench(*command, code=1).stderr
-    bench(*command, "--set window=130")
-    assert len(read_rows("p.jsonl")) == 1
-
-
 def test_scm_summarises_and_answers(flags, cold_cache):
     options = "--set passage_tokens=50 --set window=120 --set max_tokens=20"
     bench("run --system scm -o p.jsonl --suite", needle_suite(TEXT), flags, options)

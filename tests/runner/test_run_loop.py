@@ -12,7 +12,7 @@ import pytest
 
 from longturn.runner import Answer, run
 from longturn.runner.options import parse_settings
-from longturn.runner.running.journal import sole_writer
+from longturn.suites.storage import sole_writer
 from support import BENCH, answers_in, bench, own_suite, read_rows, sequence_row
 
 MINE = '''
