@@ -79,7 +79,7 @@ FILES = {
 def test_outputs_as_people_have_them_need_no_option(kind):
     assert "72 predictions" in bench(IMPORT, FILES[kind]()).stdout
     assert answers_in("out.jsonl") == [(query.id, said(query), None) for query in queries()]
-    assert "valid" in bench("validate out.jsonl").stdout
+    assert ": valid" in bench("validate out.jsonl").stdout
 
 
 def test_records_and_dotted_keys_can_be_named():

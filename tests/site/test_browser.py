@@ -1,5 +1,6 @@
 """The built site in Chromium, served under a sub-path."""
 
+import re
 import shutil
 from html.parser import HTMLParser
 from urllib.parse import urldefrag, urljoin
@@ -9,7 +10,6 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from browsing import chromium, published, watched
 from longturn.scoring import compare
 from longturn.site import build
 from longturn.suites import load_suite
@@ -47,24 +47,6 @@ def folder(tmp_path_factory, demo_rows):
     )
     submitted(right_rows("niah"), "only+niah.md", folder)
     return folder
-
-
-@pytest.fixture(scope="module")
-def home(folder):
-    with published(folder) as address:
-        yield address
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
-
-
-@pytest.fixture
-def page(browser, home):
-    with watched(browser, home) as opened:
-        yield opened
 
 
 def names(page):
@@ -197,7 +179,7 @@ def test_no_link_is_broken_and_only_anchors_leave_the_site(home):
     while waiting:
         with urlopen(address := waiting.pop()) as response:
             html = response.read().decode() if "html" in response.headers["Content-Type"] else ""
-        assert "Directory listing" not in html and "NaN" not in html
+        assert "Directory listing" not in html and not re.search(r"(?i)\bnan\b", html)
         for tag, link in Links(html).found:
             target = urldefrag(urljoin(address, link)).url.split("?")[0]
             if not target.startswith(home):

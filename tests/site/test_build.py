@@ -23,6 +23,7 @@ from support import (
     BENCH,
     CHECKOUT,
     bench,
+    bench_process,
     edit_metadata,
     own_suite,
     right_rows,
@@ -43,7 +44,7 @@ def page(path=""):
 def test_the_same_submissions_give_the_same_bytes_and_the_scores_of_the_command(submissions):
     bench("site build")
     first = contents()
-    bench("site build")
+    bench_process("site build")  # Another process orders its sets otherwise.
     assert contents() == first
     assert json.loads(Path("_site/data/demo.json").read_text())["boards"] == [scored(submissions)]
     assert "data of this suite is generated" in page()

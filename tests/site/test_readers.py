@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from browsing import chromium, published, watched
 from crowd import FORGETTING, name_of, write_crowd, write_entry
 from longturn.scoring import compare, score
 from longturn.scoring.figures import number
@@ -32,24 +31,6 @@ def folder(tmp_path_factory):
     write_entry(folder, "ties", rows[:9] + [row | {"prediction": ""} for row in rows[9:]])
     write_entry(folder, "blank", [row | {"prediction": ""} for row in rows])
     return folder
-
-
-@pytest.fixture(scope="module")
-def home(folder):
-    with published(folder, suites=["demo"]) as address:
-        yield address
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
-
-
-@pytest.fixture
-def page(browser, home):
-    with watched(browser, home) as opened:
-        yield opened
 
 
 @pytest.fixture(scope="module")
@@ -231,6 +212,7 @@ def test_compare_shows_what_the_command_prints(page, folder, a, b):
     printed = {
         row[0]: row[1:] for row in re.findall(r"(?m)^(\w+) +(\S+) \[(\S+), (\S+)\] +(\S+)", said)
     }
+    assert printed
     rows = page.locator(".lt-differences tbody tr")
     expect(rows).to_have_count(len(printed))
     for label, difference, p in rows.evaluate_all(
@@ -270,7 +252,7 @@ def test_compare_lists_every_question_that_differs_by_side_and_slice(page):
     show_all(page)
     expect(page.locator(".lt-examples article")).to_have_count(wins)
     scores = list(map(float, page.locator(".lt-examples dt b").all_inner_texts()))
-    assert all(a > b for a, b in zip(scores[::2], scores[1::2], strict=True))
+    assert [a > b for a, b in zip(scores[::2], scores[1::2], strict=True)] == [True] * wins
     page.get_by_label("Slice").select_option("delayed")
     expect(page.get_by_role("status")).to_contain_text("Of 32 questions")
 

@@ -66,7 +66,7 @@ def test_text_stays_as_it_was_typed(folder):
     ],
     ids=lambda value: value[:20],
 )
-def test_a_fault_is_one_error_that_says_how_to_mend_it(folder, old, new, code, hint):
+def test_a_fault_is_one_error_that_says_how_to_fix_it(folder, old, new, code, hint):
     [error] = rewritten(folder, lambda text: text.replace(old, new)).errors
     assert error.code == code
     assert hint in error.message

@@ -1,9 +1,9 @@
-"""Built sites in Chromium, served under a sub-path."""
+"""Built sites in Chromium, served under a sub-path. A module gives the `folder` of submissions."""
 
 import shutil
-from contextlib import contextmanager
 from http.server import SimpleHTTPRequestHandler
 
+import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from longturn.site import build
@@ -12,10 +12,10 @@ from support import absent, serving
 expect.set_options(timeout=30_000)
 
 
-@contextmanager
-def published(folder, **options):
+@pytest.fixture(scope="module")
+def home(folder):
     root = folder.parent / "www"
-    build(folder, root / "some/project", **options)
+    build(folder, root / "some/project")
 
     class Files(SimpleHTTPRequestHandler):
         def __init__(self, *arguments):
@@ -25,15 +25,15 @@ def published(folder, **options):
         yield f"{address}/some/project/"
 
 
-@contextmanager
-def chromium():
+@pytest.fixture(scope="module")
+def browser():
     program = shutil.which("chromium") or shutil.which("chromium-browser") or absent("chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)
 
 
-@contextmanager
-def watched(browser, home):
+@pytest.fixture
+def page(browser, home):
     """A page that fails its test on a console error, a failed request, or one that leaves."""
     faults = []
     context = browser.new_context(base_url=f"{home}boards/demo/")
