@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import datasets
+import datasets.config
 import httpx
 import yaml
 from huggingface_hub import HfApi, snapshot_download

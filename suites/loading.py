@@ -45,11 +45,11 @@ def loaded_rows(task: Task, scratch: Path) -> tuple[Iterable[Row], str | None]:
 
     datasets.disable_progress_bars()
     datasets.logging.set_verbosity(datasets.logging.CRITICAL)
-    arguments = _arguments(task) | {"cache_dir": str(scratch)}
+    arguments: dict[str, Any] = _arguments(task) | {"cache_dir": str(scratch)}
 
     def load(**others: Any) -> Any:
         try:
-            return datasets.load_dataset(**arguments | others)
+            return datasets.load_dataset(**{**arguments, **others})
         except Exception as error:  # Its readers raise what Arrow, pandas and HTTP clients do.
             raise BenchError(_failure(task, error.__cause__ or error)) from None
 
