@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from longturn.runner import run, submit
-from longturn.runner.running.journal import sole_writer
 from longturn.suites import BenchError
+from longturn.suites.storage import sole_writer
 from longturn.suites.types import TASK_TYPES
 from support import BENCH, bench, completion, read_rows
 
