@@ -70,6 +70,7 @@ FILES = {
     ),
     "csv": lambda: as_frame(records(Question="q", Prediction="said", Answers="refs"), "in.csv"),
     "excel": lambda: as_frame(records(id="id", pred="said"), "in.CSV", "id", encoding="utf-8-sig"),
+    "capitals": lambda: as_frame(shuffled(records(ID="id", Pred="said")), "in.csv"),
     "tsv": lambda: as_frame(records(id="id", pred="said"), "in.tsv", sep="\t"),
     "parquet": lambda: as_frame(records(id="id", pred="said", answers="refs"), "in.parquet", "id"),
 }
@@ -144,7 +145,10 @@ def test_order_alone_needs_trust_and_proves_no_fingerprint():
         ("in.json", b"", "no list of objects"),
         ("in.json", "[]".encode("utf-16"), "not UTF-8"),
         ("in.csv", b"id;pred\n1;x\n", "commas do not separate"),
-        ("in.csv", b"id,pred\n1,x, y\n", "Cannot read"),
+        ("in.csv", b"id;pred\n1;x, y\n", "commas do not separate"),
+        ("in.tsv", b"id,pred\n1,x\n", "tabs do not separate"),
+        ("in.csv", b"id,pred\n1,x, y\n", "more cells than its first line has names"),
+        ("in.csv", b"id,pred\n", "holds no rows"),
         ("in.parquet", b"PAR1", "Cannot read"),
     ],
 )

@@ -48,7 +48,7 @@ class Matching:
 
 
 def matched(rows: list[Row], known: References, *, trust_order: bool) -> Matching:
-    if any(str(row.record.get("id")).count("/") == 3 for row in rows):
+    if any(str(row.get("id")).count("/") == 3 for row in rows):
         matching = _by_id(rows, known)
     elif any(row.question for row in rows):
         matching = _by_question(rows, known, trust_order)
@@ -67,7 +67,7 @@ def matched(rows: list[Row], known: References, *, trust_order: bool) -> Matchin
 def _by_id(rows: list[Row], known: References) -> Matching:
     matching = Matching("id")
     for row in rows:
-        query = known.queries.get(id := str(row.record.get("id")))
+        query = known.queries.get(id := str(row.get("id")))
         if query is None:
             matching.doubts.append(f"row {row.number}: there is no question {quoted(id)}")
         elif row.question and squeezed(query.text) not in squeezed(row.question):
@@ -107,8 +107,8 @@ def _by_question(rows: list[Row], known: References, trust_order: bool) -> Match
 
 def _by_order(rows: list[Row], known: References, trust_order: bool) -> Matching:
     """Against the task, or the whole suite, that the rows fit best."""
-    if all(type(row.record.get("doc_id")) is int for row in rows):  # lm-eval's own order
-        rows = sorted(rows, key=lambda row: row.record["doc_id"])
+    if all(type(row.get("doc_id")) is int for row in rows):  # lm-eval's own order
+        rows = sorted(rows, key=lambda row: row.get("doc_id"))
     by_task: dict[str, list[str]] = defaultdict(list)
     for id, task in known.tasks.items():
         by_task[task.name].append(id)

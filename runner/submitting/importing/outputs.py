@@ -48,7 +48,7 @@ def import_outputs(
     for id in (id for id in known.queries if id in matching.pairs):
         row, own = matching.pairs[id], known.tasks[id]
         line = _line(row, own, known.queries[id])
-        fingerprint = row.record.get("fingerprint") or is_proven * fingerprints[own.name]
+        fingerprint = row.get("fingerprint") or is_proven * fingerprints[own.name]
         if fingerprint not in ("", fingerprints[own.name]):
             matching.doubts.append(f"row {row.number} answers other data: {quoted(fingerprint)}")
         if fault := _fault(line, own, known.queries[id]):
@@ -60,7 +60,7 @@ def import_outputs(
 
 
 def _line(row: Row, task: Task, query: Query) -> dict[str, Any]:
-    kept = {key: row.record[key] for key, kind in KEPT.items() if type(row.record.get(key)) is kind}
+    kept = {key: row.get(key) for key, kind in KEPT.items() if type(row.get(key)) is kind}
     line = {"id": query.id, "prediction": row.prediction} | {k: v for k, v in kept.items() if v}
     if type(row.prediction) in (int, float) and row.prediction == row.prediction:
         line["prediction"] = str(row.prediction).removesuffix(".0")

@@ -6,6 +6,7 @@ import json
 import re
 import warnings
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,22 +21,22 @@ Record = dict[str, Any]
 
 def read_records(file: Path, expression: str | None) -> list[Record]:
     """Without a JMESPath `expression`, they are the file's lists of objects, if those are alike."""
+    reader = READERS.get(file.suffix.lower(), _json)
     try:
-        document = READERS.get(file.suffix.lower(), _json)(file)
+        document = reader(file)
     except UnicodeError:
         raise BenchError(f"{file} is not UTF-8. Save it as UTF-8.") from None
-    except (ValueError, RecursionError, Warning) as error:
+    except (ValueError, RecursionError) as error:
+        advice = f" It must be JSON or JSON Lines, unless its name ends in {', '.join(READERS)}."
         raise BenchError(
-            f"Cannot read {file}: {cause_of(error)}. It must be JSON or JSON Lines, unless its "
-            f"name ends in {', '.join(READERS)}."
+            f"Cannot read {file}: {cause_of(error)}.{advice * (reader is _json)}"
         ) from None
     found = search(expression, document, "--records") if expression else document
     lists = dict(_lists(found, ""))
     kinds = {frozenset(records[0]): path for path, records in reversed(lists.items())}
     if not kinds:
-        raise BenchError(
-            f"{file} holds no list of objects{f' at {expression}' * bool(expression)}."
-        )
+        wanted = "list of objects" if reader is _json else "rows"
+        raise BenchError(f"{file} holds no {wanted}{f' at {expression}' * bool(expression)}.")
     parents = {re.sub(r'"[^"]*"$', "*", path) for path in lists}
     if len(parents) > 1 or not frozenset.intersection(*kinds):
         places = ", ".join(sorted(kinds.values())[:5])
@@ -75,10 +76,16 @@ def _table(file: Path, separator: str) -> list[Record]:
     """Cells stay as typed: the answer "None" is no gap, and 007 is not 7."""
     import pandas as pd
 
-    with warnings.catch_warnings(action="error"):  # Of a row with too many cells, it only warns.
-        frame = pd.read_csv(file, sep=separator, dtype=str, keep_default_na=False, index_col=False)
-    if len(frame.columns) == 1 and re.search("[;\t]", str(frame.columns[0])):
-        raise ValueError("commas do not separate its columns")
+    read = partial(pd.read_csv, file, sep=separator, dtype=str, keep_default_na=False)
+    names = read(nrows=0).columns
+    if len(names) == 1 and re.search("[,;\t]", str(names[0])):
+        mark = "commas" if separator == "," else "tabs"
+        raise ValueError(f"{mark} do not separate the names on its first line")
+    try:
+        with warnings.catch_warnings(action="error"):
+            frame = read(index_col=False)
+    except pd.errors.ParserWarning:
+        raise ValueError("a row has more cells than its first line has names") from None
     return [row for row in _records_of(frame) if len(row) == 1 or any(row.values())]
 
 

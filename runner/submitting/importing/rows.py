@@ -66,6 +66,9 @@ class Row:
         question = None if question is None else str(question)
         return cls(number, record, prediction, question, _value(record, keys.reference))
 
+    def get(self, key: str) -> Any:
+        return _value(self.record, key)
+
 
 def _value(record: Record, key: str | None) -> Any:
     """A key as it stands, in any letter case, or else as a dotted path."""
