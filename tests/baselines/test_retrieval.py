@@ -106,7 +106,7 @@ def test_a_missing_extra_gets_one_line(monkeypatch):
 
 @pytest.mark.parametrize("name", SYSTEMS)
 def test_every_shipped_system_has_the_three_methods_and_is_in_the_help(name):
-    need(*["torch", "transformers"] * (name == "kv-ivf"))
+    need(*{"kv-ivf": ["torch", "transformers"], "kvpress": ["kvpress"]}.get(name, []))
     assert all(hasattr(find_system(name), method) for method in ("reset", "read", "answer"))
     assert name in bench("run --help").stdout
     with pytest.raises(BenchError, match=name):

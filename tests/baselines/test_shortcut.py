@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from longturn.baselines import find_system
+from longturn.baselines import find_system, internal
 from longturn.runner.prompts import pose
 from longturn.scoring import score
 from longturn.suites import load_suite, read_episodes
@@ -69,8 +69,7 @@ def test_a_suite_may_name_other_controls(board):
 
 
 def test_publish_adds_it_to_each_board(monkeypatch):
-    from longturn.baselines import rows
-
-    monkeypatch.setattr(rows, "PUBLIC_ROWS", [r for r in rows.PUBLIC_ROWS if r.name != "text-ivf"])
+    light = [row for row in internal.PUBLIC_ROWS if row.name != "text-ivf"]
+    monkeypatch.setattr(internal, "PUBLIC_ROWS", light)
     bench("baselines --suite demo")
     assert len(read_rows("_baselines/demo/shortcut/predictions.jsonl")) == 296
