@@ -93,8 +93,6 @@ def _escaped(text: str) -> str:
 
 
 def _breakable(text: str) -> str:
-    """A long word may break every few characters, since a name has no syllables."""
-    return " ".join(
-        r"\hspace{0pt}".join(map(_escaped, re.findall(".{1,7}", word) if word[10:] else [word]))
-        for word in inert(text).split()
-    )
+    """A name has no syllables, so where no hyphen will do, it may break every few characters."""
+    pieces = re.findall(r"[^- ]{10}(?=[^- ])|.", inert(text))
+    return "".join(_escaped(piece) + r"\penalty9000{}" * (len(piece) > 1) for piece in pieces)

@@ -110,7 +110,7 @@ def test_compare_partial_uses_the_shared_questions():
 def test_a_name_stays_text_in_every_format(form, wanted):
     path = write_rows(right_rows("niah"), "=[red]a|b&\\input_\x1b.jsonl")
     output = bench("score --format", form, path).stdout
-    assert wanted in output.replace(r"\hspace{0pt}", "")
+    assert wanted in output.replace(r"\penalty9000{}", "")
     assert "\x1b" not in output
 
 
