@@ -49,14 +49,14 @@ class Cost(NamedTuple):
 
 def cost_of(entry: Entry, kind: str, task: str | None = None) -> Cost | None:
     """In one task, or over all. Costs compare only over the same tasks, so an entry that has no
-    score there has no cost there."""
-    if entry.score_in(task) is None:
-        return None
+    score there has no cost there. Its budget is a setting, and holds everywhere."""
     scores = [score for name, score in entry.tasks.items() if task in (None, name)]
     questions, keys = sum(score.answered for score in scores), COSTS[kind].usage
     if not keys:
         declared = entry.metadata.get(kind)
         return None if declared is None else Cost(declared, questions, questions)
+    if entry.score_in(task) is None:
+        return None
     given = {key: sum(score.usage_given.get(key, 0) for score in scores) for key in keys}
     means = [
         sum(s.usage.get(key, 0) * s.usage_given.get(key, 0) for s in scores) / given[key]

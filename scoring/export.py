@@ -76,7 +76,6 @@ def _row(board: Board, entry: Entry) -> dict[str, object]:
     origin = entry.imported or {}
     return row | {
         **{kind: whole_cost(entry, kind) for kind in COSTS},
-        "budget": entry.metadata.get("budget"),
         "family": entry.metadata.get("family"),
         "warnings": " ".join(dict.fromkeys(problem.code for problem in entry.problems)),
         "control": entry.control,

@@ -39,6 +39,12 @@ def test_a_table_has_the_budget_and_the_costs(family, form):
     assert all(cell in printed.replace("\\", "") for cell in ("10%", "100 kB", "200 ms"))
 
 
+def test_beside_a_whole_entry_one_that_lacks_a_task_shows_its_budget_and_no_cost(family):
+    submitted([row | {"usage": {"memory_bytes": 7}} for row in right_rows()], "whole")
+    printed = bench("score --format markdown", family).stdout
+    assert "| 10% | – |\n" in printed and "| – | 7 B |\n" in printed
+
+
 def test_the_csv_and_the_json_have_costs_task_ranks_and_warnings(family):
     row = next(csv.DictReader(bench("score --format csv", family).stdout.splitlines()))
     wanted = {"budget": "0.1", "family": "m", "niah_memory": "100000.0", "warnings": "empty-answer"}
