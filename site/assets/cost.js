@@ -12,6 +12,12 @@ function pointOf({ name, score, text, costs }, kind, chart) {
   return { name, x: costs[kind].value || chart.zero, score, words };
 }
 
+/** A family is named once, at the end of its line. */
+function labelOf(name, chart) {
+  const [family, members] = Object.entries(chart.families).find(([, names]) => names.includes(name)) ?? [name, [name]];
+  return members.at(-1) === name ? short(family) : "";
+}
+
 /** Names beside the points, the front's first, leaving out any that would cover a name or a point. */
 function labels(points, chart, width) {
   const scale = chart.log ? Math.log10 : (x) => x;
@@ -24,7 +30,8 @@ function labels(points, chart, width) {
   const boxes = spots.map(({ x, y }) => ({ from: x - 4, to: x + 4, y }));
   const order = [...points.keys()].sort((a, b) => chart.front.includes(points[b].name) - chart.front.includes(points[a].name));
   return order.flatMap((at) => {
-    const [{ x, y }, text] = [spots[at], short(points[at].name)];
+    const [{ x, y }, text] = [spots[at], labelOf(points[at].name, chart)];
+    if (!text) return [];
     for (const [side, lift] of [[1, 11], [-1, 11], [1, -11], [-1, -11]]) {
       const [from, to] = [x + 6 * side, x + side * (6 + 6.3 * text.length)].sort((a, b) => a - b);
       const covers = (box) => box.from < to && from < box.to && Math.abs(box.y - y - lift) < 11;
