@@ -53,6 +53,8 @@ def size_of(site: Path) -> float:
 @contextmanager
 def scratch(sources: Path | None = None) -> Iterator[Path]:
     """A folder with a cache of its own, in which `rebuilt` is prepared from `sources`."""
+    # pip compiled the other libraries. An editable install would compile ours at each start.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     with tempfile.TemporaryDirectory() as folder:
         os.environ["LONGTURN_CACHE"] = f"{folder}/cache"
         for task in load_suite("rebuilt").select() if sources else ():

@@ -92,8 +92,8 @@ def is_surely_above(first: Sums, second: Sums) -> bool:
 
 
 def _sums(task: Answered, ids: set[str]) -> Sums | None:
-    score = score_task(replace(task, predictions={id: task.predictions[id] for id in ids}))
-    return score.sums if score else None
+    drawn = score_task(replace(task, predictions={id: task.predictions[id] for id in ids}))
+    return drawn.score.sums if drawn else None
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -31,8 +32,14 @@ def on_every_core(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Re
             return list(map(work, jobs))
         first = work(jobs[0])
         fork = multiprocessing.get_context("fork")
-        with ProcessPoolExecutor(processes, fork, _follow_the_parent) as pool:
+        with ProcessPoolExecutor(processes, fork, _start_worker) as pool:
             return [first, *pool.map(work, jobs[1:])]
+
+
+def _start_worker() -> None:
+    gc.freeze()  # Otherwise each collection walks, and so copies, all that was inherited.
+    gc.set_threshold(50_000)
+    _follow_the_parent()
 
 
 def _follow_the_parent() -> None:

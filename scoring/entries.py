@@ -21,7 +21,7 @@ from ..validator.internal import FILES, PREDICTIONS, limits, suite_roots
 from .cores import on_every_core
 from .intervals import Estimate, pooled_episodes, score_estimate
 from .results import Entry, TaskScore
-from .tasks import score_task, signature_of
+from .tasks import Drawn, score_task, signature_of
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,8 @@ def _scored_anew(path: Path, suite: Suite | Path | str | None, partial: bool) ->
             _name(path, report.metadata), path, report.suite, report.metadata, report.problems
         )
     assert report.suite
-    tasks = {name: score for name, task in report.tasks.items() if (score := score_task(task))}
+    drawn = {name: each for name, task in report.tasks.items() if (each := score_task(task))}
+    tasks = {name: each.score for name, each in drawn.items()}
     unscored = [_no_headline(path, t.task) for n, t in report.tasks.items() if n not in tasks]
     scored = _Scored(
         suite=report.suite.name,
@@ -82,7 +83,7 @@ def _scored_anew(path: Path, suite: Suite | Path | str | None, partial: bool) ->
             for w in report.problems + unscored
         ],
         tasks=tasks,
-        overall=_overall(tasks, report.suite),
+        overall=_overall(list(drawn.values()), report.suite),
     )
     # A file that a run is still writing may have grown since it was hashed.
     if place and place == _cache_file(path, partial):
@@ -112,12 +113,13 @@ def _name(path: Path, metadata: dict[str, Any]) -> str:
     return metadata.get("name") or (path.name if path.is_dir() else path.stem)
 
 
-def _overall(tasks: dict[str, TaskScore], suite: Suite) -> Estimate | None:
-    if len(tasks) < len(suite.tasks) or any(task.partial for task in tasks.values()):
+def _overall(drawn: list[Drawn], suite: Suite) -> Estimate | None:
+    tasks = [each.score for each in drawn]
+    if len(tasks) < len(suite.tasks) or any(task.partial for task in tasks):
         return None
-    draws = np.array([task.sums.draws for task in tasks.values()])
-    episodes = pooled_episodes(draws.var(1).tolist(), [t.sums.episodes for t in tasks.values()])
-    return score_estimate(fmean(t.score.value for t in tasks.values()), draws.mean(0), episodes)
+    draws = np.array([each.draws for each in drawn])
+    episodes = pooled_episodes(draws.var(1).tolist(), [task.sums.episodes for task in tasks])
+    return score_estimate(fmean(task.score.value for task in tasks), draws.mean(0), episodes)
 
 
 def _cache_file(path: Path, partial: bool) -> Path | None:

@@ -32,7 +32,7 @@ def effective_episodes(sizes: np.ndarray) -> int:
     sizes = np.abs(sizes)
     if (present := int(np.count_nonzero(sizes))) < 2:
         return present
-    return max(2, int(sizes.sum() ** 2 / (sizes**2).sum() + 1e-6))
+    return max(2, int(float(sizes.sum()) ** 2 / float(sizes @ sizes) + 1e-6))
 
 
 def expanded(z: float, episodes: int) -> float:
@@ -48,14 +48,21 @@ def tail_share(episodes: int) -> float:
 
 def percentiles(draws: np.ndarray, tail: float) -> tuple[float, float]:
     """The plain percentile interval, interpolated as `numpy.quantile` does."""
-    ordered, last = np.sort(draws), len(draws) - 1
+    last = len(draws) - 1
+    low, high = tail * last, (1 - tail) * last
+    first, second = int(low), int(high)
+    # Only the tails need sorting. One call with both places would take longer than a whole sort.
+    ordered = np.partition(draws, min(first + 1, last))
+    ordered[: first + 1].sort()
+    if second > first + 1:
+        ordered[first + 2 :].partition(second - first - 2)
+    ordered[second + 1 :].sort()
 
-    def at(place: float) -> float:
-        below = int(place)
+    def at(place: float, below: int) -> float:
         lower, upper = ordered.item(below), ordered.item(min(below + 1, last))
         return lower + (place - below) * (upper - lower)
 
-    return at(tail * last), at((1 - tail) * last)
+    return at(low, first), at(high, second)
 
 
 def wilson(share: float, size: float) -> tuple[float, float]:
@@ -79,7 +86,7 @@ def score_estimate(value: float, draws: np.ndarray, episodes: int) -> Estimate:
         return Estimate(value, None, None)
     draws = _defined(draws)
     low, high = percentiles(draws, tail_share(episodes))
-    share, variance = value / 100, float(draws.var()) / 100**2
+    share, variance = value / 100, _variance(draws) / 100**2
     size = (
         share * (1 - share) / variance * (Z / _critical(episodes)) ** 2
         if variance > NOISE**2
@@ -132,6 +139,12 @@ def pooled_episodes(variances: Sequence[float], episodes: Sequence[int]) -> int:
         return min(episodes)
     spread = sum(variance**2 / (n - 1) for variance, n in zip(variances, episodes, strict=True))
     return 1 + int(sum(variances) ** 2 / spread + 1e-6)
+
+
+def _variance(draws: np.ndarray) -> float:
+    """`draws.var()`, in half the time."""
+    centred = draws - draws.sum() / len(draws)
+    return float(np.square(centred, out=centred).sum()) / len(draws)
 
 
 def _defined(draws: np.ndarray) -> np.ndarray:

@@ -61,9 +61,21 @@ def _task(entries: list[Sums]) -> _Field:
     values, episodes = scores(*sums.sum(1).T), min(map(effective_episodes, sums[..., 1]))
     draws = headline_draws(entries[0].fingerprint, sums)
     draws -= draws.mean(1, keepdims=True)
-    differing = np.array([(abs(sums - own) > NOISE).any(2).sum(1) for own in sums])
+    differing = _differing(sums)
     blind = (differing < FEW_DIFFERING) | (_standard_errors(draws) <= 1e-4)
     return _Field(values, draws, episodes, differing, blind * unseen_margin(episodes))
+
+
+def _differing(sums: np.ndarray) -> np.ndarray:
+    """In how many episodes each pair differs. Counting stops once there are enough."""
+    counts = np.zeros((len(sums), len(sums)), dtype=int)
+    first, second = np.triu_indices(len(sums), 1)
+    for above, below in sums.transpose(1, 2, 0):
+        differ = abs(above[first] - above[second]) > NOISE
+        counts[first, second] += differ | (abs(below[first] - below[second]) > NOISE)
+        too_few = counts[first, second] < FEW_DIFFERING
+        first, second = first[too_few], second[too_few]
+    return counts + counts.T
 
 
 def _mean(tasks: list[list[Sums]]) -> _Field:
@@ -96,14 +108,18 @@ def _critical_value(field: _Field, weights: np.ndarray) -> float:
 
 
 def _largest_t(centred: np.ndarray, weights: np.ndarray) -> float:
-    entries, weights = len(centred), weights.astype(np.float32)
-    largest = []
-    for block in np.array_split(centred, max(1, entries * DRAWS // BLOCK), axis=1):
-        block = block.astype(np.float32, order="C")
-        most = np.zeros(block.shape[1], dtype=np.float32)
-        for first in range(entries - 1):
-            t = block[first + 1 :] - block[first]
-            t *= weights[first, first + 1 :, None]
-            np.maximum(most, np.abs(t, out=t).max(0), out=most)
-        largest.append(most)
-    return float(np.quantile(np.concatenate(largest), 0.95))
+    """The 95th percentile of each draw's largest `t`, without working out every pair's.
+
+    Of two entries, one strays from the draw's mean by at least half their difference. So an entry
+    is looked at only where twice its straying could beat the largest `t` that is known so far.
+    """
+    draws, weights = centred.T.astype(np.float32, order="C"), weights.astype(np.float32)
+    mean, most = centred.mean(0), np.zeros(DRAWS, dtype=np.float32)
+    for entry, own in enumerate(weights):
+        likely = np.flatnonzero(2 * own.max() * abs(centred[entry] - mean) > most)
+        for block in np.array_split(likely, 1 + len(likely) * len(own) // BLOCK):
+            t = draws[block]
+            t -= t[:, [entry]]
+            t *= own
+            most[block] = np.maximum(most[block], np.abs(t, out=t).max(1))
+    return float(np.quantile(most, 0.95))

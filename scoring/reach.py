@@ -24,11 +24,11 @@ def reach_of(bands: Sequence[Band], chance: float, episodes: int) -> Estimate | 
     draw, in which an empty band does not fall."""
     if len(bands) < FEWEST_BANDS or (bands[0].score.low or 0) <= chance:
         return None
-    edges = np.array([band.far_edge for band in bands])
+    edges = [float(band.far_edge) for band in bands]
 
     def reached(scores: np.ndarray) -> np.ndarray:
         falls = scores[1:] - chance < (scores[0] - chance) / 2
-        return edges[np.where(falls.any(0), falls.argmax(0), -1)]
+        return np.select(list(falls), edges[:-1], edges[-1])
 
     value = float(reached(np.array([band.score.value for band in bands])))
     drawn = np.array([band.draws for band in bands])

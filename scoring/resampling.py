@@ -52,6 +52,8 @@ def scores(numerators: np.ndarray, denominators: np.ndarray) -> np.ndarray:
 
 
 def _defined(denominators: np.ndarray) -> np.ndarray:
+    if denominators.min() > NOTHING:
+        return denominators
     return np.where(denominators > NOTHING, denominators, np.nan)
 
 
@@ -62,23 +64,32 @@ def exactly_summable(values: np.ndarray) -> np.ndarray:
 
 
 def resample(fingerprint: str, sums: np.ndarray) -> np.ndarray:
-    """Sums of shape [series, episodes, 2] as scores of shape [series, DRAWS], by one product."""
-    series, episodes, _ = sums.shape
-    rows = exactly_summable(sums.transpose(2, 0, 1).reshape(-1, episodes))
-    # Most series share their denominators.
-    distinct: dict[bytes, int] = {}
-    places = np.array([distinct.setdefault(row.tobytes(), len(distinct)) for row in rows])
-    rows, taken = rows[np.unique(places, return_index=True)[1]], counts(fingerprint, episodes)
-    drawn = np.empty((len(rows), DRAWS))
-    for draws in _blocks(episodes):
-        np.matmul(rows, taken[:, draws].astype(float, copy=False), out=drawn[:, draws])
-    divisors = {at: _defined(drawn[at]) for at in set(places[series:].tolist())}
-    result = np.empty((series, DRAWS))
-    for row, above, below in zip(result, places[:series], places[series:], strict=True):
+    """Sums of shape [series, episodes, 2] as scores of shape [series, DRAWS]."""
+    numerators, denominators = exactly_summable(sums).transpose(2, 0, 1)
+    keys = [row.tobytes() for row in denominators]
+    divisors = _divisors(fingerprint, tuple(dict.fromkeys(keys)))
+    result = _drawn(fingerprint, numerators)
+    for row, key in zip(result, keys, strict=True):
         # As `scores`, in place and row by row, so that each stays in the processor's cache.
-        np.multiply(drawn[above], 100, out=row)
-        np.divide(row, divisors[below], out=row).clip(0, 100, out=row)
+        row *= 100
+        np.divide(row, divisors[key], out=row).clip(0, 100, out=row)
     return result
+
+
+@lru_cache(maxsize=8)
+def _divisors(fingerprint: str, rows: tuple[bytes, ...]) -> dict[bytes, np.ndarray]:
+    """Most series share their denominators, and so do most submissions."""
+    drawn = _drawn(fingerprint, np.array([np.frombuffer(row) for row in rows]))
+    return dict(zip(rows, map(_defined, drawn), strict=True))
+
+
+def _drawn(fingerprint: str, rows: np.ndarray) -> np.ndarray:
+    """Each draw's total of each row, by one product."""
+    rows, taken = np.ascontiguousarray(rows), counts(fingerprint, rows.shape[1])
+    drawn = np.empty((len(rows), DRAWS))
+    for draws in _blocks(len(taken)):
+        np.matmul(rows, taken[:, draws].astype(float, copy=False), out=drawn[:, draws])
+    return drawn
 
 
 @dataclass(frozen=True)
@@ -111,8 +122,9 @@ class Sums:
 
 
 def headline_draws(fingerprint: str, sums: np.ndarray) -> np.ndarray:
-    """As `resample`. Draws are paired, so one in which a score is undefined takes the score."""
-    draws = resample(fingerprint, sums)
-    if np.isnan(draws.sum()):
-        return np.where(np.isnan(draws), scores(*sums.sum(1).T)[:, None], draws)
-    return draws
+    return filled(resample(fingerprint, sums), scores(*sums.sum(1).T)[:, None])
+
+
+def filled(draws: np.ndarray, score: np.ndarray | float) -> np.ndarray:
+    """Draws are paired, so one in which a score is undefined takes the score."""
+    return np.where(np.isnan(draws), score, draws) if np.isnan(draws.sum()) else draws

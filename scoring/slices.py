@@ -2,16 +2,54 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from ..suites import Query
+from .results import Slice
 
 BANDS = (1 / 4, 1 / 2, 1, 2, 4)
 """The edges of the distance slices, in windows."""
 WINDOW_SIDES = ("in_window", "out_of_window")
+
+
+class Layout(NamedTuple):
+    """What is the same for every submission that answers these questions."""
+
+    starts: np.ndarray
+    """The place of each episode's first question."""
+    masks: dict[str, np.ndarray]
+    """`all`, and then the slices."""
+    unscored: dict[str, Slice]
+    farthest: float
+
+
+@lru_cache(maxsize=32)
+def layout_of(queries: tuple[Query, ...], window: int) -> Layout:
+    episodes = [query.id.rpartition("/")[0] for query in queries]
+    starts = np.array([0, *(n for n in range(1, len(queries)) if episodes[n] != episodes[n - 1])])
+    masks = {"all": np.ones(len(queries), dtype=bool), **slices_of(queries, window)}
+    distances = column(queries, "distance")
+    unscored = {
+        name: Slice(
+            questions=int(mask.sum()),
+            episodes=int(np.logical_or.reduceat(mask, starts).sum()),
+            median_distance=None if name == "all" else _median(distances[mask]),
+            metrics={},
+        )
+        for name, mask in masks.items()
+    }
+    return Layout(starts, masks, unscored, np.nanmax([0, *distances]))
+
+
+def _median(distances: np.ndarray) -> float | None:
+    median = float(np.median(distances))
+    return None if math.isnan(median) else median
 
 
 def column(queries: Sequence[Query], name: str) -> np.ndarray:

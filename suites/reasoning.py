@@ -22,14 +22,7 @@ WRAPPING = (
 )
 """What some models put around the answer that follows such a block."""
 _MARK = re.compile(f"({'|'.join(map(re.escape, [*BLOCKS, *BLOCKS.values()]))})")
-_OPENERS = {mark[0] for pair in BLOCKS.items() for mark in pair}
-"""Looking for these first is far quicker than the pattern."""
-_IN_WORDS = (
-    (re.compile(r"\s*analysis(?=[A-Z])|.*assistantfinal", re.DOTALL), "assistantfinal"),
-    (re.compile(r"\s*Here(?: is|'s) my thought process:"), " my response:"),
-)
-"""How a reply starts, and what its answer follows, where only words mark them: gpt-oss without its
-special tokens, and Granite."""
+_IN_WORDS = re.compile(r"\s*(?:analysis(?=[A-Z])|(?P<granite>Here(?: is|'s) my thought process:))")
 
 
 def without_reasoning(reply: str) -> str:
@@ -60,8 +53,8 @@ def begins_in_reasoning(reply: str) -> bool:
 
 
 def has_reasoning(reply: str) -> bool:
-    marked = _with_marks(reply)
-    return any(map(marked.__contains__, _OPENERS)) and _MARK.search(marked) is not None
+    may_be_marked = "<" in reply or "[" in reply or "◁" in reply  # Far quicker than the pattern.
+    return bool(may_be_marked and _MARK.search(reply)) or _closing_words(reply) is not None
 
 
 def closing_of(text: str) -> str:
@@ -70,9 +63,18 @@ def closing_of(text: str) -> str:
     return BLOCKS.get(marks[-1], "") if marks else ""
 
 
+def _closing_words(reply: str) -> str | None:
+    """What the answer follows, where only words mark the reasoning: gpt-oss without its special
+    tokens, and Granite."""
+    if "assistantfinal" in reply:
+        return "assistantfinal"
+    if opening := _IN_WORDS.match(reply):
+        return " my response:" if opening["granite"] else "assistantfinal"
+    return None
+
+
 def _with_marks(reply: str) -> str:
-    for opening, closing in _IN_WORDS:
-        if opening.match(reply):
-            _, closed, answer = reply.rpartition(closing)
-            return f"</think>{answer}" if closed else "<think>"
-    return reply
+    if not (closing := _closing_words(reply)):
+        return reply
+    _, closed, answer = reply.rpartition(closing)
+    return f"</think>{answer}" if closed else "<think>"

@@ -49,7 +49,7 @@ class _Remembered(dict[str, T]):
 
 class _Limited(_Remembered[str]):
     def __missing__(self, text: str) -> str:
-        return super().__missing__(text) if len(self) < MOST_STEMMED else text
+        return self.setdefault(text, self._function(text)) if len(self) < MOST_STEMMED else text
 
 
 def _stem_however_short(word: str) -> str:
@@ -81,8 +81,8 @@ def _letters_of(run: re.Match[str]) -> str:
     return "".join(WORD.findall(run[0]))
 
 
-def _stems_between_spaces(text: str) -> list[str]:
-    return [stem(word) for word in WORD.findall(text.lower()) if word not in FUNCTION_WORDS]
+def _stems_between_spaces(text: str) -> tuple[str, ...]:
+    return tuple(stem(word) for word in WORD.findall(text.lower()) if word not in FUNCTION_WORDS)
 
 
 _stems_of = _Remembered(_stems_between_spaces).__getitem__

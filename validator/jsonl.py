@@ -5,13 +5,14 @@ from __future__ import annotations
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 from . import limits
 from .problems import Findings, quoted
 
+Row = TypeVar("Row")
 ONE_A_LINE = "Write one JSON object on each line: `print(json.dumps(row), file=out)`."
 MISTAKEN_FILES = (
     (rb"\x1f\x8b", "compressed", "The file is gzip-compressed. Unpack it."),
@@ -47,6 +48,9 @@ class Lines:
         """False when the file could not be read to its end."""
 
     def __iter__(self) -> Iterator[tuple[int, dict[str, Any]]]:
+        return self.read(parse)
+
+    def read(self, parse: Callable[[str], Row]) -> Iterator[tuple[int, Row]]:
         try:
             _check_file(self.path)
         except Refused as refusal:

@@ -51,9 +51,8 @@ def copied_references(share: float) -> Rule:
         copied = comparable = 0
         for query, prediction in task.pairs:
             if references := _long_references(query.answers):
-                answer = squeezed(prediction.text)
                 comparable += 1
-                copied += any(len(answer) < 1.5 * len(r) and r in answer for r in references)
+                copied += _is_copy(prediction.text, references)
         if copied >= max(ENOUGH, share * comparable):
             message = (
                 f"{copied:,} of the {comparable:,} long references are repeated word for word. "
@@ -62,6 +61,14 @@ def copied_references(share: float) -> Rule:
             yield Fault("warning", "copied-references", message)
 
     return rule
+
+
+def _is_copy(text: str, references: list[bytes]) -> bool:
+    longest = max(map(len, references))
+    if len(text) > 4 * longest and len(squeezed(text[: 2 * longest])) > 1.5 * longest:
+        return False  # Its start alone is too long.
+    answer = squeezed(text)
+    return any(len(answer) < 1.5 * len(r) and r in answer for r in references)
 
 
 @lru_cache(maxsize=2**15)

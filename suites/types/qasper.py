@@ -7,6 +7,7 @@ import string
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import filterfalse
 
 from ..answered import Answered
 from .fair_play import copied_references, empty_answers, long_answers, one_answer
@@ -21,7 +22,7 @@ def _tokens(text: str) -> list[str]:
     """After SQuAD's normalisation."""
     bare = text.lower().encode().translate(None, PUNCTUATION).decode()
     if "".join(words := bare.split()).isalnum():  # The same, in a third of the time.
-        return [word for word in words if word not in ("a", "an", "the")]
+        return list(filterfalse({"a", "an", "the"}.__contains__, words))
     return ARTICLES.sub(" ", bare).split()
 
 
