@@ -4,6 +4,7 @@ python .ci/fetch.py PACKAGE FOLDER
 """
 
 import asyncio
+import os
 import sys
 
 from rattler import VirtualPackage, install, solve
@@ -15,3 +16,4 @@ async def fetch(package: str, folder: str) -> None:
 
 
 asyncio.run(fetch(*sys.argv[1:]))
+os._exit(0)  # Rattler's threads may crash a usual exit: PyO3/pyo3-async-runtimes, issue 40.
