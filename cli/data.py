@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -96,7 +97,8 @@ def make_dialong(source: Path, out: Path, settings: dict[str, Any], workers: int
     if tally.failures:
         raise SystemExit(1)
     tell(f"The facts are model-labelled: check them in {out / 'review.csv'}.")
-    tell(f"Next: bench run --suite {out / 'suite.toml'} --system bm25 -o fresh.jsonl")
+    suite = shlex.quote(str(out / "suite.toml"))
+    tell(f"Next: bench run --suite {suite} --system bm25 -o fresh.jsonl")
 
 
 def _print_tasks(tasks: list[suites.Task]) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -45,8 +44,7 @@ def import_file(file: Path, suite: str, output: Path, **choices: Any) -> None:
     with replacing(output) as written:
         written.write(content)
     _report(imported, output)
-    named = ["--suite", suite] * Path(suite).is_file()
-    tell(f"Next: bench score {shlex.join([str(output), *named])}")
+    tell(options.score_next([output], suite))
 
 
 def _report(imported: Imported, output: Path) -> None:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import shlex
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 import click
+
+from ..suites.internal import find_suite
 
 PATH = click.Path(path_type=Path)
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -58,3 +61,9 @@ def output_format(*formats: str) -> Callable[..., Any]:
 def example(*commands: str) -> str:
     """A command's epilog."""
     return "\b\nExample:\n" + "\n".join(f"  {command}" for command in commands)
+
+
+def score_next(files: Iterable[Path], suite: str, *flags: str) -> str:
+    """The command to give next. A suite that was given by its path must be given again."""
+    again = [] if find_suite(suite) else ["--suite", suite]
+    return f"Next: bench score {shlex.join([*map(str, files), *again, *flags])}"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import shlex
 import signal
 import sys
 from collections import defaultdict
@@ -132,8 +131,8 @@ def run(
     if failed:
         raise SystemExit(1)
     if not given["name"] and not dry_run:
-        named = ["--suite", suite] * Path(suite).is_file() + ["--partial"] * bool(is_part)
-        tell(f"Next: bench score {shlex.join([*(str(m.output) for m in members), *named])}")
+        flags = ["--partial"] if is_part else []
+        tell(options.score_next((member.output for member in members), suite, *flags))
 
 
 def _print_forecast(tasks: dict[str, Forecast]) -> None:

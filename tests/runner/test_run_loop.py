@@ -1,6 +1,7 @@
 import json
 import os
 import random
+import shlex
 import signal
 import subprocess
 import sys
@@ -232,3 +233,11 @@ def test_a_bad_description_stops_the_run_before_it_starts(body, cause):
     Path("mine.py").write_text(f"{MINE}    def describe(self): return {body}")
     said = bench(RUN, "p.jsonl", code=2).stderr
     assert "describe()" in said and cause in said
+
+
+@pytest.mark.parametrize("suite", ["my suite", "my suite/suite.toml"])
+def test_the_command_to_give_next_works_as_it_is_printed(suite):
+    own_suite([sequence_row()], folder="my suite")
+    for command in ("run --system bm25 -o run.jsonl", "import run.jsonl -o imported.jsonl"):
+        advice = bench(command, ["--suite", suite]).stderr.partition("Next: bench ")[2]
+        assert "100.0" in bench(shlex.split(advice)).stdout
