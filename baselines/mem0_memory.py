@@ -58,10 +58,9 @@ class Mem0(Endpoint):
         self._spent: dict[str, float] = {}
 
     def describe(self) -> dict[str, Any]:
-        extracts = self.model is not None and self.extract
         return {
             "model": self.model or self.embedder,
-            "method": "Mem0" if extracts else "Mem0, without extraction",
+            "method": "Mem0" if self._extracts else "Mem0, without extraction",
             "query_aware": True,
             "revisions": {"mem0": version("mem0ai")},
         }
@@ -77,9 +76,8 @@ class Mem0(Endpoint):
         self._user = episode_id
 
     def read(self, text: Text) -> None:
-        extracts = self.model is not None and self.extract
         # The library dates a memory by today, so the model is told the time with each turn.
-        when = f"[{text.time}] " if extracts and text.time else ""
+        when = f"[{text.time}] " if self._extracts and text.time else ""
         messages = [
             {"role": _role(turn), "name": turn.speaker, "content": f"{when}{turn}"}
             for turn in text.turns
@@ -90,7 +88,7 @@ class Mem0(Endpoint):
                     messages[first : first + EXTRACTED_AT_ONCE],
                     user_id=self._user,
                     metadata={"time": text.time} if text.time else None,
-                    infer=extracts,
+                    infer=self._extracts,
                 )
             except Exception as error:  # Mem0 wraps what the endpoint raises.
                 is_ours = isinstance(error.__cause__, BenchError | NoReply)
@@ -121,6 +119,10 @@ class Mem0(Endpoint):
         if reply.cut:
             raise NoReply("the extracted memories were cut. Raise --set max_tokens.")
         return without_reasoning(reply.text)
+
+    @property
+    def _extracts(self) -> bool:
+        return self.model is not None and self.extract
 
     def _count(self, reply: Reply) -> None:
         self._spent |= {name: self._spent.get(name, 0) + more for name, more in reply.usage.items()}
