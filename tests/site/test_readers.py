@@ -88,6 +88,8 @@ def test_a_cost_of_0_leaves_the_axis_logarithmic(page):
 def test_a_family_is_a_curve_and_the_table_sorts_by_the_chosen_cost(page):
     page.goto("cost/")
     assert [words.rpartition(" ")[2] for words in plotted(page)["family-0"]] == ["2%", "10%", "50%"]
+    named = page.locator(".annotation-text").all_text_contents()
+    assert [name for name in named if name.startswith("family-0")] == ["family-0"]
     page.get_by_role("button", name="Budget").click()
     expect(page.locator(".lt-costs tbody tr").first).to_contain_text("2%")
 
