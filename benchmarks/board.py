@@ -67,8 +67,8 @@ def main(sources: Path, parts: list[str]) -> None:
         for number in range(100):
             made.write(root, number)
 
-        hundred = cold(folder, *score)
-        print(f"score, 100, cold: {hundred.seconds:.1f} s, {hundred.mebibytes:.0f} MiB")
+        _, hundred, _ = sorted((cold(folder, *score) for _ in range(3)), key=lambda t: t.seconds)
+        print(f"score, 100, median cold: {hundred.seconds:.1f} s, {hundred.mebibytes:.0f} MiB")
         added = made.write(root, 100)
         warm = timed(BENCH, *score)
         shutil.rmtree(added)

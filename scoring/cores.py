@@ -38,7 +38,6 @@ def on_every_core(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Re
 
 def _start_worker() -> None:
     gc.freeze()  # Otherwise each collection walks, and so copies, all that was inherited.
-    gc.set_threshold(50_000)
     _follow_the_parent()
 
 

@@ -26,13 +26,12 @@ class Estimate:
     high: float | None
 
 
-def effective_episodes(sizes: np.ndarray) -> int:
-    """How many equal episodes these are worth: `(Σn)² / Σn²` (Kish 1965). Three of 100 questions
-    beside 32 of 3 are worth five. Two or more are worth at least two."""
-    sizes = np.abs(sizes)
-    if (present := int(np.count_nonzero(sizes))) < 2:
-        return present
-    return max(2, int(float(sizes.sum()) ** 2 / float(sizes @ sizes) + 1e-6))
+def effective_episodes(sizes: np.ndarray) -> np.ndarray:
+    """How many equal episodes each row's are worth: `(Σn)² / Σn²` (Kish 1965). Three of 100
+    questions beside 32 of 3 are worth five. Two or more are worth at least two."""
+    present, squares = np.count_nonzero(sizes, -1), np.square(sizes).sum(-1)
+    worth = abs(sizes).sum(-1) ** 2 / np.where(squares > 0, squares, 1)
+    return np.where(present < 2, present, np.maximum(2, worth + 1e-6)).astype(int)
 
 
 def expanded(z: float, episodes: int) -> float:

@@ -58,7 +58,7 @@ def ranks_of(entries: Sequence[Sequence[Sums]]) -> list[Rank]:
 
 def _task(entries: list[Sums]) -> _Field:
     sums = np.array([entry.parts for entry in entries])
-    values, episodes = scores(*sums.sum(1).T), min(map(effective_episodes, sums[..., 1]))
+    values, episodes = scores(*sums.sum(1).T), int(effective_episodes(sums[..., 1]).min())
     draws = headline_draws(entries[0].fingerprint, sums)
     draws -= draws.mean(1, keepdims=True)
     differing = _differing(sums)

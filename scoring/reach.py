@@ -24,14 +24,18 @@ def reach_of(bands: Sequence[Band], chance: float, episodes: int) -> Estimate | 
     draw, in which an empty band does not fall."""
     if len(bands) < FEWEST_BANDS or (bands[0].score.low or 0) <= chance:
         return None
-    edges = [float(band.far_edge) for band in bands]
 
-    def reached(scores: np.ndarray) -> np.ndarray:
-        falls = scores[1:] - chance < (scores[0] - chance) / 2
-        return np.select(list(falls), edges[:-1], edges[-1])
+    def last_band(scores: list[np.ndarray]) -> np.ndarray:
+        near, *rest = scores
+        half = (near - chance) / 2
+        holds, last = np.ones(len(near), bool), np.zeros(len(near), np.uint8)
+        for score in rest:
+            holds &= ~(score - chance < half)
+            last += holds
+        return last[~np.isnan(near)]
 
-    value = float(reached(np.array([band.score.value for band in bands])))
-    drawn = np.array([band.draws for band in bands])
-    draws, tail = reached(drawn[:, ~np.isnan(drawn[0])]), tail_share(episodes)
-    low, high = np.quantile(draws, [tail, 1 - tail], method="nearest").tolist()
+    [own] = last_band([np.array([band.score.value]) for band in bands])
+    draws, tail = last_band([band.draws for band in bands]), tail_share(episodes)
+    ends = np.sort(draws, kind="stable")[[round(q * (len(draws) - 1)) for q in (tail, 1 - tail)]]
+    value, low, high = (float(bands[at].far_edge) for at in (own, *ends))
     return Estimate(value, min(low, value), max(high, value))

@@ -110,7 +110,7 @@ class Sums:
     @property
     def episodes(self) -> int:
         """How many equal ones they are worth."""
-        return effective_episodes(self.array[:, 1])
+        return int(effective_episodes(self.array[:, 1]))
 
     @property
     def value(self) -> float:

@@ -43,7 +43,8 @@ def score_task(task: Answered) -> Drawn | None:
     sums = np.stack([np.add.reduceat(parts * mask[:, None], starts, 1) for mask in masks.values()])
     draws = resample(key.fingerprint, sums.reshape(-1, len(starts), 2)).reshape(*sums.shape[:2], -1)
     values = scores(*np.moveaxis(sums.sum(2), -1, 0)).tolist()
-    estimates = (map(_estimate, *each) for each in zip(values, sums, draws, strict=True))
+    worth = effective_episodes(sums[..., 1]).tolist()
+    estimates = (map(_estimate, *each) for each in zip(values, draws, worth, strict=True))
     slices = {
         name: replace(unscored[name], metrics=dict(zip(measured, own, strict=True)))
         for name, own in zip(masks, estimates, strict=True)
@@ -87,10 +88,8 @@ def signature_of(task: Task, key: AnswerKey) -> str:
     return f"{task.name}={key.fingerprint},{metric},w{key.window_tokens},k{rest}"
 
 
-def _estimate(value: float, sums: np.ndarray, draws: np.ndarray) -> Estimate | None:
-    return (
-        None if math.isnan(value) else score_estimate(value, draws, effective_episodes(sums[:, 1]))
-    )
+def _estimate(value: float, draws: np.ndarray, episodes: int) -> Estimate | None:
+    return None if math.isnan(value) else score_estimate(value, draws, episodes)
 
 
 def _gap(slices: dict[str, Slice], headline: str) -> Estimate | None:

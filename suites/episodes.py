@@ -53,6 +53,9 @@ class Query:
     slices: tuple[str, ...] = ()
     """Any other slices that its recipe puts it in."""
 
+    def __hash__(self) -> int:
+        return hash(self.id)
+
     @property
     def asked(self) -> Asked:
         return Asked(self.id, self.text, self.facts)

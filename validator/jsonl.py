@@ -6,6 +6,7 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
@@ -59,9 +60,8 @@ class Lines:
         objects = 0
         # Only CR and LF end a line here; str.splitlines would also cut at U+2028 and U+0085.
         with self.path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
-            for number, line in enumerate(
-                iter(lambda: file.readline(limits.LINE_BYTES + 2), ""), 1
-            ):
+            next_line = partial(file.readline, limits.LINE_BYTES + 2)
+            for number, line in enumerate(iter(next_line, ""), 1):
                 if number > limits.LINES or self.unreadable >= limits.BAD_LINES:
                     self._stop("too-many-lines", "Too many lines, or bad lines, to go on.", number)
                     return
@@ -74,7 +74,7 @@ class Lines:
                     self.unreadable += 1
                     self.whole &= refusal.code != "cut-line"
                     while len(line) > limits.LINE_BYTES and not line.endswith("\n"):
-                        line = file.readline(limits.LINE_BYTES + 2)
+                        line = next_line()
                 else:
                     objects += 1
                     yield number, row

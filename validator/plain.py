@@ -1,4 +1,4 @@
-"""The quick way to read the usual line of predictions: a text answer, with no fault.
+"""The quick way to read the usual line of predictions, if it has no fault.
 
 It takes less than the schema allows, and never more. Any other line is read the careful way.
 """
@@ -25,7 +25,7 @@ Usage = TypedDict("Usage", {key: _number(rule) for key, rule in _COSTS.items()},
 
 class PlainLine(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     id: str
-    prediction: str
+    prediction: str | list[Annotated[int, msgspec.Meta(ge=1)]]
     usage: Usage | None = None
     fingerprint: str | None = None
     note: str | None = None
@@ -39,6 +39,9 @@ def plain_line(line: str) -> PlainLine | None:
         row = _decode(data := line.encode())
     except (msgspec.DecodeError, UnicodeError):
         return None
+    reply = row.prediction
+    if len(data) > LINE_BYTES or (isinstance(reply, list) and len(set(reply)) < len(reply)):
+        return None
     # Without a key that stood twice, or that `Usage` left out, it is written with fewer quotes.
     is_whole = msgspec.json.encode(row).count(b'"') == data.count(b'"') and rb"\u0022" not in data
-    return row if is_whole and len(data) <= LINE_BYTES else None
+    return row if is_whole else None

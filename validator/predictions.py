@@ -30,7 +30,7 @@ def read_predictions(path: Path, findings: Findings) -> PredictionFile:
     for number, row in lines.read(lambda line: plain_line(line) or parse(line)):
         if isinstance(row, PlainLine):
             reply, usage = row.prediction, cast("dict[str, Any]", row.usage or {})
-            answer = without_reasoning(reply)
+            answer = without_reasoning(reply) if isinstance(reply, str) else tuple(reply)
             prediction = Prediction(row.id, number, answer, (), usage, row.fingerprint, row.note)
         else:
             reply, prediction = row.get("prediction", ""), prediction_of(row, number, findings)
@@ -40,9 +40,11 @@ def read_predictions(path: Path, findings: Findings) -> PredictionFile:
         if (first := predictions.setdefault(prediction.id, prediction)) is not prediction:
             where = f"{quoted(first.id)} is on lines {first.line} and {number}"
             findings.error("duplicate-id", "An id stands twice. Keep one line:", number, where)
-        if isinstance(prediction.answer, str) and prediction.answer != reply:
+        if not isinstance(reply, str) or prediction.answer is None:
+            continue
+        if prediction.answer != reply:
             template_opens_reasoning |= begins_in_reasoning(reply)
-        elif isinstance(prediction.answer, str) and prediction.note == "cut":
+        elif prediction.note == "cut":
             unmarked.append(prediction)
     # Where replies begin in their reasoning, one that was cut before it closed has no answer.
     for prediction in unmarked if template_opens_reasoning else ():

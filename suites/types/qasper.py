@@ -16,14 +16,15 @@ from .task_type import TaskType
 
 PUNCTUATION = string.punctuation.encode()
 ARTICLES = re.compile(r"\b(?:an?|the)\b")
+_is_article = {"a", "an", "the"}.__contains__
 
 
 def _tokens(text: str) -> list[str]:
     """After SQuAD's normalisation."""
-    bare = text.lower().encode().translate(None, PUNCTUATION).decode()
-    if "".join(words := bare.split()).isalnum():  # The same, in a third of the time.
-        return list(filterfalse({"a", "an", "the"}.__contains__, words))
-    return ARTICLES.sub(" ", bare).split()
+    bare = text.lower().encode().translate(None, PUNCTUATION)
+    if bare.translate(None, b" \n").isalnum():  # The same, in a third of the time.
+        return list(filterfalse(_is_article, bare.decode().split()))
+    return ARTICLES.sub(" ", bare.decode()).split()
 
 
 @lru_cache(maxsize=2**15)
@@ -33,11 +34,10 @@ def _reference(text: str) -> tuple[dict[object, int], int]:
 
 
 def f1(answer: str, references: Sequence[object]) -> float:
-    tokens = _tokens(answer)
-    return max(
-        f_measure(overlap(tokens, wanted), len(tokens), length)
-        for wanted, length in map(_reference, references)
-    )
+    tokens, best = _tokens(answer), 0.0
+    for wanted, length in map(_reference, references):
+        best = max(best, f_measure(overlap(tokens, wanted), len(tokens), length))
+    return best
 
 
 def measure(task: Answered) -> dict[str, Parts]:

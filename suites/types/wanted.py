@@ -32,7 +32,7 @@ class Pool:
 
     def total(self, held: Set[str]) -> float:
         """The sum of `share_held` over the questions. `fsum` is the same in any order."""
-        single = fsum(self._worth[stem] for stem in self._worth.keys() & held)
+        single = fsum(map(self._worth.__getitem__, self._worth.keys() & held))
         return single + (self._several.total(held) if self._several else 0)
 
 

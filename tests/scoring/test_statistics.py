@@ -5,7 +5,7 @@ from scipy import stats
 from longturn.scoring import Rank, resampling
 from longturn.scoring.comparison import compare_sums
 from longturn.scoring.intervals import gap_estimate, percentiles, score_estimate, tail_share, wilson
-from longturn.scoring.ranks import ranks_of
+from longturn.scoring.ranks import _largest_t, ranks_of
 from longturn.scoring.resampling import DRAWS, Sums, counts, resample
 from longturn.suites import Suite
 
@@ -215,11 +215,30 @@ def test_the_ranks_of_twelve_equal_systems_all_hold_93_times_in_100(shape, share
     assert held / 400 >= 0.93
 
 
+@pytest.mark.parametrize("size", [1, 2, 3, 40, DRAWS])
+@pytest.mark.parametrize("tail", [0, 0.001, 0.025, 0.4, 0.5])
+@pytest.mark.parametrize("decimals", [1, 9])
+def test_sorting_only_the_tails_gives_numpys_percentiles(size, tail, decimals):
+    draws = np.random.default_rng(size).normal(size=size).round(decimals)
+    assert percentiles(draws, tail) == pytest.approx(np.quantile(draws, [tail, 1 - tail]))
+
+
+@pytest.mark.parametrize("entries", [2, 3, 30])
+def test_skipping_pairs_gives_the_largest_t_of_them_all(entries):
+    random = np.random.default_rng(entries)
+    centred = random.normal(size=(entries, DRAWS)) * random.uniform(0.1, 3, (entries, 1))
+    differences = centred[:, None] - centred
+    weights = 1 / (differences.std(-1) + np.diag([np.inf] * entries))
+    largest = abs(differences * weights[..., None]).max((0, 1))
+    assert _largest_t(centred, weights) == pytest.approx(np.quantile(largest, 0.95), rel=1e-5)
+
+
 def test_many_episodes_get_the_same_draws_from_a_smaller_table(monkeypatch):
     sums = np.random.default_rng(0).random((3, 300, 2)) + np.array([0, 1])
     in_blocks = resample("blocks", sums)
     assert counts("blocks", 300).nbytes == 300 * DRAWS
     counts.cache_clear()
+    resampling._divisors.cache_clear()
     monkeypatch.setattr(resampling, "CELLS", 2**30)
     assert (resample("blocks", sums) == in_blocks).all()
     counts.cache_clear()

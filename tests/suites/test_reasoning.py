@@ -1,6 +1,7 @@
 import pytest
 
 from longturn.runner import without_reasoning
+from longturn.suites.reasoning import BLOCKS
 from support import own_suite, scored, sequence_row, write_rows
 
 CHANNEL = "<|channel|>analysis<|message|>{}<|end|><|start|>assistant<|channel|>final<|message|>{}"
@@ -36,6 +37,12 @@ def test_only_what_follows_the_reasoning_is_the_answer(style):
 @pytest.mark.parametrize("style", [style for style in STYLES if not style.startswith("{}")])
 def test_unfinished_reasoning_is_no_answer(style):
     assert without_reasoning(style.partition("{}")[0] + "Maybe 482913").strip() == ""
+
+
+@pytest.mark.parametrize(("opening", "closing"), BLOCKS.items())
+def test_either_mark_of_any_block_is_seen_alone(opening, closing):
+    assert without_reasoning(f"Maybe 482913?{closing}111111") == "111111"
+    assert without_reasoning(f"{opening}Maybe 482913?") == ""
 
 
 @pytest.mark.parametrize("reply", ["  analysis of variance", "I think so.", "<answer>1</answer> "])
