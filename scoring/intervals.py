@@ -15,6 +15,7 @@ NOISE = 1e-7
 """Scores that are closer than this are equal."""
 FEW_EPISODES = 30
 FEW_DIFFERING = 5
+SAMPLE, SPARE = 256, 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,22 +47,26 @@ def tail_share(episodes: int) -> float:
 
 
 def percentiles(draws: np.ndarray, tail: float) -> tuple[float, float]:
-    """The plain percentile interval, interpolated as `numpy.quantile` does."""
-    last = len(draws) - 1
-    low, high = tail * last, (1 - tail) * last
-    first, second = int(low), int(high)
-    # Only the tails need sorting. One call with both places would take longer than a whole sort.
-    ordered = np.partition(draws, min(first + 1, last))
-    ordered[: first + 1].sort()
-    if second > first + 1:
-        ordered[first + 2 :].partition(second - first - 2)
-    ordered[second + 1 :].sort()
+    """The plain percentile interval, interpolated as `numpy.quantile` does.
 
-    def at(place: float, below: int) -> float:
-        lower, upper = ordered.item(below), ordered.item(min(below + 1, last))
-        return lower + (place - below) * (upper - lower)
+    Only the tails are sorted, and a sample tells where to cut them off. `numpy.partition` takes up
+    to five times as long.
+    """
+    below, rest = divmod(tail * (len(draws) - 1), 1)
+    wanted = min(int(below) + 2, len(draws))
+    sample = np.sort(draws[:SAMPLE])
+    cut = min(int(tail * len(sample)) + SPARE, len(sample) - 1)
+    low, high = draws.compress(draws <= sample[cut]), draws.compress(draws >= sample[-1 - cut])
+    if min(len(low), len(high)) < wanted:
+        low = high = draws.copy()
+    low.sort()
+    high.sort()
 
-    return at(low, first), at(high, second)
+    def end(inward: np.ndarray) -> float:
+        outer, inner = inward.item(int(below)), inward.item(wanted - 1)
+        return outer + rest * (inner - outer)
+
+    return end(low), end(high[::-1])
 
 
 def wilson(share: float, size: float) -> tuple[float, float]:
