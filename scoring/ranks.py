@@ -21,6 +21,8 @@ from .results import Rank
 
 BLOCK = 2**16
 """Differences computed at once: few enough to stay in the processor's cache."""
+GLANCE = 500
+"""Enough draws to see whether a pair's difference varies at all."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ def _task(entries: list[Sums]) -> _Field:
     draws = headline_draws(entries[0].fingerprint, sums)
     draws -= draws.mean(1, keepdims=True)
     differing = _differing(sums)
-    blind = (differing < FEW_DIFFERING) | (_standard_errors(draws) <= 1e-4)
+    blind = (differing < FEW_DIFFERING) | (_standard_errors(draws[:, :GLANCE]) <= 1e-4)
     return _Field(values, draws, episodes, differing, blind * unseen_margin(episodes))
 
 
@@ -91,7 +93,7 @@ def _mean(tasks: list[list[Sums]]) -> _Field:
 
 
 def _standard_errors(centred: np.ndarray) -> np.ndarray:
-    covariance = centred @ centred.T / DRAWS
+    covariance = centred @ centred.T / centred.shape[1]
     variance = np.diag(covariance)
     return np.sqrt(np.maximum(variance[:, None] + variance - 2 * covariance, 0))
 
@@ -110,11 +112,13 @@ def _critical_value(field: _Field, weights: np.ndarray) -> float:
 def _largest_t(centred: np.ndarray, weights: np.ndarray) -> float:
     """The 95th percentile of each draw's largest `t`, without working out every pair's.
 
-    Of two entries, one strays from the draw's mean by at least half their difference. So an entry
-    is looked at only where twice its straying could beat the largest `t` that is known so far.
+    The pair that each draw moves farthest apart gives that percentile a floor, and no `t` under it
+    matters. Of two entries, one strays from the draw's mean by at least half their difference. So
+    an entry is looked at only where twice its straying could beat what is known so far.
     """
     draws, weights = centred.T.astype(np.float32, order="C"), weights.astype(np.float32)
-    mean, most = centred.mean(0), np.zeros(DRAWS, dtype=np.float32)
+    farthest = np.ptp(draws, 1) * weights[draws.argmax(1), draws.argmin(1)]
+    mean, most = centred.mean(0), np.full(DRAWS, np.quantile(farthest, 0.95, method="lower"))
     for entry, own in enumerate(weights):
         likely = np.flatnonzero(2 * own.max() * abs(centred[entry] - mean) > most)
         for block in np.array_split(likely, 1 + len(likely) * len(own) // BLOCK):
