@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import io
 import sys
@@ -32,6 +33,7 @@ class _Bench(click.Group):
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
         gc.set_threshold(50_000)  # Scoring makes millions of small objects, and no cycles.
+        atexit.register(gc.freeze)  # Nor need Python look for any as it ends.
         try:
             return super().invoke(ctx)
         except InvalidSubmission as invalid:

@@ -45,10 +45,11 @@ def assess(
     Scores are cached by the content of its files, the data's fingerprints and the metrics'
     versions. An invalid one gives an entry with errors and no scores.
     """
-    entries = {path: _recalled(path, suite, partial) for path in paths}
-    new = [path for path, entry in entries.items() if entry is None]
-    scored = iter(on_every_core(bound(_scored_anew, suite=suite, partial=partial), new))
-    return [entry or next(scored) for entry in entries.values()]
+    return on_every_core(bound(_assessed, suite=suite, partial=partial), list(dict.fromkeys(paths)))
+
+
+def _assessed(path: Path, suite: Suite | Path | str | None, partial: bool) -> Entry:
+    return _recalled(path, suite, partial) or _scored_anew(path, suite, partial)
 
 
 def _recalled(path: Path, suite: Suite | Path | str | None, partial: bool) -> Entry | None:

@@ -13,6 +13,8 @@ from .intervals import effective_episodes
 DRAWS = 10_000
 CELLS = 2**21
 """Episodes by draws, at once. A larger table of counts has a byte a cell, and is used in blocks."""
+PICKS = 2**16
+"""Made at once: few enough to stay in the processor's cache."""
 NOTHING = 1e-9
 """What rounding may leave of a sum that is 0."""
 
@@ -29,7 +31,7 @@ def counts(fingerprint: str, episodes: int) -> np.ndarray:
     fixed for good, and the site's compare page can repeat it (`site/assets/bootstrap.js`).
     """
     taken = np.empty((episodes, DRAWS), float if episodes * DRAWS <= CELLS else np.uint8)
-    for draws in _blocks(episodes):
+    for draws in _blocks(episodes, PICKS):
         count = draws.stop - draws.start
         picks = np.arange(draws.start * episodes, draws.stop * episodes).astype(np.uint32)
         picks = picks * 0x9E3779B9 + seed_of(fingerprint)
@@ -41,8 +43,8 @@ def counts(fingerprint: str, episodes: int) -> np.ndarray:
     return taken
 
 
-def _blocks(episodes: int) -> list[slice]:
-    size = max(1, CELLS // episodes)
+def _blocks(episodes: int, cells: int) -> list[slice]:
+    size = max(1, cells // episodes)
     return [slice(first, min(first + size, DRAWS)) for first in range(0, DRAWS, size)]
 
 
@@ -87,7 +89,7 @@ def _drawn(fingerprint: str, rows: np.ndarray) -> np.ndarray:
     """Each draw's total of each row, by one product."""
     rows, taken = np.ascontiguousarray(rows), counts(fingerprint, rows.shape[1])
     drawn = np.empty((len(rows), DRAWS))
-    for draws in _blocks(len(taken)):
+    for draws in _blocks(len(taken), CELLS):
         np.matmul(rows, taken[:, draws].astype(float, copy=False), out=drawn[:, draws])
     return drawn
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from itertools import chain, filterfalse, starmap
 
 from ..suites import AnswerKey, Suite, answer_key
 from ..suites.internal import CHANGED_REFERENCE, Answered, Prediction
@@ -89,15 +90,12 @@ def _check_task(task: Answered, findings: Findings) -> list[str]:
     """Check each line, and return the ids that are missing."""
     queries = {query.id: query for query in task.key.queries}
     missing = [id for id in queries if id not in task.predictions]
-    unknown = 0
-    for id, prediction in task.predictions.items():
-        if id in queries:
-            findings.add(task.task.kind.form.faults(queries[id], prediction))
-            continue
-        unknown += 1
-        near = get_close_matches(id[:200], missing or queries, 1, 0) if unknown <= SHOWN else [""]
-        detail = f"{quoted(id)} (nearest: {near[0]})"
-        findings.error("unknown-id", "The suite has no such question:", prediction.line, detail)
+    known = [(queries[id], each) for id, each in task.predictions.items() if id in queries]
+    findings.add(chain.from_iterable(starmap(task.task.kind.form.faults, known)))
+    for seen, id in enumerate(filterfalse(queries.__contains__, task.predictions)):
+        near = get_close_matches(id[:200], missing or queries, 1, 0) if seen < SHOWN else [""]
+        line, detail = task.predictions[id].line, f"{quoted(id)} (nearest: {near[0]})"
+        findings.error("unknown-id", "The suite has no such question:", line, detail)
     return missing
 
 

@@ -17,7 +17,8 @@ NOTES = {
 
 
 def noted_answers(task: Answered) -> Iterator[Fault]:
+    noted = [prediction for _, prediction in task.pairs if prediction.note]
     for note, what in NOTES.items():
-        if lines := [prediction.line for _, prediction in task.pairs if prediction.note == note]:
+        if lines := [prediction.line for prediction in noted if prediction.note == note]:
             message = f"{len(lines):,} of {len(task.pairs):,} replies {what}."
             yield Fault("warning", note, message, min(lines))

@@ -18,7 +18,8 @@ STUFFED_CHARACTERS = 10_000
 
 
 def one_answer(task: Answered) -> Iterator[Fault]:
-    answers = [task.task.kind.form.gist(prediction) for _, prediction in task.pairs]
+    gist = task.task.kind.form.gist
+    answers = [gist(prediction) for _, prediction in task.pairs]
     [(commonest, count)] = Counter(answers).most_common(1)
     if commonest.strip() and count >= max(ENOUGH, 0.9 * len(answers)):
         message = f"{count:,} of {len(answers):,} answers are the same."
@@ -48,14 +49,15 @@ def copied_references(share: float) -> Rule:
     """`share` is that of the long references which no honest system repeats word for word."""
 
     def rule(task: Answered) -> Iterator[Fault]:
-        copied = comparable = 0
-        for query, prediction in task.pairs:
-            if references := _long_references(query.answers):
-                comparable += 1
-                copied += _is_copy(prediction.text, references)
-        if copied >= max(ENOUGH, share * comparable):
+        pairs = [(p, long) for q, p in task.pairs if (long := _long_references(q.answers))]
+        copied, enough = len(pairs), max(ENOUGH, share * len(pairs))
+        for prediction, references in pairs:
+            copied -= not _is_copy(prediction.text, references)
+            if copied < enough:
+                return
+        if pairs:
             message = (
-                f"{copied:,} of the {comparable:,} long references are repeated word for word. "
+                f"{copied:,} of the {len(pairs):,} long references are repeated word for word. "
                 "The answers may be copied from them."
             )
             yield Fault("warning", "copied-references", message)
