@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import string
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import TypeVar
 
@@ -47,9 +47,8 @@ class _Remembered(dict[str, T]):
         return result
 
 
-class _Limited(_Remembered[str]):
-    def __missing__(self, text: str) -> str:
-        return self.setdefault(text, self._function(text)) if len(self) < MOST_STEMMED else text
+def remembered(function: Callable[[str], T]) -> Callable[[str], T]:
+    return _Remembered(function).__getitem__
 
 
 def _stem_however_short(word: str) -> str:
@@ -61,13 +60,24 @@ def _stem(word: str) -> str:
     return stem_however_short(word) if len(word) > 3 else word
 
 
-stem_however_short: Stemmer = _Remembered(_stem_however_short).__getitem__
-stem: Stemmer = _Remembered(_stem).__getitem__
+stem_however_short: Stemmer = remembered(_stem_however_short)
+stem: Stemmer = remembered(_stem)
 
 
-def limited(stemmer: Stemmer) -> Stemmer:
-    """One that, after `MOST_STEMMED` different words, leaves any other as it is."""
-    return _Limited(stemmer).__getitem__
+def limited(
+    stemmed: Callable[[str], T], unstemmed: Callable[[str], T], answers: Sequence[str]
+) -> Callable[[str], T]:
+    """`stemmed` for the first `MOST_STEMMED` different words of these answers, then `unstemmed`."""
+    if sum(map(len, answers)) < 4 * MOST_STEMMED:
+        return stemmed  # So short a text has no room for them, and counting takes time.
+    known: dict[str, T] = {}
+
+    def either(word: str) -> T:
+        if word not in known and len(known) < MOST_STEMMED:
+            known[word] = stemmed(word)
+        return known[word] if word in known else unstemmed(word)
+
+    return remembered(either)
 
 
 def squeezed(text: str) -> bytes:
@@ -85,7 +95,7 @@ def _stems_between_spaces(text: str) -> tuple[str, ...]:
     return tuple(stem(word) for word in WORD.findall(text.lower()) if word not in FUNCTION_WORDS)
 
 
-_stems_of = _Remembered(_stems_between_spaces).__getitem__
+_stems_of = remembered(_stems_between_spaces)
 
 
 def content_stems(text: str) -> list[str]:

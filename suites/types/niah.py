@@ -42,6 +42,8 @@ def strict_recall(answer: str, references: Sequence[object]) -> float:
         return bool(STARTS.match(text, start) and ENDS.match(text, end)) and not inside
 
     found = [each for each in wanted if any(is_whole(*span) for span in _places(each, text))]
+    if not found:
+        return 0.0
     given = {match[0] for form in forms for match in form.finditer(text) if is_whole(*match.span())}
     return len(found) / max(len(wanted), len(given.union(found)))
 

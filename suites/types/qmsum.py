@@ -1,54 +1,32 @@
-"""Summaries of meetings, scored by ROUGE (Lin 2004) as `rouge-score` has it, with its stemmer."""
+"""Summaries of meetings, scored by ROUGE."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Sequence
 from functools import lru_cache
-from itertools import pairwise
 from math import cbrt, prod
+from typing import TYPE_CHECKING
 
 from ..answered import Answered
-from ..words import Stemmer, limited, stem
 from .fair_play import copied_references, empty_answers, long_answers, one_answer
-from .parts import Parts, f_measure, mean_of, overlap
+from .parts import Parts, mean_of
 from .task_type import TaskType
 
-SPACE_FOR_THE_REST = bytes(c if c < 128 and chr(c).isalnum() else 32 for c in range(256))
+if TYPE_CHECKING:
+    from .rouge import Rouge
 
 
-def _stems(text: str, stemmer: Stemmer = stem) -> list[str]:
-    return list(map(stemmer, text.lower().encode().translate(SPACE_FOR_THE_REST).decode().split()))
+@lru_cache(maxsize=8)
+def _rouge(references: tuple[tuple[object, ...], ...]) -> Rouge:
+    from .rouge import Rouge
 
-
-@lru_cache(maxsize=2**12)
-def _reference(text: str) -> tuple[list[str], dict[object, int], dict[object, int]]:
-    stems = _stems(text)
-    return stems, dict(Counter(stems)), dict(Counter(pairwise(stems)))
-
-
-def rouge(answer: str, references: Sequence[object], stemmer: Stemmer = stem) -> list[float]:
-    """ROUGE-1, ROUGE-2 and ROUGE-L, each against its best reference."""
-    from rapidfuzz.distance import LCSseq
-
-    stems = _stems(answer, stemmer)
-    each = [
-        (
-            f_measure(overlap(stems, singles), len(stems), len(wanted)),
-            f_measure(overlap(pairwise(stems), pairs), len(stems) - 1, len(wanted) - 1),
-            f_measure(LCSseq.similarity(stems, wanted), len(stems), len(wanted)),
-        )
-        for wanted, singles, pairs in map(_reference, references)
-    ]
-    return [max(column) for column in zip(*each, strict=True)]
+    return Rouge(references)
 
 
 def measure(task: Answered) -> dict[str, Parts]:
-    stemmer = limited(stem)
-    each = [rouge(p.text, query.answers, stemmer) for query, p in task.pairs]
-    one, two, longest = zip(*each, strict=True)
+    rouge = _rouge(tuple(query.answers for query, _ in task.pairs))
+    one, two, longest = rouge.of([prediction.text for _, prediction in task.pairs]).tolist()
     return {
-        "rouge": mean_of([cbrt(prod(three)) for three in each]),
+        "rouge": mean_of([cbrt(prod(three)) for three in zip(one, two, longest, strict=True)]),
         "rouge1": mean_of(one),
         "rouge2": mean_of(two),
         "rougeL": mean_of(longest),

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from rouge_score.rouge_scorer import RougeScorer
 
 from longturn.suites import Query, answer_key, load_suite, read_episodes, words
+from longturn.suites.types import rouge
 from longturn.suites.types.niah import strict_recall
 from longturn.suites.types.prefeval import Preferences, held_by
 from longturn.suites.types.qasper import f1
-from longturn.suites.types.qmsum import rouge
 from longturn.suites.words import FUNCTION_WORDS, WORD
 from support import own_suite, read_rows, right_rows, scored, sequence_row, write_rows
 
@@ -54,12 +54,22 @@ WORDS = [
 SENTENCES = st.lists(st.sampled_from(WORDS) | st.text(max_size=8), max_size=25).map(" ".join)
 
 
+QUESTIONS = st.tuples(SENTENCES, st.lists(SENTENCES, min_size=1, max_size=3))
+
+
 @settings(max_examples=400)
-@given(SENTENCES, st.lists(SENTENCES, min_size=1, max_size=3))
-def test_rouge_equals_rouge_score(answer, references):
+@given(st.lists(QUESTIONS, min_size=1, max_size=3), st.sampled_from([3, rouge.BLOCK]))
+def test_rouge_equals_rouge_score(questions, block):
     scorer = RougeScorer(["rouge1", "rouge2", "rougeL"], use_stemmer=True)
-    theirs = [score.fmeasure for score in scorer.score_multi(references, answer).values()]
-    assert rouge(answer, references) == pytest.approx(theirs, abs=1e-12)
+    theirs = [
+        [score.fmeasure for score in scorer.score_multi(references, answer).values()]
+        for answer, references in questions
+    ]
+    answers, references = zip(*questions, strict=True)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(rouge, "BLOCK", block)
+        ours = rouge.Rouge(references).of(answers).T
+    assert ours == pytest.approx(np.array(theirs), abs=1e-12)
 
 
 def test_rouge_is_the_geometric_mean_of_each_question():
