@@ -15,7 +15,8 @@ NOISE = 1e-7
 """Scores that are closer than this are equal."""
 FEW_EPISODES = 30
 FEW_DIFFERING = 5
-SAMPLE, SPARE = 256, 6
+SAMPLE, SPARE = 256, 8
+"""The draws that show where a tail ends, and how many more than their tail are taken."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,10 +58,10 @@ def percentiles(draws: np.ndarray, tail: float) -> tuple[float, float]:
     sample = np.sort(draws[:SAMPLE])
     cut = min(int(tail * len(sample)) + SPARE, len(sample) - 1)
     low, high = draws.compress(draws <= sample[cut]), draws.compress(draws >= sample[-1 - cut])
-    if min(len(low), len(high)) < wanted:
-        low = high = draws.copy()
     low.sort()
     high.sort()
+    if min(len(low), len(high)) < wanted:
+        low = high = np.sort(draws)
 
     def end(inward: np.ndarray) -> float:
         outer, inner = inward.item(int(below)), inward.item(wanted - 1)

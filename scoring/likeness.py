@@ -24,7 +24,7 @@ NEAR = 0.85
 def sketch(task: Answered, scores: np.ndarray) -> bytes:
     """A hash of each mistake. It is 0 for a right answer, and for one that is given repeatedly."""
     places = np.linspace(0, len(scores) - 1, min(SKETCHED, len(scores))).astype(int)
-    answers = (task.task.kind.form.gist(task.pairs[place][1]) for place in places)
+    answers = map(task.task.kind.form.gist, [task.pairs[at][1] for at in places.tolist()])
     hashes = np.array([zlib.crc32(squeezed(answer)) for answer in answers], "<u4")
     _, which, times = np.unique(hashes, return_inverse=True, return_counts=True)
     return (hashes * ((scores[places] < 99.99) & (times[which] <= 2))).astype("<u4").tobytes()

@@ -11,10 +11,9 @@ import numpy as np
 from .intervals import effective_episodes
 
 DRAWS = 10_000
-CELLS = 2**21
-"""Episodes by draws, at once. A larger table of counts has a byte a cell, and is used in blocks."""
-PICKS = 2**16
-"""Made at once: few enough to stay in the processor's cache."""
+CELLS = 2**16
+"""Episodes by draws, at once: few enough to stay in the processor's cache."""
+FEWEST_DRAWS = 100
 NOTHING = 1e-9
 """What rounding may leave of a sum that is 0."""
 
@@ -30,8 +29,8 @@ def counts(fingerprint: str, episodes: int) -> np.ndarray:
     Pick `i` is MurmurHash3's finaliser of `seed + i·0x9E3779B9`. Unlike NumPy's generators, that is
     fixed for good, and the site's compare page can repeat it (`site/assets/bootstrap.js`).
     """
-    taken = np.empty((episodes, DRAWS), float if episodes * DRAWS <= CELLS else np.uint8)
-    for draws in _blocks(episodes, PICKS):
+    taken = np.empty((episodes, DRAWS), np.uint8)
+    for draws in _blocks(episodes):
         count = draws.stop - draws.start
         picks = np.arange(draws.start * episodes, draws.stop * episodes).astype(np.uint32)
         picks = picks * 0x9E3779B9 + seed_of(fingerprint)
@@ -43,8 +42,8 @@ def counts(fingerprint: str, episodes: int) -> np.ndarray:
     return taken
 
 
-def _blocks(episodes: int, cells: int) -> list[slice]:
-    size = max(1, cells // episodes)
+def _blocks(episodes: int) -> list[slice]:
+    size = max(FEWEST_DRAWS, CELLS // episodes)
     return [slice(first, min(first + size, DRAWS)) for first in range(0, DRAWS, size)]
 
 
@@ -86,11 +85,11 @@ def _divisors(fingerprint: str, rows: tuple[bytes, ...]) -> dict[bytes, np.ndarr
 
 
 def _drawn(fingerprint: str, rows: np.ndarray) -> np.ndarray:
-    """Each draw's total of each row, by one product."""
+    """Each draw's total of each row."""
     rows, taken = np.ascontiguousarray(rows), counts(fingerprint, rows.shape[1])
     drawn = np.empty((len(rows), DRAWS))
-    for draws in _blocks(len(taken), CELLS):
-        np.matmul(rows, taken[:, draws].astype(float, copy=False), out=drawn[:, draws])
+    for draws in _blocks(len(taken)):
+        np.matmul(rows, taken[:, draws].astype(float), out=drawn[:, draws])
     return drawn
 
 

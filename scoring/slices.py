@@ -23,8 +23,10 @@ class Layout(NamedTuple):
 
     starts: np.ndarray
     """The place of each episode's first question."""
-    masks: dict[str, np.ndarray]
-    """`all`, and then the slices."""
+    masks: np.ndarray
+    """[subsets, questions]. Slices that hold the same questions share one."""
+    places: dict[str, int]
+    """The subset of `all`, and then of each slice."""
     unscored: dict[str, Slice]
     farthest: float
 
@@ -44,7 +46,11 @@ def layout_of(queries: tuple[Query, ...], window: int) -> Layout:
         )
         for name, mask in masks.items()
     }
-    return Layout(starts, masks, unscored, np.nanmax([0, *distances]))
+    subsets = {mask.tobytes(): mask for mask in masks.values()}
+    places = {name: list(subsets).index(mask.tobytes()) for name, mask in masks.items()}
+    return Layout(
+        starts, np.array([*subsets.values()]), places, unscored, np.nanmax([0, *distances])
+    )
 
 
 def _median(distances: np.ndarray) -> float | None:

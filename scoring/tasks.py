@@ -37,21 +37,20 @@ def score_task(task: Answered) -> Drawn | None:
     if headline not in measured or sum(measured[headline][1]) <= NOTHING:
         return None
     parts = np.array(list(measured.values()), dtype=float).mT  # [metrics, questions, 2]
-    starts, masks, unscored, farthest = layout_of(queries, key.window_tokens)
+    starts, masks, places, unscored, farthest = layout_of(queries, key.window_tokens)
 
-    # [slices, metrics, episodes, 2], and its draws: [slices, metrics, DRAWS]
-    sums = np.stack([np.add.reduceat(parts * mask[:, None], starts, 1) for mask in masks.values()])
+    # [subsets, metrics, episodes, 2], and its draws: [subsets, metrics, DRAWS]
+    sums = np.stack([np.add.reduceat(parts * mask[:, None], starts, 1) for mask in masks])
     draws = resample(key.fingerprint, sums.reshape(-1, len(starts), 2)).reshape(*sums.shape[:2], -1)
     values = scores(*np.moveaxis(sums.sum(2), -1, 0)).tolist()
     worth = effective_episodes(sums[..., 1]).tolist()
-    estimates = (map(_estimate, *each) for each in zip(values, draws, worth, strict=True))
+    estimates = [list(map(_estimate, *each)) for each in zip(values, draws, worth, strict=True)]
     slices = {
-        name: replace(unscored[name], metrics=dict(zip(measured, own, strict=True)))
-        for name, own in zip(masks, estimates, strict=True)
+        name: replace(unscored[name], metrics=dict(zip(measured, estimates[at], strict=True)))
+        for name, at in places.items()
     }
 
     lead = list(measured).index(headline)
-    places = {name: at for at, name in enumerate(masks)}
     bands = [
         Band(min(edge, farthest), score, draws[places[name], lead])
         for name, (_, edge) in distance_bands(key.window_tokens).items()

@@ -223,6 +223,11 @@ def test_sorting_only_the_tails_gives_numpys_percentiles(size, tail, decimals):
     assert percentiles(draws, tail) == pytest.approx(np.quantile(draws, [tail, 1 - tail]))
 
 
+def test_so_it_does_where_the_first_draws_are_the_lowest():
+    draws = np.arange(DRAWS, dtype=float)
+    assert percentiles(draws, 0.025) == pytest.approx(np.quantile(draws, [0.025, 0.975]))
+
+
 @pytest.mark.parametrize("entries", [2, 3, 30])
 def test_skipping_pairs_gives_the_largest_t_of_them_all(entries):
     random = np.random.default_rng(entries)
@@ -233,7 +238,7 @@ def test_skipping_pairs_gives_the_largest_t_of_them_all(entries):
     assert _largest_t(centred, weights) == pytest.approx(np.quantile(largest, 0.95), rel=1e-5)
 
 
-def test_many_episodes_get_the_same_draws_from_a_smaller_table(monkeypatch):
+def test_draws_are_the_same_in_blocks_and_at_once(monkeypatch):
     sums = np.random.default_rng(0).random((3, 300, 2)) + np.array([0, 1])
     in_blocks = resample("blocks", sums)
     assert counts("blocks", 300).nbytes == 300 * DRAWS
