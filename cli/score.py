@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import asdict
 from pathlib import Path
 
 import click
+import msgspec
 
 from ..validator.internal import expand
 from . import options
 from .problems import print_problems
-from .terminal import say, say_json, tell
+from .terminal import say, say_encoded, say_json, tell
 
 
 @click.command(
@@ -32,7 +32,7 @@ def score(paths: list[Path], suite: str | None, partial: bool, form: str) -> Non
     for entry in [*(entry for board in boards for entry in board.entries), *invalid]:
         print_problems(entry.problems, tell)
     if form == "json":
-        say_json(json.loads(export.as_json(boards)), indent=None)
+        say_encoded(msgspec.json.format(export.as_json(boards), indent=0).decode())
     elif form == "csv":
         click.echo(export.as_csv(boards), nl=False)
     else:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -26,7 +27,13 @@ def tell(text: object) -> None:
 
 
 def say_json(value: object, indent: int | None = 2) -> None:
-    click.echo(json.dumps(value, indent=indent, allow_nan=False).replace("##[", "#\\u0023["))
+    say_encoded(json.dumps(value, indent=indent, allow_nan=False))
+
+
+def say_encoded(document: str) -> None:
+    """JSON, in ASCII."""
+    plain = re.sub("[^\n -~]+", lambda run: json.dumps(run[0])[1:-1], document)
+    click.echo(plain.replace("##[", "#\\u0023["))
 
 
 def counted(number: int, noun: str) -> str:

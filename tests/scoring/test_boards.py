@@ -114,6 +114,13 @@ def test_a_name_stays_text_in_every_format(form, wanted):
     assert "\x1b" not in output
 
 
+def test_the_json_is_ascii_that_no_log_or_terminal_obeys():
+    method = "é😀 \x9b2J \u202e ##[error]x"
+    printed = bench("score", [submitted(right_rows(), method=method)], "--format json").stdout
+    assert printed.isascii() and "##[" not in printed
+    assert json.loads(printed)["boards"][0]["entries"][0]["metadata"]["method"] == method
+
+
 def test_the_csv_holds_the_numbers_of_the_json(demo_rows):
     rows = list(csv.DictReader(bench("score --format csv", demo_rows).stdout.splitlines()))
     for row, entry in zip(rows, scored(demo_rows)["entries"], strict=True):
