@@ -20,6 +20,11 @@ def cold(folder: Path, *command: object) -> Timed:
     return timed(BENCH, *command)
 
 
+def middle(runs: list[Timed]) -> Timed:
+    """Of two in the middle, the slower."""
+    return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
+
+
 def write_references(made: Submissions, folder: Path) -> None:
     folder.mkdir()
     for key, _ in made.tasks:
@@ -67,20 +72,24 @@ def main(sources: Path, parts: list[str]) -> None:
         for number in range(100):
             made.write(root, number)
 
-        _, hundred, _ = sorted((cold(folder, *score) for _ in range(3)), key=lambda t: t.seconds)
-        print(f"score, 100, median cold: {hundred.seconds:.1f} s, {hundred.mebibytes:.0f} MiB")
-        added = made.write(root, 100)
-        warm = timed(BENCH, *score)
-        shutil.rmtree(added)
-        print(f"one more: {warm.seconds:.1f} s, {warm.seconds / hundred.seconds:.2f} of a cold run")
-
+        runs = [cold(folder, *score) for _ in range(3)]
         if "peer" in parts:
             write_references(made, folder / "references")
             peer = timed(
                 sys.executable, Path(__file__).with_name("peer.py"), folder / "references", root
             )
-            print(f"peer: {peer.seconds:.1f} s, {peer.seconds / hundred.seconds:.1f} times as long")
-            print(f"largest difference in a score: {largest_disagreement(hundred, peer):.1e}")
+            runs += [cold(folder, *score) for _ in range(3)]  # The machine's load drifts.
+            ratio = peer.seconds / middle(runs).seconds
+            print(f"peer: {peer.seconds:.1f} s, {ratio:.1f} times as long")
+            print(f"largest difference in a score: {largest_disagreement(runs[0], peer):.1e}")
+
+        hundred = middle(runs)
+        print(f"score, 100, cold: {hundred.seconds:.1f} s, {hundred.mebibytes:.0f} MiB, ", end="")
+        print("of", *(f"{run.seconds:.1f}" for run in runs))
+        added = made.write(root, 100)
+        warm = timed(BENCH, *score)
+        shutil.rmtree(added)
+        print(f"one more: {warm.seconds:.1f} s, {warm.seconds / hundred.seconds:.2f} of a cold run")
 
         if "site" not in parts and "scale" not in parts:
             return
