@@ -19,7 +19,7 @@ SAMPLE, SPARE = 256, 8
 """The draws that show where a tail ends, and how many more than their tail are taken."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Estimate:
     """A score with its 95% interval. One episode has no interval."""
 
@@ -89,9 +89,10 @@ def score_estimate(value: float, draws: np.ndarray, episodes: int) -> Estimate:
     """
     if episodes < 2:
         return Estimate(value, None, None)
-    draws = _defined(draws)
-    low, high = percentiles(draws, tail_share(episodes))
-    share, variance = value / 100, _variance(draws) / 100**2
+    if math.isnan(variance := _variance(draws)):
+        variance = _variance(draws := _defined(draws))
+    low, high = percentiles(draws if variance else draws[:1], tail_share(episodes))
+    share, variance = value / 100, variance / 100**2
     size = (
         share * (1 - share) / variance * (Z / _critical(episodes)) ** 2
         if variance > NOISE**2
@@ -154,4 +155,4 @@ def _variance(draws: np.ndarray) -> float:
 
 def _defined(draws: np.ndarray) -> np.ndarray:
     """Without the draws in which the score is undefined, such as those with an empty slice."""
-    return draws[~np.isnan(draws)] if math.isnan(draws.sum()) else draws
+    return draws[~np.isnan(draws)]

@@ -70,10 +70,13 @@ def resample(fingerprint: str, sums: np.ndarray) -> np.ndarray:
     keys = [row.tobytes() for row in denominators]
     divisors = _divisors(fingerprint, tuple(dict.fromkeys(keys)))
     result = _drawn(fingerprint, numerators)
-    for row, key in zip(result, keys, strict=True):
+    strays = ((numerators < 0) | (numerators > denominators)).any(1)
+    for row, key, may_stray in zip(result, keys, strays, strict=True):
         # As `scores`, in place and row by row, so that each stays in the processor's cache.
         row *= 100
-        np.divide(row, divisors[key], out=row).clip(0, 100, out=row)
+        row /= divisors[key]
+        if may_stray:
+            row.clip(0, 100, out=row)
     return result
 
 

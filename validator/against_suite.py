@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from itertools import chain, filterfalse, starmap
@@ -57,12 +57,12 @@ def stale(key: AnswerKey, fingerprint: str) -> str:
 def _by_task(
     suite: Suite, predictions: Iterable[Prediction], findings: Findings
 ) -> dict[str, dict[str, Prediction]]:
-    by_task: dict[str, dict[str, Prediction]] = {}
+    by_task: dict[str, dict[str, Prediction]] = defaultdict(dict)
     for prediction in predictions:
         id, line = prediction.id, prediction.line
         match id.split("/"):
             case [suite.name, task, _, _] if task in suite.tasks:
-                by_task.setdefault(task, {})[id] = prediction
+                by_task[task][id] = prediction
             case [suite.name, _, _, _]:
                 message = f"The id names no task of {suite.name} ({', '.join(suite.tasks)}):"
                 findings.error("unknown-id", message, line, quoted(id))
@@ -78,12 +78,11 @@ def _by_task(
 
 
 def _fresh(task: Answered, findings: Findings) -> bool:
-    fresh = True
-    for prediction in task.predictions.values():
-        if prediction.fingerprint is not None and prediction.fingerprint != task.key.fingerprint:
-            findings.error("stale-data", stale(task.key, prediction.fingerprint), prediction.line)
-            fresh = False
-    return fresh
+    fresh = None, task.key.fingerprint
+    others = [each for each in task.predictions.values() if each.fingerprint not in fresh]
+    for prediction in others:
+        findings.error("stale-data", stale(task.key, str(prediction.fingerprint)), prediction.line)
+    return not others
 
 
 def _check_task(task: Answered, findings: Findings) -> list[str]:

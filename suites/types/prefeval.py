@@ -11,12 +11,13 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Set
 from functools import lru_cache
+from itertools import chain
 
 from ..answered import Answered, Verdict
 from ..episodes import Query
 from ..formats import FLAT, STATIC
 from ..forms import FreeText
-from ..words import content_stems
+from ..words import content_stems, remembered
 from .fair_play import copied_references, empty_answers, long_answers, one_answer
 from .parts import Parts, mean_of
 from .task_type import Judge, TaskType
@@ -45,16 +46,12 @@ The user stated the preference earlier, and then made the request. {check} Answe
 
 def measure(task: Answered) -> dict[str, Parts]:
     preferences = _preferences(tuple(task.key.queries))
-    scores = [preferences.corrected_recall(held_by(p.text), query) for query, p in task.pairs]
+    scores = [preferences.corrected_recall(preferences.held_by(p.text), q) for q, p in task.pairs]
     parts = {"preference_recall": mean_of(scores)}
     if task.verdicts:
         outcomes = [outcome(task.verdicts[query.id]) for query, _ in task.pairs]
         parts |= {name: mean_of([each == name for each in outcomes]) for name in OUTCOMES}
     return parts
-
-
-def held_by(reply: str) -> set[str]:
-    return set(content_stems(reply[:SCORED_CHARACTERS]))
 
 
 class Preferences:
@@ -65,6 +62,13 @@ class Preferences:
             alike[query.answers[0]].append(self._wanted[query])
         self._all = Pool([self._wanted[query] for query in queries])
         self._alike = {preference: Pool(each) for preference, each in alike.items()}
+        wanted = {stem for [stems] in self._wanted.values() for stem in stems}
+        self._wanted_in = remembered(lambda word: tuple(wanted.intersection(content_stems(word))))
+
+    def held_by(self, reply: str) -> set[str]:
+        """The stems in it that any question wants."""
+        words = reply[:SCORED_CHARACTERS].split()
+        return set(chain.from_iterable(filter(None, map(self._wanted_in, words))))
 
     def corrected_recall(self, held: Set[str], query: Query) -> float:
         same = self._alike[query.answers[0]]

@@ -13,7 +13,7 @@ from rouge_score.rouge_scorer import RougeScorer
 from longturn.suites import Query, answer_key, load_suite, read_episodes, words
 from longturn.suites.types import rouge
 from longturn.suites.types.niah import strict_recall
-from longturn.suites.types.prefeval import Preferences, held_by
+from longturn.suites.types.prefeval import Preferences
 from longturn.suites.types.qasper import f1
 from longturn.suites.words import FUNCTION_WORDS, WORD
 from support import own_suite, read_rows, right_rows, scored, sequence_row, write_rows
@@ -153,7 +153,7 @@ def test_a_fixed_policy_has_no_informedness(policy):
 def corrected_recall(replies, queries):
     """Each reply's score against each query's preference."""
     preferences = Preferences(tuple(queries))
-    held = map(held_by, replies)
+    held = map(preferences.held_by, replies)
     return np.array([[preferences.corrected_recall(h, query) for query in queries] for h in held])
 
 
