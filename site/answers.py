@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gzip
+from bisect import bisect
 from collections.abc import Iterator
 
 import msgspec
@@ -19,6 +20,8 @@ SITE_BYTES = 150_000_000
 """For the packed answers of all entries, which share it equally. GitHub Pages holds 1 GB."""
 ANSWER_BYTES = 500
 """An entry has no more than this for each answer, however few the entries."""
+PACKING = 2.4
+"""Characters of English in a packed byte: a first guess at what fits, since packing is slow."""
 
 
 def answer_files(board: Board, entry: Entry, entries: int) -> Iterator[tuple[str, bytes]]:
@@ -42,7 +45,10 @@ def answer_files(board: Board, entry: Entry, entries: int) -> Iterator[tuple[str
 
 
 def _fitted(answers: dict[str, list[tuple[str, int]]], room: int) -> dict[str, bytes]:
-    length = MOST_SHOWN
+    sizes = np.array([len(text) for each in answers.values() for text, _ in each])
+    lengths = range(LEAST_SHOWN, MOST_SHOWN + 1)
+    fitting = bisect(lengths, PACKING * room, key=lambda most: sizes.clip(max=most).sum())
+    length = lengths[max(0, fitting - 1)]
     while True:
         packed = {name: _packed(each, length) for name, each in answers.items()}
         if (size := sum(map(len, packed.values()))) <= room or length == LEAST_SHOWN:
