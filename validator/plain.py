@@ -23,7 +23,7 @@ _COSTS = PREDICTION.document["properties"]["usage"]["properties"]
 Usage = TypedDict("Usage", {key: _number(rule) for key, rule in _COSTS.items()}, total=False)  # type: ignore[misc]
 
 
-class PlainLine(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
+class PlainLine(msgspec.Struct, forbid_unknown_fields=True):
     id: str
     prediction: str | list[Annotated[int, msgspec.Meta(ge=1)]]
     usage: Usage | None = None
@@ -36,12 +36,15 @@ _decode = msgspec.json.Decoder(PlainLine).decode
 
 def plain_line(line: str) -> PlainLine | None:
     try:
-        row = _decode(data := line.encode())
+        row = _decode(line)
     except (msgspec.DecodeError, UnicodeError):
         return None
-    reply = row.prediction
-    if len(data) > LINE_BYTES or (isinstance(reply, list) and len(set(reply)) < len(reply)):
-        return None
-    # Without a key that stood twice, or that `Usage` left out, it is written with fewer quotes.
-    is_whole = msgspec.json.encode(row).count(b'"') == data.count(b'"') and rb"\u0022" not in data
-    return row if is_whole else None
+    reply, usage = row.prediction, row.usage
+    # A key that stood twice, or that `Usage` left out, shows as quotes that nothing accounts for.
+    strings = 3 + 2 * (row.fingerprint is not None) + 2 * (row.note is not None)
+    quotes = line.count('"') - 2 * (strings if usage is None else strings + 1 + len(usage))
+    if isinstance(reply, list):
+        is_whole = quotes == 0 and len(set(reply)) == len(reply)
+    else:
+        is_whole = quotes == 2 or (quotes == 2 + reply.count('"') and r"\u0022" not in line)
+    return row if is_whole and 4 * len(line) <= LINE_BYTES else None

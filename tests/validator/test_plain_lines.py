@@ -30,7 +30,9 @@ def braced(parts):
 TEXT, NUMBER = st.sampled_from(TEXTS), st.sampled_from(NUMBERS)
 REPLY = TEXT | st.lists(NUMBER, max_size=3).map(lambda numbers: f"[{', '.join(numbers)}]")
 USAGE = pairs(latency_s=NUMBER, input_tokens=NUMBER, attended_share=NUMBER, other=NUMBER)
-REST = pairs(id=TEXT, prediction=REPLY, usage=USAGE.map(braced), note=TEXT, answers=TEXT)
+REST = pairs(
+    id=TEXT, prediction=REPLY, usage=USAGE.map(braced), note=TEXT, fingerprint=TEXT, answers=TEXT
+)
 
 
 def read(path):
