@@ -11,6 +11,7 @@ from ..suites import BenchError, Suite
 from ..validator import InvalidSubmission
 from ..validator.internal import expand
 from .comparison import is_surely_above
+from .cores import on_two_threads
 from .entries import assess
 from .likeness import near_copies
 from .ranks import ranks_of
@@ -50,8 +51,9 @@ def board_of(suite: Suite, entries: Sequence[Entry]) -> Board:
         key=lambda e: (not e.overall, -e.overall.value if e.overall else -len(e.tasks), e.name)
     )
     signature = _signature(suite, named)
-    overall = _ranks(named, list(suite.tasks))
-    by_task = {name: _ranks(named, [name]) for name in suite.tasks}
+    rankings = [list(suite.tasks), *([name] for name in suite.tasks)]
+    overall, *each = on_two_threads(lambda tasks: _ranks(named, tasks), rankings)
+    by_task = dict(zip(suite.tasks, each, strict=True))
     above = {name: _above_controls(named, name) for name in suite.tasks}
     ranked = [
         replace(

@@ -9,7 +9,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -34,6 +34,12 @@ def on_every_core(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Re
         fork = multiprocessing.get_context("fork")
         with ProcessPoolExecutor(processes, fork, _start_worker) as pool:
             return [first, *pool.map(work, jobs[1:])]
+
+
+def on_two_threads(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
+    """For work on large arrays, in which NumPy lets other threads run. More would cost memory."""
+    with threadpool_limits(1), ThreadPoolExecutor(2) as pool:
+        return list(pool.map(work, jobs))
 
 
 def _start_worker() -> None:

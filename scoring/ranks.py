@@ -43,7 +43,8 @@ def ranks_of(entries: Sequence[Sequence[Sums]]) -> list[Rank]:
     for those surely below. "Surely" holds for all pairs at once, by the 95th percentile of the
     largest standardised difference. Pairs that differ in under five episodes are never separated.
     """
-    field = _mean([list(task) for task in zip(*entries, strict=True)])
+    tasks = [list(task) for task in zip(*entries, strict=True)]
+    field = _mean(tasks) if tasks[1:] else _task(tasks[0])
     above = np.zeros((len(entries), len(entries)), dtype=bool)
     if field.episodes > 1:
         errors = _standard_errors(field.draws)
