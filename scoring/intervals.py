@@ -19,7 +19,7 @@ SAMPLE, SPARE = 256, 8
 """The draws that show where a tail ends, and how many more than their tail are taken."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Estimate:
     """A score with its 95% interval. One episode has no interval."""
 
