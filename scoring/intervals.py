@@ -27,6 +27,10 @@ class Estimate:
     low: float | None
     high: float | None
 
+    def __reduce__(self) -> tuple[type[Estimate], tuple[float, float | None, float | None]]:
+        """Processes send these by the thousand, and a class with slots is slow to pickle."""
+        return Estimate, (self.value, self.low, self.high)
+
 
 def effective_episodes(sizes: np.ndarray) -> np.ndarray:
     """How many equal episodes each row's are worth: `(Σn)² / Σn²` (Kish 1965). Three of 100
