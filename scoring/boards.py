@@ -51,9 +51,7 @@ def board_of(suite: Suite, entries: Sequence[Entry]) -> Board:
         key=lambda e: (not e.overall, -e.overall.value if e.overall else -len(e.tasks), e.name)
     )
     signature = _signature(suite, named)
-    rankings = [list(suite.tasks), *([name] for name in suite.tasks)]
-    overall, *each = on_two_threads(lambda tasks: _ranks(named, tasks), rankings)
-    by_task = dict(zip(suite.tasks, each, strict=True))
+    overall, by_task = _rankings(named, list(suite.tasks))
     above = {name: _above_controls(named, name) for name in suite.tasks}
     ranked = [
         replace(
@@ -85,6 +83,15 @@ def _above_controls(entries: Sequence[Entry], task: str) -> dict[str, bool]:
         for entry in field
         if controls and not entry.control
     }
+
+
+def _rankings(
+    entries: Sequence[Entry], tasks: list[str]
+) -> tuple[dict[str, Rank], dict[str, dict[str, Rank]]]:
+    """Overall, and in each task. With one task, those are the same."""
+    groups = [tasks, *([name] for name in tasks if tasks[1:])]
+    overall, *each = on_two_threads(lambda group: _ranks(entries, group), groups)
+    return overall, dict(zip(tasks, each or [overall], strict=True))
 
 
 def _ranks(entries: Sequence[Entry], tasks: list[str]) -> dict[str, Rank]:
