@@ -9,6 +9,7 @@ import json
 import shutil
 import sys
 from pathlib import Path
+from statistics import median_high
 from urllib.parse import urlsplit
 
 from harness import BENCH, Submissions, Timed, scratch, size_of, timed
@@ -18,11 +19,6 @@ from playwright.sync_api import Route, sync_playwright
 def cold(folder: Path, *command: object) -> Timed:
     shutil.rmtree(folder / "cache/scores", ignore_errors=True)
     return timed(BENCH, *command)
-
-
-def middle(runs: list[Timed]) -> Timed:
-    """Of two in the middle, the slower."""
-    return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
 
 
 def write_references(made: Submissions, folder: Path) -> None:
@@ -79,11 +75,11 @@ def main(sources: Path, parts: list[str]) -> None:
                 sys.executable, Path(__file__).with_name("peer.py"), folder / "references", root
             )
             runs += [cold(folder, *score) for _ in range(3)]  # The machine's load drifts.
-            ratio = peer.seconds / middle(runs).seconds
+            ratio = peer.seconds / median_high(runs).seconds
             print(f"peer: {peer.seconds:.1f} s, {ratio:.1f} times as long")
             print(f"largest difference in a score: {largest_disagreement(runs[0], peer):.1e}")
 
-        hundred = middle(runs)
+        hundred = median_high(runs)
         print(f"score, 100, cold: {hundred.seconds:.1f} s, {hundred.mebibytes:.0f} MiB, ", end="")
         print("of", *(f"{run.seconds:.1f}" for run in runs))
         added = made.write(root, 100)

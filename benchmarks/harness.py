@@ -26,7 +26,7 @@ WORDS = {"niah": 6, "qasper": 25, "qmsum": 130, "prefeval": 190}
 """The mean length of an answer: about that of 7B to 47B chat models on these tasks."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Timed:
     seconds: float
     mebibytes: float
