@@ -9,16 +9,22 @@ import pytest
 import surface
 from support import CHECKOUT, answers_in, bench, need, read_rows, scored
 
-RELEASE = Path(__file__).with_name("94cf238")
+RELEASES = [Path(__file__).with_name(commit) for commit in ("94cf238", "1525cc2")]
 
 
 def lost(name, today):
-    return sorted(set((RELEASE / f"{name}.txt").read_text().splitlines()) - set(today))
+    """The lines of any release that today's product lacks."""
+    files = [release / f"{name}.txt" for release in RELEASES]
+    released = {line for file in files for line in file.read_text().splitlines()}
+    return sorted(released - set(today))
 
 
-@pytest.fixture
-def stored():
-    shutil.copytree(RELEASE, ".", dirs_exist_ok=True)
+@pytest.fixture(params=RELEASES, ids=lambda release: release.name)
+def stored(request):
+    """The release's files, in the current folder. Gives the name of its suite."""
+    shutil.copytree(request.param, ".", dirs_exist_ok=True)
+    [suite] = Path("submissions").iterdir()
+    return suite.name
 
 
 def test_every_public_name_takes_its_parameters():
@@ -38,9 +44,9 @@ def test_every_route_of_the_site_stays(demo_rows):
     assert lost("routes", surface.routes(demo_rows)) == []
 
 
-def released_gap(task):
-    """The gap follows the headline, which was `recall` where it is `strict_recall`."""
-    if task["headline"] != "strict_recall" or not task["retention_gap"]:
+def released_gap(task, released_metrics):
+    """The gap follows the headline. Before niah had `strict_recall`, its headline was `recall`."""
+    if task["headline"] in released_metrics or not task["retention_gap"]:
         return task["retention_gap"]
     near, far = (task["slices"][s]["metrics"]["recall"] for s in ("in_window", "out_of_window"))
     return {"value": near["value"] - far["value"]}
@@ -56,16 +62,16 @@ def test_stored_submissions_keep_every_score():
     for name, tasks in json.loads(Path("scores.json").read_text()).items():
         for task, figures in tasks.items():
             today = entries[name][task]
-            today = today["metrics"] | {"retention_gap": released_gap(today)}
+            today = today["metrics"] | {"retention_gap": released_gap(today, figures)}
             values = {metric: today[metric] and today[metric]["value"] for metric in figures}
             assert values == pytest.approx(figures, abs=1e-7), (name, task)
 
 
-@pytest.mark.usefixtures("stored")
-def test_stored_verdicts_are_not_judged_again(server):
-    assert "3 of 3 verdicts (3 from before)" in (
-        bench("judge submissions/garden/judged", server.flags).stdout
-    )
+def test_stored_verdicts_are_not_judged_again(stored, server):
+    folder = Path("submissions", stored, "judged")
+    count = len(read_rows(folder / "verdicts.jsonl"))
+    said = bench("judge", folder, server.flags).stdout
+    assert f"{count} of {count} verdicts ({count} from before)" in said
     assert server.prompts == []
 
 
@@ -77,8 +83,9 @@ def test_a_run_that_was_killed_resumes_to_the_unbroken_one():
     assert answers_in("bm25.jsonl") == answers_in("whole.jsonl")
 
 
-@pytest.mark.usefixtures("stored")
-def test_a_paid_run_resumes_and_asks_nothing_twice(server):
-    bench("run --suite garden --system chat -o chat.jsonl --task niah", server.flags)
+def test_a_paid_run_resumes_and_asks_nothing_twice(stored, server):
+    flags = {"garden": "--task niah", "orchard": "--task notes --set request.seed=1"}[stored]
+    paid_for = [row["prediction"] for row in read_rows("chat.jsonl")]
+    bench(f"run --suite {stored} --system chat -o chat.jsonl", flags, server.flags)
     replies = [row["prediction"] for row in read_rows("chat.jsonl")]
-    assert (replies, len(server.prompts)) == (["It is 4821.", "It is", *["A reply."] * 2], 2)
+    assert (replies, len(server.prompts)) == ([*paid_for, "A reply.", "A reply."], 2)
