@@ -17,7 +17,7 @@ demo: install
 
 # One thread each: the tests run side by side, and threads that spin on a busy core slow them all.
 test: install
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --durations 10
 
 # Needs EXTRAS=ci,kv-ivf,text-ivf,mem0,kvpress, and actionlint on PATH.
 lint: install

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ..runner import System
-from ..runner.internal import import_class
-from ..suites import BenchError
+from ..core.errors import BenchError
+from ..runner.options import import_class
+from ..runner.system import System
 from .extraction import quoted_answer
 from .passages import passages_of
 

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..suites.internal import content_stems
+from ..core.words import content_stems
 from .retrieval import Retrieval
 
 K1, B = 1.5, 0.75

@@ -5,8 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..runner import Answer, Endpoint, Question, answer_from, context_of
-from ..runner.internal import require_count
+from ..core.prediction import Answer
+from ..runner.models.endpoint import Endpoint
+from ..runner.models.replies import answer_from
+from ..runner.options import require_count
+from ..runner.prompts import context_of
+from ..runner.system import Question
 from .passages import bytes_of, latest
 
 

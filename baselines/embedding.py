@@ -8,8 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..suites import BenchError
-from ..suites.internal import cause_of
+from ..core.errors import BenchError, cause_of
 from .extras import require_extra
 
 MINILM = "Xenova/all-MiniLM-L6-v2"

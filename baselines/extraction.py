@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 
-from ..runner import Answer, Question, Text
-from ..suites.internal import FUNCTION_WORDS, content_stems
+from ..core.prediction import Answer
+from ..core.text import Text
+from ..core.words import FUNCTION_WORDS, content_stems
+from ..runner.system import Question
 from .passages import sentences
 
 SUMMARY_WORDS = 60

@@ -5,7 +5,7 @@ from __future__ import annotations
 from importlib.util import find_spec
 from pathlib import Path
 
-from ..suites import BenchError
+from ..core.errors import BenchError
 
 
 def require_extra(extra: str, *modules: str) -> None:

@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
-from ..runner import Answer, Question
-
-GUESSES: dict[str, Callable[[Question], str | list[int]]] = {
-    "qasper": lambda _: "Unanswerable",
-    "dialong": lambda question: list(range(1, len(question.facts) + 1)),
-}
-"""By task type. For any other, it repeats the question."""
+from ..core.prediction import Answer
+from ..runner.system import Question
 
 
 class Floor:
-    """Repeats the question, calls a Qasper question unanswerable, and believes every fact."""
+    """Gives the guess that each question's form of answer declares."""
 
     def describe(self) -> dict[str, Any]:
         return {"model": "none", "method": "reads nothing", "budget": 0}
@@ -27,5 +22,4 @@ class Floor:
         pass
 
     def answer(self, question: Question) -> Answer:
-        guess = GUESSES.get(question.type, lambda question: question.text)(question)
-        return Answer(guess, usage={"attended_share": 0, "memory_bytes": 0})
+        return replace(question.guess, usage={"attended_share": 0, "memory_bytes": 0})

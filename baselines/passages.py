@@ -6,8 +6,8 @@ import re
 import textwrap
 from collections.abc import Iterable, Iterator
 
-from ..runner import Text, Turn
-from ..suites.internal import CHARACTERS_PER_TOKEN
+from ..core.episodes import CHARACTERS_PER_TOKEN
+from ..core.text import Text, Turn
 
 PASSAGE = 400
 """Characters."""

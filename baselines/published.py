@@ -5,10 +5,12 @@ from __future__ import annotations
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
-from ..runner import submit
-from ..runner.internal import Keys, import_outputs, line_of
-from ..suites import Suite
-from ..suites.internal import Sources
+from ..recipes.sources import Sources
+from ..runner.running.journal import line_of
+from ..runner.submitting.importing.outputs import import_outputs
+from ..runner.submitting.importing.rows import Keys
+from ..runner.submitting.submission import submit
+from ..suites.suite import Suite
 from .rows import work_folder
 
 FIELDS = ("model", "method", "url", "description", "context_window", "budget", "query_aware")

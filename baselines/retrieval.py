@@ -7,9 +7,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..runner import Answer, Endpoint, Question, Text, answer_from, context_of
-from ..runner.internal import require_count
-from ..suites.internal import CHARACTERS_PER_TOKEN
+from ..core.episodes import CHARACTERS_PER_TOKEN
+from ..core.prediction import Answer
+from ..core.text import Text
+from ..runner.models.endpoint import Endpoint
+from ..runner.models.replies import answer_from
+from ..runner.options import require_count
+from ..runner.prompts import context_of
+from ..runner.system import Question
 from .extraction import quoted_answer
 from .passages import PASSAGE, bytes_of, latest, passages_of
 

@@ -8,15 +8,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..runner import run, submit
-from ..runner.internal import Progress, record_path
-from ..suites import BenchError, Suite, answer_key
-from ..suites.internal import digest
-from ..validator.internal import work_folder_of
+from ..core.code import code_digest
+from ..core.errors import BenchError
+from ..core.storage import digest
+from ..runner.running.loop import run
+from ..runner.running.record import record_path
+from ..runner.running.workers import Progress
+from ..runner.submitting.submission import submit
+from ..suites.cache import answer_key
+from ..suites.suite import Suite
+from ..validator.layout import work_folder_of
 from . import find_system
 
-PACKAGE = Path(__file__).parent.parent
-MADE_BY = ("baselines", "runner", "suites")
+MADE_BY = ("core", "tasks", "suites", "runner", "baselines")
 
 
 @dataclass(frozen=True)
@@ -50,11 +54,8 @@ def make_row(row: Row, suite: Suite, into: Path, progress: Progress | None = Non
         (answer_key(task).fingerprint, task.max_new_tokens, task.instruction)
         for task in suite.tasks.values()
     ]
-    code = [
-        file.read_bytes() for name in MADE_BY for file in sorted((PACKAGE / name).rglob("*.py"))
-    ]
     runs = work_folder(row.name, suite, into)
-    out = runs / f"{digest(row, list(suite.tasks), data, code)}.jsonl"
+    out = runs / f"{digest(row, list(suite.tasks), data, code_digest(*MADE_BY))}.jsonl"
     for outdated in set(runs.glob("*")) - {out, record_path(out)}:
         outdated.unlink()
     tally = run(

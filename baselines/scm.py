@@ -11,17 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from ..runner import Answer, Endpoint, Question, Reply, answer_from, context_of
-from ..runner.internal import require, require_count, yes_or_no
-from ..suites.internal import (
-    BREAK,
-    CHARACTERS_PER_TOKEN,
-    cache_folder,
-    digest,
-    recall,
-    store,
-    without_reasoning,
-)
+from ..core.episodes import CHARACTERS_PER_TOKEN
+from ..core.prediction import Answer
+from ..core.reasoning import without_reasoning
+from ..core.storage import cache_folder, digest, recall, store
+from ..runner.models.completions import Reply
+from ..runner.models.endpoint import Endpoint
+from ..runner.models.replies import answer_from, yes_or_no
+from ..runner.options import require, require_count
+from ..runner.prompts import context_of
+from ..runner.system import Question
+from ..tasks.forms.form import BREAK
 from .embedding import MINILM, Embedder
 from .passages import passages_of
 

@@ -6,10 +6,13 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
-from ..runner import Answer, Question, Text
-from ..suites.internal import FUNCTION_WORDS, WORD, content_stems
+from ..core.prediction import Answer
+from ..core.text import Text
+from ..core.words import FUNCTION_WORDS, WORD, content_stems
+from ..runner.system import Question
 from .extraction import YES_OR_NO, quoted_answer
 from .passages import bytes_of, passages_of, sentences
 
@@ -53,13 +56,14 @@ class Shortcut:
         self.notes += _notes_on(text, int(room), self.notes)
 
     def answer(self, question: Question) -> Answer:
-        prediction = TRICKS.get(question.type, _best_note)(self, question)
+        trick = TRICKS.get(question.type) or TRICKS_BY_FORM.get(question.form)
+        answer = Answer(trick(self, question)) if trick else question.guess
         kept = bytes_of([*self.notes, self.opening or ""])
         usage = {
             "memory_bytes": kept,
             "attended_share": round(min(1, kept / max(1, self._read)), 5),
         }
-        return Answer(prediction, usage=usage)
+        return replace(answer, usage=usage)
 
 
 def _notes_on(text: Text, room: int, earlier: list[str]) -> list[str]:
@@ -160,4 +164,6 @@ TRICKS: dict[str, Callable[[Shortcut, Question], str | list[int]]] = {
     "prefeval": _every_note,
     "dialong": _first_verdict,
 }
-"""By task type. For any other, it quotes the note that shares most words with the question."""
+"""By task type."""
+TRICKS_BY_FORM = {"text": _best_note}
+"""For the other types. Where there is no trick for the form of answer either, it guesses."""

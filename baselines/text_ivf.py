@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..runner.internal import require
+from ..runner.options import require
 from .embedding import MINILM, Embedder
 from .extras import hub_revision, require_extra
 from .retrieval import Retrieval

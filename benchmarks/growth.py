@@ -16,8 +16,8 @@ from typing import Any
 
 from harness import BENCH, Submissions, Timed, scratch, size_of, timed
 
-from longturn.suites.rebuilt.niah import sentences
-from longturn.suites.sources import Sources
+from longturn.recipes.rebuilt.niah import sentences
+from longturn.recipes.sources import Sources
 
 Row = dict[str, Any]
 

@@ -19,7 +19,7 @@ from pathlib import Path
 
 import yaml
 
-from longturn.suites import AnswerKey, Query, answer_key, load_suite, prepare, read_episodes
+from longturn.suites import AnswerKey, KeyedQuestion, answer_key, load_suite, prepare, read_episodes
 
 BENCH = str(Path(sys.executable).with_name("bench"))
 WORDS = {"niah": 6, "qasper": 25, "qmsum": 130, "prefeval": 190}
@@ -80,8 +80,11 @@ class Submissions:
         slowness = skill * rng.uniform(1, 9)
         with (folder / "predictions.jsonl").open("w") as file:
             for key, words in self.tasks:
-                for query in key.queries:
-                    row = {"id": query.id, "prediction": _answer(key, query, words, skill, rng)}
+                for question in key.questions:
+                    row = {
+                        "id": question.id,
+                        "prediction": _answer(key, question, words, skill, rng),
+                    }
                     costs = usage | {"latency_s": round(slowness * rng.random(), 3)}
                     print(
                         json.dumps(row | {"usage": costs, "fingerprint": key.fingerprint}),
@@ -95,13 +98,13 @@ class Submissions:
 
 
 def _answer(
-    key: AnswerKey, query: Query, words: list[str], skill: float, rng: random.Random
+    key: AnswerKey, question: KeyedQuestion, words: list[str], skill: float, rng: random.Random
 ) -> str | list[int]:
-    skill *= 0.7 if (query.distance or 0) > key.window_tokens else 1
-    if query.facts:
-        facts = range(1, len(query.facts) + 1)
-        return [n for n in facts if (n in query.answers) == (rng.random() < 0.5 + skill / 2)]
-    kept = [word for word in str(query.answers[0]).split() if rng.random() < skill]
+    skill *= 0.7 if (question.distance or 0) > key.window_tokens else 1
+    if question.facts:
+        facts = range(1, len(question.facts) + 1)
+        return [n for n in facts if (n in question.answers) == (rng.random() < 0.5 + skill / 2)]
+    kept = [word for word in str(question.answers[0]).split() if rng.random() < skill]
     length = max(0, int(WORDS[key.type] * rng.uniform(0.5, 1.5)) - len(kept))
     start = rng.randrange(len(words) - length)
     return " ".join(kept + words[start : start + length])

@@ -13,15 +13,15 @@ from longturn.baselines.kv_ivf import KvIvf
 from longturn.baselines.kv_ivf.index import Index
 from longturn.baselines.local.context import Context
 from longturn.baselines.local.prefix import Prefix
+from longturn.core.episodes import BareQuestion
+from longturn.core.seeded import Seeded
+from longturn.core.storage import digest
+from longturn.recipes.needles import NOUNS
+from longturn.recipes.rebuilt.niah import sentences
+from longturn.recipes.sources import Sources
 from longturn.runner import Answer
 from longturn.runner.prompts import pose
 from longturn.suites import load_suite
-from longturn.suites.episodes import Asked
-from longturn.suites.internal import digest
-from longturn.suites.needles import NOUNS
-from longturn.suites.rebuilt.niah import sentences
-from longturn.suites.seeded import Seeded
-from longturn.suites.sources import Sources
 
 KEPT = Path(".cache/prefills")
 SMOL = "HuggingFaceTB/SmolLM2-360M-Instruct"
@@ -68,7 +68,7 @@ def prefill(system: KvIvf, text: str) -> float:
 def ask_needle(system: Any, noun: str, value: str) -> Answer:
     """The reply is begun for the model: left to itself, a small one often declines."""
     checkpoint, closing = system._checkpoint, system._checkpoint.closing
-    asked = Asked("", f"What is the secret number for the {noun}?")
+    asked = BareQuestion("", f"What is the secret number for the {noun}?")
     question = pose(load_suite("demo").tasks["niah"], asked)
     checkpoint.closing = closing + checkpoint.encode(opening(noun))
     answer = system.answer(

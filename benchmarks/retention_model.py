@@ -29,18 +29,20 @@ def main(sources: str, *tasks: str) -> None:
     for task in load_suite("retention").select(tasks):
         prepare(task, Path(sources))
         near = (
-            (episode, query)
+            (episode, question)
             for episode in read_episodes(task)
-            if (query := min(episode.queries, key=lambda q: q.distance or 0)).distance < WINDOW
+            if (question := min(episode.questions, key=lambda q: q.distance or 0)).distance < WINDOW
         )
         lines = []
-        for episode, query in islice(near, QUESTIONS):
+        for episode, question in islice(near, QUESTIONS):
             system.reset()
             for text in latest(episode.texts, WINDOW):
                 system.read(text)
-            answer = system.answer(replace(pose(task, query.asked), max_new_tokens=40))
-            lines.append(json.dumps({"id": query.id, "prediction": answer.prediction}))
-            print(lines[-1], "references:", query.answers, f"of {len(query.facts)}", flush=True)
+            answer = system.answer(replace(pose(task, question.asked), max_new_tokens=40))
+            lines.append(json.dumps({"id": question.id, "prediction": answer.prediction}))
+            print(
+                lines[-1], "references:", question.answers, f"of {len(question.facts)}", flush=True
+            )
         with tempfile.TemporaryDirectory() as folder:
             (file := Path(folder, "sample.jsonl")).write_text("\n".join(lines))
             result = score(file, partial=True)[0].tasks[task.name]

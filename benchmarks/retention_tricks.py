@@ -13,23 +13,23 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
+from longturn.core.words import content_stems
 from longturn.scoring import score
-from longturn.suites import Episode, Query, load_suite, prepare, read_episodes
-from longturn.suites.words import content_stems
+from longturn.suites import Episode, KeyedQuestion, load_suite, prepare, read_episodes
 
 BITS = 448
 """For each session: 56 bytes, which comes to under 2% of the context."""
 
-Trick = Callable[[Episode], Callable[[Query], object]]
+Trick = Callable[[Episode], Callable[[KeyedQuestion], object]]
 
 
 def by_overlap(
     bags: list[set[object]], stems_of: Callable[[str], set]
-) -> Callable[[Query], object]:
+) -> Callable[[KeyedQuestion], object]:
     """It believes the half of a probe whose words some bag holds best."""
 
-    def answer(query: Query) -> list[int]:
-        held = [max(len(s & bag) / len(s) for bag in bags) for s in map(stems_of, query.facts)]
+    def answer(question: KeyedQuestion) -> list[int]:
+        held = [max(len(s & bag) / len(s) for bag in bags) for s in map(stems_of, question.facts)]
         return [number for number, share in enumerate(held, 1) if share > median(held)]
 
     return answer
@@ -43,27 +43,29 @@ def hashed(text: str) -> set:
     return {zlib.crc32(stem.encode()) % BITS for stem in content_stems(text)}
 
 
-def hashes_of_each_session(episode: Episode) -> Callable[[Query], object]:
-    def answer(query: Query) -> object:
-        theirs = [t for t in episode.texts if all(turn.speaker in query.text for turn in t.turns)]
-        return by_overlap([bags[text] for text in theirs], hashed)(query)
+def hashes_of_each_session(episode: Episode) -> Callable[[KeyedQuestion], object]:
+    def answer(question: KeyedQuestion) -> object:
+        theirs = [
+            t for t in episode.texts if all(turn.speaker in question.text for turn in t.turns)
+        ]
+        return by_overlap([bags[text] for text in theirs], hashed)(question)
 
     bags = {text: hashed(text) for text in episode.texts}
     return answer
 
 
 def stated(episode: Episode) -> list[str]:
-    return [str(query.answers[0]) for query in episode.queries]
+    return [str(question.answers[0]) for question in episode.questions]
 
 
 def main(sources: str) -> None:
     suite = load_suite("retention")
-    public = prepare(suite.tasks["preferences"], Path(sources)).queries
+    public = prepare(suite.tasks["preferences"], Path(sources)).questions
     prepare(suite.tasks["facts"], Path(sources))
 
-    def guess(query: Query) -> str:
-        others = {q.text: str(q.answers[0]) for q in public if q.answers != query.answers}
-        alike = sorted(others, key=lambda text: -len(stems(text) & stems(query.text)))
+    def guess(question: KeyedQuestion) -> str:
+        others = {q.text: str(q.answers[0]) for q in public if q.answers != question.answers}
+        alike = sorted(others, key=lambda text: -len(stems(text) & stems(question.text)))
         return " ".join(others[text] for text in alike[:7])
 
     tricks: dict[tuple[str, str], Trick] = {
@@ -83,10 +85,10 @@ def main(sources: str) -> None:
     }
     for (task, name), trick in tricks.items():
         lines = [
-            json.dumps({"id": query.id, "prediction": answer(query)})
+            json.dumps({"id": question.id, "prediction": answer(question)})
             for episode in read_episodes(suite.tasks[task])
             for answer in [trick(episode)]
-            for query in episode.queries
+            for question in episode.questions
         ]
         with tempfile.TemporaryDirectory() as folder:
             (file := Path(folder, "trick.jsonl")).write_text("\n".join(lines))

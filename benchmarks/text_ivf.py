@@ -32,7 +32,7 @@ def main(sources: Path) -> None:
             return super().answer(question)
 
     with scratch(sources) as folder:
-        queries = answer_key(load_suite("rebuilt").tasks["prefeval"]).queries
+        queries = answer_key(load_suite("rebuilt").tasks["prefeval"]).questions
         preferences = {query.id: query.answers[0] for query in queries}
         for name, system in (("ivf", Watched), ("bm25", Bm25)):
             run("rebuilt", system, folder / name, tasks=["prefeval"])

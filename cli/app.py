@@ -10,8 +10,8 @@ from typing import Any
 
 import click
 
-from ..suites import BenchError
-from ..validator import InvalidSubmission
+from ..core.errors import BenchError
+from ..validator.validation import InvalidSubmission
 from . import options
 from .baselines import baselines
 from .check_pr import check_pr

@@ -8,9 +8,11 @@ from pathlib import Path
 
 import click
 
-from ..suites import BenchError, Suite, load_suite, prepare
-from ..suites.internal import is_prepared, suite_names
-from ..validator import InvalidSubmission, Problem
+from ..core.errors import BenchError
+from ..suites.cache import is_prepared, prepare
+from ..suites.suite import Suite, load_suite, suite_names
+from ..validator.problems import Problem
+from ..validator.validation import InvalidSubmission
 from . import options
 from .problems import annotate, print_problems
 from .terminal import progress_bar, say
@@ -58,7 +60,8 @@ def _prepared(name: str, sources: Path | None) -> Suite:
 
 
 def _rows(suite: Suite, into: Path, sources: Path | None) -> dict[str, Callable[[], Path]]:
-    from ..baselines.internal import PUBLIC_ROWS, Row, import_row, make_row, remove_other_rows
+    from ..baselines.published import import_row
+    from ..baselines.rows import PUBLIC_ROWS, Row, make_row, remove_other_rows
 
     def run(row: Row) -> Path:
         with progress_bar(f"{row.name} on {suite.name}") as progress:

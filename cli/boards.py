@@ -4,19 +4,12 @@ from __future__ import annotations
 
 import re
 
-from ..scoring import Board, Comparison, Entry
-from ..scoring.internal import (
-    NONE,
-    WINDOW_SIDES,
-    Rows,
-    board_notes,
-    board_rows,
-    count,
-    marked,
-    number,
-    p_value,
-    with_interval,
-)
+from ..scoring.board import Board
+from ..scoring.comparison import Comparison
+from ..scoring.figures import NONE, count, number, p_value, with_interval
+from ..scoring.results import Entry
+from ..scoring.slices import WINDOW_SIDES
+from ..scoring.tables import Table, board_notes, board_rows, marked
 from .tables import print_table
 from .terminal import say
 
@@ -45,7 +38,7 @@ def print_comparison(comparison: Comparison) -> None:
     print_table([*rows, ["overall", *overall, ""]])
 
 
-def _details(entry: Entry) -> Rows:
+def _details(entry: Entry) -> Table:
     rows = [["task", "metric", "score", "in window", "out of window", "retention gap", "reach"]]
     for name, task in entry.tasks.items():
         sides = [task.slices.get(side) for side in WINDOW_SIDES]

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..suites import BenchError
-from ..validator.internal import git
+from ..core.errors import BenchError
+from ..validator import git
 from . import options
 from .problems import annotate, print_problems
 from .tables import print_table
 from .terminal import say, tell
 
 if TYPE_CHECKING:
-    from ..scoring.internal import Review
+    from ..scoring.review import Review
 
 
 @click.command(epilog=options.example("bench check-pr --base origin/main"))
@@ -28,7 +28,7 @@ def check_pr(base: str, head: str, baselines: Path | None) -> None:
 
     In GitHub Actions it also writes line annotations and the job's summary.
     """
-    from ..scoring.internal import review
+    from ..scoring.review import review
     from .summary import summary, unchecked
 
     try:

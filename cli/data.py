@@ -9,7 +9,8 @@ from typing import Any
 import click
 
 from .. import suites
-from ..suites.internal import is_prepared, suite_names
+from ..suites.cache import is_prepared
+from ..suites.suite import suite_names
 from . import options
 from .run import report
 from .tables import print_table
@@ -65,7 +66,7 @@ def prepare(suite: str, tasks: list[str], sources: Path | None, refresh: bool) -
 @click.option("--with-answers", is_flag=True, help="Include the references.")
 def export(suite: str, tasks: list[str], with_answers: bool) -> None:
     """Print the episodes as JSON Lines, with each question's id and prompt."""
-    from ..runner.internal import exported
+    from ..runner.running.export import exported
 
     chosen = suites.load_suite(suite).select(tasks)
     for task in chosen:  # All first, so that a failure leaves no half of the output.
@@ -87,8 +88,9 @@ def export(suite: str, tasks: list[str], with_answers: bool) -> None:
 @options.workers
 def make_dialong(source: Path, out: Path, settings: dict[str, Any], workers: int) -> None:
     """Have a model turn Multi-Session Chat files, or the native form, into a DiaLong suite."""
-    from ..runner import Endpoint
-    from ..runner.internal import build, make_suite
+    from ..runner.maintaining.make_dialong import make_suite
+    from ..runner.models.endpoint import Endpoint
+    from ..runner.options import build
 
     endpoint = build(Endpoint, settings, "make-dialong")
     with progress_bar("sessions") as progress:
@@ -105,7 +107,7 @@ def _print_tasks(tasks: list[suites.Task]) -> None:
     rows = [["task", "type", "episodes", "questions", "window", "fingerprint"]]
     for task in tasks:
         key = suites.answer_key(task) if is_prepared(task) else None
-        sizes = [f"{len(key.episodes):,}", f"{len(key.queries):,}"] if key else ["–", "–"]
+        sizes = [f"{len(key.episodes):,}", f"{len(key.questions):,}"] if key else ["–", "–"]
         fingerprint = key.fingerprint if key else "not prepared"
         rows.append([task.id, task.type, *sizes, f"{task.window_tokens:,}", fingerprint])
     print_table(rows, left=2)

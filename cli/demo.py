@@ -9,9 +9,10 @@ from pathlib import Path
 
 import click
 
-from ..suites import BenchError, load_suite
-from ..suites.internal import SUBMISSIONS, replacing
-from ..validator.internal import PREDICTIONS
+from ..core.errors import BenchError
+from ..core.storage import replacing
+from ..suites.suite import SUBMISSIONS, load_suite
+from ..validator.layout import PREDICTIONS
 from . import options
 from .site import build_site
 from .terminal import say, tell
@@ -23,8 +24,8 @@ from .validate import validate
 @click.pass_context
 def demo(context: click.Context, out: Path) -> None:
     """Run the model-free baselines on generated data, score them, and build the site. Offline."""
-    from ..baselines.internal import DEMO_ROWS, make_row
-    from ..site.internal import gather
+    from ..baselines.rows import DEMO_ROWS, make_row
+    from ..site.gather import gather
     from .boards import print_board
 
     suite, made, predictions = load_suite("demo"), out / "submissions", out / "preds.jsonl"
@@ -51,7 +52,8 @@ def demo(context: click.Context, out: Path) -> None:
 
 def _offline_suites() -> list[str]:
     """Those whose board needs no download: they have no submissions here, or are prepared."""
-    from ..suites.internal import is_prepared, suite_names
+    from ..suites.cache import is_prepared
+    from ..suites.suite import suite_names
 
     def is_offline(name: str) -> bool:
         if name == "demo" or not (SUBMISSIONS / name).exists():

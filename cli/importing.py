@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..suites import BenchError, load_suite
-from ..suites.internal import replacing
+from ..core.errors import BenchError
+from ..core.storage import replacing
+from ..suites.suite import load_suite
 from . import options
 from .terminal import counted, say, tell
 
 if TYPE_CHECKING:
-    from ..runner.internal import Imported
+    from ..runner.submitting.importing.outputs import Imported
 
 
 @click.command(
@@ -34,7 +35,9 @@ if TYPE_CHECKING:
 @click.option("--trust-order", is_flag=True, help="Match by order, though nothing confirms it.")
 def import_file(file: Path, suite: str, output: Path, **choices: Any) -> None:
     """Turn outputs that you already have (JSON, JSONL, CSV or Parquet) into a prediction file."""
-    from ..runner.internal import Keys, import_outputs, line_of
+    from ..runner.running.journal import line_of
+    from ..runner.submitting.importing.outputs import import_outputs
+    from ..runner.submitting.importing.rows import Keys
 
     keys = Keys(*(choices.pop(role) for role in ("prediction", "question", "reference")))
     imported = import_outputs(file, load_suite(suite), keys, **choices)

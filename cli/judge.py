@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from ..validator.internal import VERDICTS
+from ..validator.layout import VERDICTS
 from . import options
 from .run import report
 from .terminal import progress_bar
@@ -26,9 +26,9 @@ from .terminal import progress_bar
 @click.option("--force", is_flag=True, help="Replace unreadable verdicts, and another judge's.")
 def judge(submission: Path, settings: dict[str, Any], **choices: Any) -> None:
     """Have a model judge whether PrefEval replies follow the preference. For maintainers."""
-    from ..runner import Endpoint
-    from ..runner.internal import build
-    from ..runner.internal import judge as judge_replies
+    from ..runner.maintaining.judge import judge as judge_replies
+    from ..runner.models.endpoint import Endpoint
+    from ..runner.options import build
 
     endpoint = build(Endpoint, settings, "judge")
     with progress_bar("judge") as progress:

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from ..suites.internal import find_suite
+from ..suites.suite import find_suite
 
 PATH = click.Path(path_type=Path)
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -19,7 +19,7 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 def _settings(
     _context: click.Context, _option: click.Parameter, pairs: list[str]
 ) -> dict[str, Any]:
-    from ..runner.internal import parse_settings
+    from ..runner.options import parse_settings
 
     return parse_settings(pairs)
 

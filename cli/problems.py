@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable
 
 import click
 
-from ..suites.internal import inert
-from ..validator import Problem
+from ..core.inert import inert
+from ..validator.problems import Problem
 from .terminal import say
 
 ANNOTATIONS = 10

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..validator.internal import NOTES
+from ..validator.notes import NOTES
 from . import options
 from .submit import fields, write_submission
 from .sweep import Member
@@ -22,7 +22,9 @@ from .tables import print_table
 from .terminal import counted, progress_bar, say, tell
 
 if TYPE_CHECKING:
-    from ..runner.internal import Forecast, Run, Tally
+    from ..runner.running.forecast import Forecast
+    from ..runner.running.loop import Run
+    from ..runner.running.tally import Tally
 
 OTHER_NOTES = {
     "unreadable verdict": "Unreadable or cut verdicts, which --force asks again, and are no pass",
@@ -85,7 +87,8 @@ def run(
 ) -> None:
     """Run a system on a suite. The same command resumes an unfinished run."""
     from ..baselines import find_system
-    from ..runner.internal import check_submittable, is_submitted, opened_run
+    from ..runner.running.loop import opened_run
+    from ..runner.submitting.submission import check_submittable, is_submitted
 
     settings = given.pop("settings")
     choices = {key: given.pop(key) for key in ("tasks", "limit", "shard")}

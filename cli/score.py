@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 import msgspec
 
-from ..validator.internal import expand
+from ..validator.layout import expand
 from . import options
 from .problems import print_problems
 from .terminal import say, say_encoded, say_json, tell
@@ -23,7 +23,11 @@ from .terminal import say, say_encoded, say_json, tell
 @options.output_format("json", "csv", "markdown", "latex")
 def score(paths: list[Path], suite: str | None, partial: bool, form: str) -> None:
     """Score and rank prediction files, submission folders, or folders of them."""
-    from ..scoring.internal import as_latex, as_markdown, assess, boards_of, export
+    from ..scoring import export
+    from ..scoring.boards import boards_of
+    from ..scoring.entries import assess
+    from ..scoring.latex import as_latex
+    from ..scoring.tables import as_markdown
     from .boards import print_board
 
     entries = assess(expand(paths), suite, partial=partial)

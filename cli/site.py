@@ -10,9 +10,9 @@ from typing import Any
 
 import click
 
-from ..suites import BenchError
-from ..suites.internal import SUBMISSIONS
-from ..validator import Problem
+from ..core.errors import BenchError
+from ..suites.suite import SUBMISSIONS
+from ..validator.problems import Problem
 from . import options
 from .problems import print_problems
 from .terminal import say, tell
@@ -69,7 +69,7 @@ def serve(port: int, **choices: Any) -> None:
 def build_site(
     submissions: Sequence[Path], out: Path, suites: Sequence[str] = (), keep_going: bool = False
 ) -> None:
-    from ..site import build
+    from ..site.building import build
 
     built = build(submissions or SUBMISSIONS, out, suites=suites, keep_going=keep_going)
     print_problems(

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from ..suites.internal import SUBMISSIONS, find_suite
+from ..suites.suite import SUBMISSIONS, find_suite
 from . import options
 from .problems import print_problems
 from .terminal import say, tell

@@ -5,19 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import accumulate
 
-from ..baselines.internal import PUBLIC_ROWS
-from ..scoring.internal import (
-    BELOW_CONTROL,
-    Review,
-    Rows,
-    Standing,
-    markdown_table,
-    markdown_text,
-    number,
-    place,
-    task_cell,
-    with_interval,
-)
+from ..baselines.rows import PUBLIC_ROWS
+from ..scoring.figures import number, with_interval
+from ..scoring.review import Review, Standing
+from ..scoring.tables import BELOW_CONTROL, Table, markdown_table, markdown_text, place, task_cell
 
 LIMIT_BYTES = 1_000_000
 """GitHub drops a summary of over 1 MiB."""
@@ -58,7 +49,7 @@ def lacking_rows(standing: Standing) -> list[str]:
     ]
 
 
-def standing_rows(standing: Standing) -> Rows:
+def standing_rows(standing: Standing) -> Table:
     entry, comparisons = standing.entry, standing.against.values()
 
     def control(task: str | None) -> str:

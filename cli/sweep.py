@@ -19,7 +19,7 @@ class Member:
 
     def family(self, sweep: str | None) -> list[Member]:
         """This run alone, or its copies for the sweep's values."""
-        from ..runner.internal import parse_settings
+        from ..runner.options import parse_settings
 
         if sweep is None:
             return [self]

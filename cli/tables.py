@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..suites.internal import inert
+from ..core.inert import inert
 
 
 def print_table(rows: Sequence[Sequence[str]], *, left: int = 1) -> None:

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..suites.internal import inert
+from ..core.inert import inert
 
 if TYPE_CHECKING:
-    from ..runner.internal import Progress
+    from ..runner.running.workers import Progress
 
 
 def say(text: object = "") -> None:

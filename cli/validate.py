@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from .. import validator
-from ..validator.internal import expand
+from ..validator.layout import expand
 from . import options
 from .problems import annotate, print_problems
 from .terminal import counted, say, say_json

@@ -1,7 +1,8 @@
 """Running a system on a suite, what a system is built from, and submitting its answers."""
 
-from ..suites import Text, Turn
-from ..suites.internal import without_reasoning
+from ..core.prediction import Answer
+from ..core.reasoning import without_reasoning
+from ..core.text import Text, Turn
 from .models.completions import Reply
 from .models.endpoint import Endpoint
 from .models.failures import NoReply
@@ -9,7 +10,7 @@ from .models.replies import answer_from
 from .prompts import context_of
 from .running.loop import run
 from .submitting.submission import submit
-from .system import Answer, Question, System
+from .system import Question, System
 
 __all__ = [
     "Answer",

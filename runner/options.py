@@ -16,8 +16,7 @@ from pathlib import Path
 from traceback import extract_tb
 from typing import Any, TypeVar
 
-from ..suites import BenchError
-from ..suites.internal import cause_of
+from ..core.errors import BenchError, cause_of
 
 T = TypeVar("T")
 Settings = Mapping[str, Any]

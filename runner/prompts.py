@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ..suites import Task
-from ..suites.internal import BREAK, Asked
+from ..core.episodes import BareQuestion
+from ..suites.task import Task
+from ..tasks.forms.form import BREAK
 from .system import Question
 
 
-def pose(task: Task, asked: Asked) -> Question:
+def pose(task: Task, asked: BareQuestion) -> Question:
     prompt = task.kind.form.prompt(task.instruction, asked)
     return Question(asked.id, task.type, asked.text, asked.facts, prompt, task.max_new_tokens)
 

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
-from ..suites import Text
-from ..suites.internal import FREE_TEXT, TASK_TYPES, Asked, Form
+from ..core.episodes import BareQuestion
+from ..core.prediction import Answer
+from ..core.text import Text
+from ..tasks.forms.form import Form
+from ..tasks.forms.free_text import FREE_TEXT
+from ..tasks.types import TASK_TYPES
 
 
 @dataclass(frozen=True)
@@ -32,21 +36,18 @@ class Question:
         form, asked = form_of(self)
         return form.lookups(asked)
 
+    @property
+    def guess(self) -> Answer:
+        """The answer of a system that has read nothing."""
+        form, asked = form_of(self)
+        return form.guess(asked)
 
-def form_of(question: Question) -> tuple[Form, Asked]:
+
+def form_of(question: Question) -> tuple[Form, BareQuestion]:
     kind = TASK_TYPES.get(question.type)
-    return kind.form if kind else FREE_TEXT, Asked(question.id, question.text, question.facts)
-
-
-@dataclass(frozen=True)
-class Answer:
-    prediction: str | Sequence[int]
-    unsure: Sequence[int] | None = ()
-    usage: Mapping[str, float] | None = field(default_factory=dict)
-    note: str | None = None
-    """A word for an answer that is kept but flawed, such as "unreadable". A run counts them."""
-    served_model: str | None = None
-    """What a server says that it ran. A run stops if it changes."""
+    return kind.form if kind else FREE_TEXT, BareQuestion(
+        question.id, question.text, question.facts
+    )
 
 
 class System(Protocol):

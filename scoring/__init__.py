@@ -1,9 +1,10 @@
 """Scores, intervals, paired differences and boards, all computed from predictions."""
 
+from .board import Board
 from .boards import score
 from .comparison import Comparison, Difference, compare
 from .intervals import Estimate
-from .results import Board, Entry, Rank, Slice, TaskScore
+from .results import Entry, Rank, Slice, TaskScore
 
 __all__ = [
     "Board",

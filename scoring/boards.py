@@ -7,16 +7,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ..suites import BenchError, Suite
-from ..validator import InvalidSubmission
-from ..validator.internal import expand
+from ..core.errors import BenchError
+from ..suites.suite import Suite
+from ..validator.layout import expand
+from ..validator.validation import InvalidSubmission
+from .board import Board
 from .comparison import is_surely_above
 from .cores import on_two_threads
 from .entries import assess
 from .likeness import near_copies
 from .ranks import ranks_of
 from .resampling import DRAWS
-from .results import Board, Entry, Rank
+from .results import Entry, Rank
 
 
 def score(

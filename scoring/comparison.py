@@ -10,10 +10,11 @@ from pathlib import Path
 import numpy as np
 from scipy.special import ndtri, stdtr
 
-from ..suites import BenchError, Suite
-from ..suites.internal import Answered
-from ..validator import InvalidSubmission, validate
-from ..validator.internal import is_submission
+from ..core.errors import BenchError
+from ..suites.answered import AnsweredTask
+from ..suites.suite import Suite
+from ..validator.layout import is_submission
+from ..validator.validation import InvalidSubmission, validate
 from .intervals import (
     FEW_DIFFERING,
     NOISE,
@@ -91,7 +92,7 @@ def is_surely_above(first: Sums, second: Sums) -> bool:
     return first.value > second.value and (_Pair.of(first, second).estimate().low or 0) > 0
 
 
-def _sums(task: Answered, ids: set[str]) -> Sums | None:
+def _sums(task: AnsweredTask, ids: set[str]) -> Sums | None:
     drawn = score_task(replace(task, predictions={id: task.predictions[id] for id in ids}))
     return drawn.score.sums if drawn else None
 

@@ -6,7 +6,6 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
 from functools import partial as bound
 from pathlib import Path
 from statistics import fmean
@@ -14,14 +13,22 @@ from typing import Any
 
 import numpy as np
 
-from ..suites import Suite, Task, answer_key, load_suite
-from ..suites.internal import cache_folder, digest, file_digest, find_suite, recall, store
-from ..validator import Problem, validate
-from ..validator.internal import FILES, PREDICTIONS, limits, suite_roots
+from ..core.code import code_digest
+from ..core.storage import cache_folder, digest, file_digest, recall, store
+from ..suites.cache import answer_key
+from ..suites.suite import Suite, find_suite, load_suite
+from ..suites.task import Task
+from ..validator import limits
+from ..validator.layout import FILES, PREDICTIONS
+from ..validator.problems import Problem
+from ..validator.validation import suite_roots, validate
 from .cores import on_every_core
 from .intervals import Estimate, pooled_episodes, score_estimate
 from .results import Entry, TaskScore
 from .tasks import Drawn, score_task, signature_of
+
+SCORED_BY = ("core", "tasks", "suites", "validator", "scoring")
+"""A change to the code of these packages drops the cached scores, even if it raises no version."""
 
 
 @dataclass(frozen=True)
@@ -133,21 +140,10 @@ def _cache_file(path: Path, partial: bool) -> Path | None:
                 return None
             contents[str(number)] = file_digest(file)
     where = [os.fsencode(part) for part in path.resolve().parts[-2:]] if path.is_dir() else []
-    return cache_folder() / "scores" / digest(contents, where, partial, _code())
+    return cache_folder() / "scores" / digest(contents, where, partial, code_digest(*SCORED_BY))
 
 
 def _scored_on(suite: Suite, tasks: list[str]) -> str:
     known = [suite.tasks[name] for name in tasks if name in suite.tasks]
     signatures = [(signature_of(task, answer_key(task)), task.extra_metrics) for task in known]
     return digest(suite.name, list(suite.tasks), signatures)
-
-
-@cache
-def _code() -> str:
-    """The code behind a score, so that a change that raised no version is noticed too."""
-    package = Path(__file__).parent.parent
-    folders = (package / name for name in ("scoring", "validator", "suites"))
-    files = sorted(
-        p for folder in folders for p in folder.rglob("*") if p.suffix in (".py", ".json")
-    )
-    return digest([file.read_bytes() for file in files])

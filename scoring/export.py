@@ -7,10 +7,11 @@ from typing import Any
 
 import msgspec
 
-from ..suites.internal import csv_text
+from ..core.spreadsheet import csv_text
+from .board import Board
 from .costs import COSTS, whole_cost
 from .intervals import Estimate
-from .results import Board, Entry, TaskScore
+from .results import Entry, TaskScore
 
 TASK_FIELDS = (
     *("headline", "questions", "answered", "episodes", "partial", "few_episodes", "metrics"),

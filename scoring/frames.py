@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from .costs import COSTS, whole_cost
 from .intervals import Estimate
-from .results import Board, Entry
+from .results import Entry
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -19,15 +19,15 @@ COLUMNS = [
 ]
 
 
-def frame_of(board: Board) -> DataFrame:
+def frame_of(suite: str, entries: Sequence[Entry]) -> DataFrame:
     from pandas import DataFrame, Index
 
-    rows = [row for entry in board.entries for row in _rows(board, entry)]
+    rows = [row for entry in entries for row in _rows(suite, entry)]
     frame = DataFrame(rows, columns=Index(COLUMNS))
     return frame.astype(dict.fromkeys(["value", "low", "high", *COSTS], float))
 
 
-def _rows(board: Board, entry: Entry) -> Iterator[list[object]]:
+def _rows(suite: str, entry: Entry) -> Iterator[list[object]]:
     about = [entry.metadata.get(key) for key in ("family", "model", "method")]
     for name, task in entry.tasks.items():
         costs = [whole_cost(entry, kind, name) for kind in COSTS]
@@ -37,7 +37,7 @@ def _rows(board: Board, entry: Entry) -> Iterator[list[object]]:
         for label, (metrics, questions) in parts.items():
             for metric, estimate in metrics.items():
                 where = [name, label, metric, metric == task.headline]
-                who = [board.suite.name, entry.name, *about, entry.control]
+                who = [suite, entry.name, *about, entry.control]
                 yield [*who, *where, *_ends(estimate), questions, *costs]
 
 

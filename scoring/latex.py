@@ -6,9 +6,10 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 
-from ..suites.internal import inert
+from ..core.inert import inert
+from .board import Board
 from .figures import NONE, number
-from .results import Board, Entry
+from .results import Entry
 from .tables import board_notes, cost_rows, marked, place
 
 MOST_COLUMNS = 6

@@ -10,9 +10,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..suites.internal import Answered, squeezed
-from ..validator import Problem
-from ..validator.internal import PREDICTIONS
+from ..core.words import squeezed
+from ..suites.answered import AnsweredTask
+from ..validator.layout import PREDICTIONS
+from ..validator.problems import Problem
 from .results import Entry
 
 SKETCHED = 128
@@ -21,10 +22,10 @@ ENOUGH = 20
 NEAR = 0.85
 
 
-def sketch(task: Answered, scores: np.ndarray) -> bytes:
+def sketch(task: AnsweredTask, scores: np.ndarray) -> bytes:
     """A hash of each mistake. It is 0 for a right answer, and for one that is given repeatedly."""
     places = np.linspace(0, len(scores) - 1, min(SKETCHED, len(scores))).astype(int)
-    answers = map(task.task.kind.form.gist, [task.pairs[at][1] for at in places.tolist()])
+    answers = map(task.form.gist, [task.pairs[at][1] for at in places.tolist()])
     hashes = np.array([zlib.crc32(squeezed(answer)) for answer in answers], "<u4")
     _, which, times = np.unique(hashes, return_inverse=True, return_counts=True)
     return (hashes * ((scores[places] < 99.99) & (times[which] <= 2))).astype("<u4").tobytes()

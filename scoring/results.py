@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..suites import Suite
-from ..validator import Problem
+from ..suites.suite import Suite
+from ..validator.problems import Problem
 from .intervals import FEW_EPISODES, Estimate
 from .resampling import Sums
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,55 +119,3 @@ class Entry:
     @property
     def baseline(self) -> bool:
         return bool(self.suite and self.metadata and self.name in self.suite.baselines)
-
-
-@dataclass(frozen=True)
-class Board:
-    suite: Suite
-    signature: str
-    """Equal signatures mean comparable numbers."""
-    entries: list[Entry]
-    """Best first; then those without every task; then stale ones."""
-
-    @property
-    def tasks(self) -> dict[str, TaskScore]:
-        """Each task that has a score, with its fullest one."""
-        return {
-            name: max(scores, key=lambda score: score.answered)
-            for name in self.suite.tasks
-            if (scores := [entry.tasks[name] for entry in self.entries if name in entry.tasks])
-        }
-
-    def to_frame(self) -> DataFrame:
-        """A row for each entry, task, slice and metric, with the task's costs. The slice `all` is
-        the whole task, and also has `retention_gap` and `reach`."""
-        from .frames import frame_of
-
-        return frame_of(self)
-
-    @property
-    def imports_note(self) -> str | None:
-        if not any(entry.imported for entry in self.entries):
-            return None
-        return (
-            "Imported rows are public runs that their authors did not submit. Readers and prompts "
-            "differ between rows, and longer answers gain, so a gap is not that of the memory "
-            "systems alone."
-        )
-
-    @property
-    def leader(self) -> Entry | None:
-        return next(iter(self.ranked), None)
-
-    @property
-    def ranked(self) -> list[Entry]:
-        return [entry for entry in self.entries if entry.overall and not entry.control]
-
-    def control_in(self, task: str | None) -> Entry | None:
-        """The control that scores most in a task, or overall."""
-        scored = [(e, score) for e in self.entries if e.control and (score := e.score_in(task))]
-        return max(scored, key=lambda pair: pair[1].value)[0] if scored else None
-
-    @property
-    def reference(self) -> Entry | None:
-        return next((e for e in self.entries if e.name == self.suite.reference and e.tasks), None)

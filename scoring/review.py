@@ -8,13 +8,16 @@ from contextlib import chdir
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..suites.internal import SUBMISSIONS, find_suite
-from ..validator import Problem
-from ..validator.internal import Proposal, git, proposal, submissions_in
+from ..suites.suite import SUBMISSIONS, find_suite
+from ..validator import git
+from ..validator.layout import submissions_in
+from ..validator.problems import Problem
+from ..validator.pull_request import Proposal, proposal
+from .board import Board
 from .boards import board_of
 from .comparison import Comparison, compare_sums
 from .entries import assess
-from .results import Board, Entry
+from .results import Entry
 
 
 @dataclass(frozen=True)

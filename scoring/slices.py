@@ -10,11 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..suites import Query
+from ..core.episodes import KeyedQuestion
 from .results import Slice
 
-BANDS = (1 / 4, 1 / 2, 1, 2, 4)
-"""The edges of the distance slices, in windows."""
 WINDOW_SIDES = ("in_window", "out_of_window")
 
 
@@ -32,11 +30,11 @@ class Layout(NamedTuple):
 
 
 @lru_cache(maxsize=32)
-def layout_of(queries: tuple[Query, ...], window: int) -> Layout:
-    episodes = [query.id.rpartition("/")[0] for query in queries]
-    starts = np.array([0, *(n for n in range(1, len(queries)) if episodes[n] != episodes[n - 1])])
-    masks = {"all": np.ones(len(queries), dtype=bool), **slices_of(queries, window)}
-    distances = column(queries, "distance")
+def layout_of(questions: tuple[KeyedQuestion, ...], window: int, edges: tuple[int, ...]) -> Layout:
+    episodes = [question.id.rpartition("/")[0] for question in questions]
+    starts = np.array([0, *(n for n in range(1, len(questions)) if episodes[n] != episodes[n - 1])])
+    masks = {"all": np.ones(len(questions), dtype=bool), **slices_of(questions, window, edges)}
+    distances = column(questions, "distance")
     unscored = {
         name: Slice(
             questions=int(mask.sum()),
@@ -58,34 +56,40 @@ def _median(distances: np.ndarray) -> float | None:
     return None if math.isnan(median) else median
 
 
-def column(queries: Sequence[Query], name: str) -> np.ndarray:
+def column(questions: Sequence[KeyedQuestion], name: str) -> np.ndarray:
     """A number for each question: NaN where the data does not give it."""
-    return np.array([getattr(query, name) for query in queries], dtype=float)
+    return np.array([getattr(question, name) for question in questions], dtype=float)
 
 
-def distance_bands(window: int) -> dict[str, tuple[float, float]]:
+def distance_bands(edges: Sequence[int]) -> dict[str, tuple[float, float]]:
     """Near to far: a band holds the distances over its first edge, and up to its second."""
-    edges = [int(window * band) for band in BANDS]
     bands = {f"distance_{low + 1}_to_{high}": (low, high) for low, high in pairwise([-1, *edges])}
     return {**bands, f"distance_over_{edges[-1]}": (edges[-1], np.inf)}
 
 
-def slices_of(queries: Sequence[Query], window: int) -> dict[str, np.ndarray]:
+def slices_of(
+    questions: Sequence[KeyedQuestion], window: int, edges: Sequence[int]
+) -> dict[str, np.ndarray]:
     """Which questions lie in each slice. An empty slice is left out."""
-    delayed, distance, sessions = (column(queries, n) for n in ("delayed", "distance", "sessions"))
+    delayed, distance, sessions = (
+        column(questions, n) for n in ("delayed", "distance", "sessions")
+    )
     masks = {
         "immediate": delayed == 0,
         "delayed": delayed == 1,
         "in_window": distance <= window,
         "out_of_window": distance > window,
     }
-    for name, (low, high) in distance_bands(window).items():
+    for name, (low, high) in distance_bands(edges).items():
         masks[name] = (low < distance) & (distance <= high)
     for read in np.unique(sessions[sessions > 0]):
         masks[f"sessions_{read:.0f}"] = sessions == read
     named = [
-        {*query.slices, *([] if query.category is None else [f"category_{query.category}"])}
-        for query in queries
+        {
+            *question.slices,
+            *([] if question.category is None else [f"category_{question.category}"]),
+        }
+        for question in questions
     ]
     for name in sorted(set().union(*named)):
         masks[name] = np.array([name in names for names in named])

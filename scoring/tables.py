@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from ..suites.internal import inert
+from ..core.inert import inert
+from .board import Board
 from .costs import COSTS, cost_of, written_cost
 from .figures import NONE, with_interval
-from .results import Board, Entry, Rank, TaskScore
+from .results import Entry, Rank, TaskScore
 
-Rows = Sequence[Sequence[str]]
+Table = Sequence[Sequence[str]]
 BELOW_CONTROL = "‡ Not surely above the control, which has no model and next to no memory."
 
 
@@ -31,7 +32,7 @@ def marked(entry: Entry) -> str:
     return entry.name + " *" * bool(imported) + "†" * imported.get("by_competitor", False)
 
 
-def board_rows(board: Board) -> Rows:
+def board_rows(board: Board) -> Table:
     tasks = board.tasks
     head = ["rank", "name", "overall", *(f"{name} {task.headline}" for name, task in tasks.items())]
     return [head] + [
@@ -45,7 +46,7 @@ def board_rows(board: Board) -> Rows:
     ]
 
 
-def cost_rows(board: Board) -> Rows:
+def cost_rows(board: Board) -> Table:
     """A column for each cost that some entry gives. A board on which no entry has every task, such
     as a sweep of one, is costed on the task that most entries have."""
     task = costed_task(board)
@@ -81,7 +82,7 @@ def markdown_text(text: object) -> str:
     return re.sub(r"^[=+-]", r"\\\g<0>", escaped)
 
 
-def markdown_table(rows: Rows, *, left: int = 1) -> list[str]:
+def markdown_table(rows: Table, *, left: int = 1) -> list[str]:
     """Only the first `left` columns, and the head, can hold other people's text."""
     head, *body = rows
     rule = ["---" if number < left else "---:" for number in range(len(head))]

@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..suites import AnswerKey, Task
-from ..suites.internal import Answered, digest
-from ..validator.internal import PREDICTION
+from ..core.episodes import AnswerKey
+from ..core.storage import digest
+from ..suites.answered import AnsweredTask
+from ..suites.task import Task
+from ..validator.schema import PREDICTION
 from .intervals import Estimate, effective_episodes, gap_estimate, score_estimate
 from .likeness import sketch
 from .reach import Band, reach_of
@@ -28,16 +30,17 @@ class Drawn(NamedTuple):
     """Of its headline."""
 
 
-def score_task(task: Answered) -> Drawn | None:
+def score_task(task: AnsweredTask) -> Drawn | None:
     """None where the task's headline is absent or undefined."""
     key, kind, headline = task.key, task.task.kind, task.task.headline
-    queries = tuple(query for query, _ in task.pairs)
-    extras = {name: kind.extra_metrics[name](task) for name in task.task.extra_metrics}
-    measured = kind.measure(task) | extras
+    questions = tuple(question for question, _ in task.pairs)
+    measured = task.measured()
     if headline not in measured or sum(measured[headline][1]) <= NOTHING:
         return None
     parts = np.array(list(measured.values()), dtype=float).mT  # [metrics, questions, 2]
-    starts, masks, places, unscored, farthest = layout_of(queries, key.window_tokens)
+    starts, masks, places, unscored, farthest = layout_of(
+        questions, key.window_tokens, key.band_edges
+    )
 
     # [subsets, metrics, episodes, 2], and its draws: [subsets, metrics, DRAWS]
     sums = np.stack([np.add.reduceat(parts * mask[:, None], starts, 1) for mask in masks])
@@ -53,7 +56,7 @@ def score_task(task: Answered) -> Drawn | None:
     lead = list(measured).index(headline)
     bands = [
         Band(min(edge, farthest), score, draws[places[name], lead])
-        for name, (_, edge) in distance_bands(key.window_tokens).items()
+        for name, (_, edge) in distance_bands(key.band_edges).items()
         if name in slices and (score := slices[name].metrics[headline])
     ]
     own, usage = Sums.of(key.fingerprint, sums[0, lead]), _usage(task)
@@ -63,7 +66,7 @@ def score_task(task: Answered) -> Drawn | None:
         headline=headline,
         signature=signature_of(task.task, key),
         questions=sum(map(len, key.episodes)),
-        answered=len(queries),
+        answered=len(questions),
         episodes=len(starts),
         metrics=slices.pop("all").metrics,
         retention_gap=_gap(slices, headline),
@@ -82,7 +85,7 @@ def score_task(task: Answered) -> Drawn | None:
 def signature_of(task: Task, key: AnswerKey) -> str:
     """`k` is a hash of the rest that can move a number: the corrected questions with their
     distances and slices, the instruction, and the length of an answer."""
-    rest = digest(key.checksum, task.type, task.instruction, task.max_new_tokens)[:8]
+    rest = digest(key.checksum, task.type, task.instruction, task.max_new_tokens, *task.bands)[:8]
     metric = f"{task.headline}.{task.kind.version}"
     return f"{task.name}={key.fingerprint},{metric},w{key.window_tokens},k{rest}"
 
@@ -98,7 +101,7 @@ def _gap(slices: dict[str, Slice], headline: str) -> Estimate | None:
     return gap_estimate(near, far) if near and far else None
 
 
-def _usage(task: Answered) -> dict[str, list[float]]:
+def _usage(task: AnsweredTask) -> dict[str, list[float]]:
     usages = [prediction.usage for _, prediction in task.pairs if prediction.usage]
     names = filter(set().union(*usages).__contains__, USAGE_KEYS)
     given = {name: [cost for u in usages if (cost := u.get(name)) is not None] for name in names}

@@ -9,10 +9,13 @@ from collections.abc import Iterator
 import msgspec
 import numpy as np
 
-from ..scoring import Board, Entry
-from ..scoring.internal import number
-from ..suites import answer_key
-from ..validator.internal import PREDICTIONS, Findings, read_predictions
+from ..scoring.board import Board
+from ..scoring.figures import number
+from ..scoring.results import Entry
+from ..suites.cache import answer_key
+from ..validator.layout import PREDICTIONS
+from ..validator.predictions import read_predictions
+from ..validator.problems import Findings
 
 MOST_SHOWN, LEAST_SHOWN, NOTE_SHOWN = 1000, 40, 40
 """Characters."""
@@ -31,7 +34,7 @@ def answer_files(board: Board, entry: Entry, entries: int) -> Iterator[tuple[str
     answers: dict[str, list[tuple[str, int]]] = {}
     for name, score in entry.tasks.items():
         task = board.suite.tasks[name]
-        answered = [predictions[query.id] for query in answer_key(task).queries]
+        answered = [predictions[question.id] for question in answer_key(task).questions]
         answers[name] = [(task.kind.form.shown_answer(each), each.line) for each in answered]
         scores = np.frombuffer(score.question_scores, "<f4").tolist()
         about = {

@@ -8,8 +8,8 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..suites import BenchError, Suite
-from ..suites.internal import SUBMISSIONS
+from ..core.errors import BenchError
+from ..suites.suite import SUBMISSIONS, Suite
 from .gather import Site, gather
 from .output import refuse_foreign_files, replacing_folder
 from .pages import write_pages

@@ -6,8 +6,9 @@ import math
 from collections import defaultdict
 from typing import Any
 
-from ..scoring import Board, Entry
-from ..scoring.internal import COSTS, cost_of, pareto_front, whole_cost, written_cost
+from ..scoring.board import Board
+from ..scoring.costs import COSTS, cost_of, pareto_front, whole_cost, written_cost
+from ..scoring.results import Entry
 from .wording import interval, number, spaced
 
 LOG_FROM = 20

@@ -7,9 +7,11 @@ from collections.abc import Callable
 from statistics import median
 from typing import Any, NamedTuple
 
-from ..scoring import Board, Slice
-from ..suites import AnswerKey, answer_key
-from ..suites.internal import Curve
+from ..core.episodes import AnswerKey
+from ..scoring.board import Board
+from ..scoring.results import Slice
+from ..suites.cache import answer_key
+from ..tasks.task_type import Curve
 from .wording import band_label, interval, number, slice_label, spaced
 
 
@@ -28,7 +30,11 @@ def bands_of(board: Board, task: str) -> list[str]:
 
 def groups_of(board: Board, task: str) -> list[str]:
     """The slices that the data names: its categories, and any others."""
-    own = {name for query in answer_key(board.suite.tasks[task]).queries for name in query.slices}
+    own = {
+        name
+        for question in answer_key(board.suite.tasks[task]).questions
+        for name in question.slices
+    }
     return [
         name for name in board.tasks[task].slices if name.startswith("category_") or name in own
     ]
@@ -105,9 +111,9 @@ def _window_in_sessions(key: AnswerKey) -> float | None:
     """Just before the session with which, in most episodes, the first one leaves the window."""
     farthest: dict[int, dict[int, int]] = defaultdict(dict)
     for row, episode in enumerate(key.episodes):
-        for query in episode:
-            seen = farthest[query.sessions or 0]
-            seen[row] = max(seen.get(row, 0), query.distance or 0)
+        for question in episode:
+            seen = farthest[question.sessions or 0]
+            seen[row] = max(seen.get(row, 0), question.distance or 0)
     beyond = [read for read, each in farthest.items() if median(each.values()) > key.window_tokens]
     return min(beyond) - 0.5 if beyond else None
 

@@ -11,19 +11,20 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from ..scoring import Board, Entry
-from ..scoring.internal import (
-    DRAWS,
-    as_latex,
-    as_markdown,
-    export,
-    seed_of,
-    slices_of,
-    tail_share,
-)
-from ..suites import AnswerKey, answer_key
-from ..suites.internal import Form
-from ..validator.internal import NOTES, PREDICTION, PREDICTIONS, SUBMISSION
+from ..core.episodes import AnswerKey
+from ..scoring import export
+from ..scoring.board import Board
+from ..scoring.intervals import tail_share
+from ..scoring.latex import as_latex
+from ..scoring.resampling import DRAWS, seed_of
+from ..scoring.results import Entry
+from ..scoring.slices import slices_of
+from ..scoring.tables import as_markdown
+from ..suites.cache import answer_key
+from ..tasks.forms.form import Form
+from ..validator.layout import PREDICTIONS
+from ..validator.notes import NOTES
+from ..validator.schema import PREDICTION, SUBMISSION
 from .answers import answer_files
 from .cost_charts import cost_views
 from .curves import retention_view
@@ -88,14 +89,14 @@ def _index(board: Board, keys: dict[str, AnswerKey], files: PredictionFiles) -> 
 
 
 def _questions(key: AnswerKey, form: Form) -> dict[str, Any]:
-    queries = key.queries
+    questions = key.questions
     return {
         "questions": [
             {"id": q.id, "text": q.text, "distance": q.distance, "shown": form.shown_question(q)}
-            for q in queries
+            for q in questions
         ],
         "slices": {
             name: {"label": slice_label(name), "members": np.flatnonzero(mask).tolist()}
-            for name, mask in slices_of(queries, key.window_tokens).items()
+            for name, mask in slices_of(questions, key.window_tokens, key.band_edges).items()
         },
     }

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..scoring import Board, Entry
-from ..validator.internal import PREDICTIONS, is_made
+from ..scoring.board import Board
+from ..scoring.results import Entry
+from ..validator.layout import PREDICTIONS, is_made
 
 MOST_COPIED, LARGEST_COPIED = 100, 4 * 2**20
 """Without a repository to link to, a board of so many entries carries files of so many bytes."""

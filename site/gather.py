@@ -6,12 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..scoring import Board, Entry
-from ..scoring.internal import assess, board_of
-from ..suites import BenchError, Suite, load_suite
-from ..suites.internal import SUBMISSIONS, suite_names
-from ..validator import InvalidSubmission, Problem
-from ..validator.internal import submissions_in
+from ..core.errors import BenchError
+from ..scoring.board import Board
+from ..scoring.boards import board_of
+from ..scoring.entries import assess
+from ..scoring.results import Entry
+from ..suites.suite import SUBMISSIONS, Suite, load_suite, suite_names
+from ..validator.layout import submissions_in
+from ..validator.problems import Problem
+from ..validator.validation import InvalidSubmission
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..scoring import Board, Entry, Estimate
-from ..scoring.internal import NOISE, compare_sums
+from ..scoring.board import Board
+from ..scoring.comparison import compare_sums
+from ..scoring.intervals import NOISE, Estimate
+from ..scoring.results import Entry
 
 
 @dataclass(frozen=True)

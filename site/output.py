@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..suites import BenchError
-from ..suites.internal import sole_writer
+from ..core.errors import BenchError
+from ..core.storage import sole_writer
 
 MANIFEST = ".longturn-site.json"
 NOT_CONTENT = (MANIFEST, ".DS_Store", "Thumbs.db")

@@ -12,9 +12,9 @@ from typing import Any
 
 import jinja2
 
-from ..scoring import Board
-from ..scoring.internal import COSTS, cost_of, written_cost
-from ..validator.internal import is_made
+from ..scoring.board import Board
+from ..scoring.costs import COSTS, cost_of, written_cost
+from ..validator.layout import is_made
 from .curves import bands_of, groups_of
 from .data import board_files, entry_files, schema_files
 from .files import PredictionFiles

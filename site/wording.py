@@ -9,9 +9,11 @@ from collections.abc import Iterable
 
 from markupsafe import Markup, escape
 
-from ..scoring import Board, Entry, Estimate
-from ..scoring.internal import count
-from ..scoring.internal import number as rounded
+from ..scoring.board import Board
+from ..scoring.figures import count
+from ..scoring.figures import number as rounded
+from ..scoring.intervals import Estimate
+from ..scoring.results import Entry
 
 
 def literal(value: object) -> Markup:

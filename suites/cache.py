@@ -9,20 +9,21 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import TypeVar
 
+from ..core.code import code_digest
+from ..core.episodes import AnswerKey, BareEpisode, Episode
+from ..core.errors import BenchError
+from ..core.storage import Version, cache_folder, digest, file_digest, recall, version_of
+from ..tasks.forms.form import Form
 from .corrections import corrected
-from .episodes import AnswerKey, Episode, Shown
-from .errors import BenchError
-from .forms import Form
 from .loading import local_files
-from .prepared import EPISODES, KEY, OUTLINE, Outline, read_shown, write_task
+from .prepared import EPISODES, KEY, OUTLINE, Outline, read_bare, write_task
 from .scorable import warn_if_unscorable
-from .storage import Version, cache_folder, digest, file_digest, recall, version_of
-from .suite import Task
+from .task import Task
 
 T = TypeVar("T")
 
-LAYOUT = 2
-"""Raise it when the cached files, or the episodes that the same data gives, change."""
+PREPARED_BY = ("core", "recipes", "suites")
+"""A change to the code of these packages has every task prepared again."""
 CHANGED_REFERENCE = (
     "If only a reference changed, put the data back and list the change in the task's "
     "`corrections` file (docs/formats.md): stored answers are then scored again, with no new run."
@@ -38,29 +39,29 @@ def answer_key(task: Task) -> AnswerKey:
         if not file.is_file():
             raise BenchError(f"{task.id}: no corrections at {file}. Paths start at the suite file.")
         key = _corrected(folder, version_of(folder / KEY), file, version_of(file), task.kind.form)
-    return replace(key, window_tokens=task.window_tokens)
+    return replace(key, window_tokens=task.window_tokens, bands=task.bands)
 
 
 def outline(task: Task) -> Outline:
-    """The task's fingerprint and ids. Like `shown_episodes`, it opens no reference."""
+    """The task's fingerprint and ids. Like `bare_episodes`, it opens no reference."""
     found = _ready(task, _folder(task), _outline_in)
     _check_pin(task, found.fingerprint)
     return found
 
 
-def shown_episodes(task: Task) -> Iterator[Shown]:
+def bare_episodes(task: Task) -> Iterator[BareEpisode]:
     """The task's episodes as a system sees them, one in memory at a time."""
     outline(task)
-    yield from read_shown(_folder(task))
+    yield from read_bare(_folder(task))
 
 
 def read_episodes(task: Task) -> Iterator[Episode]:
     """The task's episodes with the references of `answer_key`, one in memory at a time."""
-    queries = {query.id: query for query in answer_key(task).queries}
-    for shown in shown_episodes(task):
-        events = [e if isinstance(e, str) else queries.get(e.id) for e in shown.events]
+    questions = {question.id: question for question in answer_key(task).questions}
+    for shown in bare_episodes(task):
+        events = [e if isinstance(e, str) else questions.get(e.id) for e in shown.events]
         episode = Episode(shown.id, shown.row, tuple(e for e in events if e is not None))
-        if episode.queries:
+        if episode.questions:
             yield episode
 
 
@@ -79,9 +80,11 @@ def is_prepared(task: Task) -> bool:
 
 
 def _folder(task: Task) -> Path:
-    """Named for all that decides the episodes, so a changed suite file or data file is noticed."""
+    """Its name holds a hash of all that decides the episodes: the task's keys, files and code."""
+    keys = task.type, task.load, task.recipe, task.options, task.fields, task.probe
     contents = [file_digest(path) for path in local_files(task)]
-    made_from = digest(LAYOUT, task.type, task.load, task.recipe, task.fields, task.probe, contents)
+    code = task.kind.shapes, task.kind.quotes_context, code_digest(*PREPARED_BY)
+    made_from = digest(keys, contents, code)
     return cache_folder() / "tasks" / task.suite / f"{task.name}-{made_from}"
 
 
@@ -121,7 +124,7 @@ def _build(
 ) -> None:
     from filelock import FileLock
 
-    from .recipes import made_episodes
+    from .making import made_episodes
 
     lock = cache_folder() / "locks" / digest(task.suite, folder.name)
     scratch = lock.with_suffix(".work")

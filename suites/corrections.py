@@ -12,10 +12,10 @@ from typing import Annotated, Any
 
 import msgspec
 
-from .episodes import AnswerKey, Query
-from .errors import BenchError
-from .forms import Form
-from .storage import digest
+from ..core.episodes import AnswerKey, KeyedQuestion
+from ..core.errors import BenchError
+from ..core.storage import digest
+from ..tasks.forms.form import Form
 
 EXAMPLE = 'Write {"id": "…", "answers": ["…"], "reason": "…"}, or "drop": true for "answers".'
 
@@ -28,28 +28,30 @@ class Correction(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def corrected(key: AnswerKey, file: Path, form: Form) -> AnswerKey:
-    queries = {query.id: query for query in key.queries}
-    changed: dict[str, Query | None] = {}
+    questions = {question.id: question for question in key.questions}
+    changed: dict[str, KeyedQuestion | None] = {}
     for where, correction in _read(file):
         id = correction.id
-        if id not in queries:
+        if id not in questions:
             raise BenchError(
                 f"{where}: task {key.task} has no question {id!r}. Its ids run from "
-                f"{key.queries[0].id} to {key.queries[-1].id}; `bench data export` lists them."
+                f"{key.questions[0].id} to {key.questions[-1].id}; `bench data export` lists them."
             )
         if id in changed:
             raise BenchError(f"{where}: {id} is corrected twice. Keep one line.")
         if correction.drop == (correction.answers is not None):
             raise BenchError(f'{where}: give either "answers" or "drop": true.')
         try:
-            answers = None if correction.drop else form.references(queries[id], correction.answers)
+            answers = (
+                None if correction.drop else form.references(questions[id], correction.answers)
+            )
         except ValueError as wanted:
             raise BenchError(f'{where}: "answers" takes {wanted}.') from None
-        changed[id] = None if answers is None else replace(queries[id], answers=answers)
+        changed[id] = None if answers is None else replace(questions[id], answers=answers)
     kept = (tuple(filter(None, (changed.get(q.id, q) for q in each))) for each in key.episodes)
     if not (episodes := tuple(filter(None, kept))):
         raise BenchError(f"{file} drops every question. Take task {key.task} out of the suite.")
-    dropped = tuple(id for id, query in changed.items() if query is None)
+    dropped = tuple(id for id, question in changed.items() if question is None)
     return replace(key, episodes=episodes, checksum=digest(episodes), dropped=dropped)
 
 

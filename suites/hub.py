@@ -19,8 +19,8 @@ import yaml
 from huggingface_hub import HfApi, snapshot_download
 from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError, OfflineModeIsEnabled
 
-from .errors import BenchError, cause_of
-from .suite import Task
+from ..core.errors import BenchError, cause_of
+from .task import Task
 
 PATIENCE_S = 10
 ADVICE = (

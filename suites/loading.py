@@ -8,9 +8,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from .errors import BenchError, cause_of
-from .formats.fields import Row
-from .suite import SHIPPED, Task
+from ..core.errors import BenchError, cause_of
+from ..core.rows import Row
+from .shapes import shapes_of
+from .task import SHIPPED, Task
 
 FILE_FORMATS = ("json", "csv", "parquet", "arrow")
 MOST_COLUMNS = 1000
@@ -74,7 +75,7 @@ def _arguments(task: Task) -> dict[str, Any]:
             raise BenchError(f"{task.id}: {empty} is empty.")
     if arguments["path"] == "csv":
         arguments.setdefault("keep_default_na", False)
-        if any(shape.cells_are_text for shape in task.kind.shapes):
+        if any(shape.cells_are_text for shape in shapes_of(task)):
             arguments["converters"] = dict.fromkeys(range(MOST_COLUMNS), str)
     return arguments
 

@@ -14,11 +14,11 @@ from pathlib import Path
 
 import msgspec
 
-from .episodes import AnswerKey, Asked, Episode, Query, Shown
-from .errors import BenchError
-from .storage import digest, replacing, store
-from .suite import Task
-from .text import Text, Turn
+from ..core.episodes import AnswerKey, BareEpisode, BareQuestion, Episode, KeyedQuestion
+from ..core.errors import BenchError
+from ..core.storage import digest, replacing, store
+from ..core.text import Text, Turn
+from .task import Task
 
 EPISODES, OUTLINE, KEY = "episodes.jsonl", "outline", "key"
 
@@ -39,7 +39,7 @@ class _Text(msgspec.Struct, tag="text", omit_defaults=True):
 
 
 class _Question(msgspec.Struct, tag="question"):
-    asked: Asked
+    asked: BareQuestion
 
 
 class _Line(msgspec.Struct):
@@ -57,12 +57,12 @@ def write_task(
 ) -> AnswerKey:
     """`check` is given the fingerprint, and may raise to leave the folder as it was."""
     content, checksum = hashlib.sha256(), hashlib.sha256()
-    questions: list[tuple[Query, ...]] = []
+    questions: list[tuple[KeyedQuestion, ...]] = []
     with replacing(folder / EPISODES) as file:
         for episode in made:
             content.update(msgspec.json.encode([_content_of(event) for event in episode.events]))
-            if episode.queries:
-                questions.append(tuple(episode.queries))
+            if episode.questions:
+                questions.append(tuple(episode.questions))
                 events = [_stored(event) for event in episode.events]
                 line = msgspec.json.encode(_Line(episode.id, episode.row, events)) + b"\n"
                 checksum.update(line)
@@ -80,30 +80,30 @@ def write_task(
         revision=revision,
     )
     store(folder / KEY, key)
-    ids = tuple(tuple(query.id for query in episode) for episode in questions)
+    ids = tuple(tuple(question.id for question in episode) for episode in questions)
     store(folder / OUTLINE, Outline(fingerprint, revision, ids, checksum.hexdigest()))
     return key
 
 
-def read_shown(folder: Path) -> Iterator[Shown]:
+def read_bare(folder: Path) -> Iterator[BareEpisode]:
     with (folder / EPISODES).open("rb") as file:
         for line in map(msgspec.json.Decoder(_Line).decode, file):
-            yield Shown(line.id, line.row, tuple(map(_shown, line.events)))
+            yield BareEpisode(line.id, line.row, tuple(map(_shown, line.events)))
 
 
-def _content_of(event: str | Query) -> object:
+def _content_of(event: str | KeyedQuestion) -> object:
     """What a fingerprint covers."""
     return str(event) if isinstance(event, str) else [event.text, event.facts, event.answers]
 
 
-def _stored(event: str | Query) -> _Text | _Question:
-    if isinstance(event, Query):
+def _stored(event: str | KeyedQuestion) -> _Text | _Question:
+    if isinstance(event, KeyedQuestion):
         return _Question(event.asked)
     text = Text.of(event)
     return _Text(str(text), [(turn.speaker, turn.text) for turn in text.turns], text.time)
 
 
-def _shown(event: _Text | _Question) -> Text | Asked:
+def _shown(event: _Text | _Question) -> Text | BareQuestion:
     if isinstance(event, _Question):
         return event.asked
     return Text(event.text, (Turn(*turn) for turn in event.turns), event.time)

@@ -70,10 +70,12 @@ def right_rows(*tasks, suite="demo"):
     rows = []
     for task in load_suite(suite).select(tasks):
         key = answer_key(task)
-        for query in key.queries:
-            texts = query.answers if task.type == "niah" else query.answers[:1]
-            prediction = list(query.answers) if query.facts else " ".join(texts)
-            rows.append({"id": query.id, "prediction": prediction, "fingerprint": key.fingerprint})
+        for question in key.questions:
+            texts = question.answers if task.type == "niah" else question.answers[:1]
+            prediction = list(question.answers) if question.facts else " ".join(texts)
+            rows.append(
+                {"id": question.id, "prediction": prediction, "fingerprint": key.fingerprint}
+            )
     return rows
 
 

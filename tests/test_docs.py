@@ -62,11 +62,11 @@ def test_every_help_has_an_example(path, command):
 
 
 def test_every_problem_code_is_documented():
-    folders = ("suites", "validator", "scoring", "runner", "site", "cli")
+    folders = ("tasks", "suites", "validator", "scoring", "runner", "site", "cli")
     source = "".join(
         file.read_text() for name in folders for file in (CHECKOUT / name).rglob("*.py")
     )
-    calls = r'\.error\(|\.warn\(|Refused\(|Violation\(|"error",|"warning",|fault ='
+    calls = r'\.error\(|\.warn\(|Refused\(|"error",|"warning",|refusal ='
     raised = rf'(?:{calls})\s*"([a-z0-9-]+)",'
     codes = set(re.findall(raised, source))
     docs = "".join(page.read_text() for page in PAGES)

@@ -3,24 +3,26 @@ import re
 import subprocess
 import sys
 import tomllib
+from collections import Counter
+from graphlib import TopologicalSorter
 from importlib import import_module
 from importlib.util import resolve_name
+from pathlib import Path
 
 import pytest
 
-from longturn.suites.types import TASK_TYPES
+from longturn.tasks.types import TASK_TYPES
 from support import CHECKOUT, right_rows, write_rows
 
-MAY_IMPORT = {
-    "suites": set(),
-    "validator": {"suites"},
-    "scoring": {"validator", "suites"},
-    "site": {"scoring", "validator", "suites"},
-    "runner": {"validator", "suites"},
-    "baselines": {"runner", "validator", "suites"},
-    "cli": {"site", "scoring", "baselines", "runner", "validator", "suites"},
-}
-INTERNAL = sorted(CHECKOUT.glob("*/internal.py"))
+PACKAGES = "core tasks recipes suites validator scoring site runner baselines cli".split()  # noqa: SIM905
+NEED_NO_SCORES = ("runner", "baselines")
+SOURCE = [file for package in PACKAGES for file in (CHECKOUT / package).rglob("*.py")]
+
+
+def may_import(package):
+    """Those before it in the list, except that running a system never needs its score."""
+    earlier = set(PACKAGES[: PACKAGES.index(package)])
+    return earlier - {"scoring", "site"} if package in NEED_NO_SCORES else earlier
 
 
 def imported_by(file):
@@ -33,26 +35,35 @@ def imported_by(file):
             yield from (f"{module}.{alias.name}" for alias in node.names)
 
 
-@pytest.mark.parametrize("package", MAY_IMPORT)
+@pytest.mark.parametrize("package", PACKAGES)
 def test_imports_run_one_way(package):
     names = [name for file in (CHECKOUT / package).rglob("*.py") for name in imported_by(file)]
     used = {name.split(".")[1] for name in names if name.startswith("longturn.")}
     assert package in used
-    assert used - {package} <= MAY_IMPORT[package]
+    assert used - {package} <= may_import(package)
 
 
-def test_a_package_is_used_only_through_its_public_and_internal_names():
-    used = {
-        name.removeprefix("longturn.")
-        for package in MAY_IMPORT
-        for file in (CHECKOUT / package).rglob("*.py")
-        for name in imported_by(file)
-        if name.startswith("longturn.") and name.split(".")[1] != package
+def file_of(name):
+    """The file that defines a dotted name, which may be that of a module."""
+    path = CHECKOUT.joinpath(*name.split(".")[1:])
+    places = [path / "__init__.py", path.with_suffix(".py")]
+    return next(filter(Path.is_file, places), None) or file_of(name.rpartition(".")[0])
+
+
+def test_no_files_import_each_other_in_a_circle():
+    """Imports inside functions count, and so do those that are only for types."""
+    imports = {
+        file: {file_of(name) for name in imported_by(file) if name.startswith("longturn.")}
+        for file in SOURCE
     }
-    modules = [*MAY_IMPORT, *(f"{file.parent.name}.internal" for file in INTERNAL)]
-    offered = {f"{m}.{name}" for m in modules for name in import_module(f"longturn.{m}").__all__}
-    assert used - offered - MAY_IMPORT.keys() == set()
-    assert {name for name in offered - used if ".internal." in name} == set()
+    assert CHECKOUT / "recipes/table.py" in imports[CHECKOUT / "suites/task.py"]
+    assert len(list(TopologicalSorter(imports).static_order())) == len(SOURCE)
+
+
+def test_no_two_classes_share_a_name():
+    nodes = (node for file in SOURCE for node in ast.parse(file.read_bytes()).body)
+    names = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
+    assert [name for name, times in names.items() if times > 1 and name[0] != "_"] == []
 
 
 def test_mem0_uses_only_public_names():
@@ -70,15 +81,15 @@ def test_only_the_tables_know_the_task_types():
     )
     files = [
         file
-        for package in MAY_IMPORT
+        for package in PACKAGES
         for file in (CHECKOUT / package).rglob("*")
         if file.suffix in (".py", ".html", ".js") and file.name != "checkpoint.py"  # device.type
     ]
-    assert asks.search('if task.type == "niah"') and asks.search("if query.facts:")
+    assert asks.search('if task.type == "niah"') and asks.search("if question.facts:")
     assert [file.name for file in files if asks.search(file.read_text())] == []
 
 
-@pytest.mark.parametrize("package", MAY_IMPORT)
+@pytest.mark.parametrize("package", PACKAGES[PACKAGES.index("suites") :])
 def test_each_public_name_exists(package):
     module = import_module(f"longturn.{package}")
     assert all(hasattr(module, name) for name in module.__all__)
@@ -86,7 +97,7 @@ def test_each_public_name_exists(package):
 
 def test_every_package_is_listed_for_the_wheel():
     listed = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["tool"]["setuptools"]
-    folders = [f.parent for top in MAY_IMPORT for f in (CHECKOUT / top).rglob("__init__.py")]
+    folders = [f.parent for top in PACKAGES for f in (CHECKOUT / top).rglob("__init__.py")]
     found = {".".join(["longturn", *folder.relative_to(CHECKOUT).parts]) for folder in folders}
     assert set(listed["packages"]) == found | {"longturn"}
 

@@ -12,7 +12,7 @@ import pytest
 
 from longturn.runner import Question, Text, run
 from longturn.suites import answer_key, load_suite, read_episodes
-from longturn.suites.types import TASK_TYPES
+from longturn.tasks.types import TASK_TYPES
 from support import bench, own_suite, read_rows, right_rows, scored, write_rows
 
 THINGS = ("kettle", "ladder", "piano", "canoe", "lantern", "saddle", "compass", "teapot")
@@ -142,13 +142,13 @@ def test_reading_the_context_beats_reading_nothing(task):
 
 
 def test_a_correction_is_checked_and_applied(task):
-    query = answer_key(task).queries[0]
+    question = answer_key(task).questions[0]
     task.suite_file.write_text(task.suite_file.read_text() + 'corrections = "fixes.jsonl"')
     fixes = task.suite_file.with_name("fixes.jsonl")
-    write_rows([{"id": query.id, "answers": {}, "reason": "A test."}], fixes)
+    write_rows([{"id": question.id, "answers": {}, "reason": "A test."}], fixes)
     assert '"answers" takes' in bench("data prepare --suite mine", code=2).stderr
-    write_rows([{"id": query.id, "answers": query.answers, "reason": "A test."}], fixes)
-    assert answer_key(load_suite("mine").tasks["t"]).queries[0] == query
+    write_rows([{"id": question.id, "answers": question.answers, "reason": "A test."}], fixes)
+    assert answer_key(load_suite("mine").tasks["t"]).questions[0] == question
 
 
 def test_the_site_says_what_it_asks_and_shows_its_answers(task):

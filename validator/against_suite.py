@@ -7,8 +7,11 @@ from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from itertools import chain, filterfalse, starmap
 
-from ..suites import AnswerKey, Suite, answer_key
-from ..suites.internal import CHANGED_REFERENCE, Answered, Prediction
+from ..core.episodes import AnswerKey
+from ..core.prediction import Prediction
+from ..suites.answered import AnsweredTask
+from ..suites.cache import CHANGED_REFERENCE, answer_key
+from ..suites.suite import Suite
 from .predictions import PredictionFile
 from .problems import SHOWN, Findings, quoted
 
@@ -27,16 +30,16 @@ def check_against(
     declared: Mapping[str, str],
     findings: Findings,
     partial: bool,
-) -> dict[str, Answered]:
+) -> dict[str, AnsweredTask]:
     """The tasks that the file answers. One that was `declared` with other data is not checked."""
     by_task = _by_task(suite, file.predictions.values(), findings)
-    tasks: dict[str, Answered] = {}
+    tasks: dict[str, AnsweredTask] = {}
     missing: dict[str, list[str]] = {}
     for name in (name for name in suite.tasks if name in by_task):
         key, predictions = answer_key(suite.tasks[name]), by_task[name]
         for id in key.dropped:
             predictions.pop(id, None)
-        tasks[name] = Answered(suite.tasks[name], key, predictions)
+        tasks[name] = AnsweredTask.of(suite.tasks[name], key, predictions)
         if declared.get(name, key.fingerprint) == key.fingerprint and _fresh(tasks[name], findings):
             missing[name] = _check_task(tasks[name], findings)
     if sum(map(len, missing.values())) > file.unplaced:
@@ -77,7 +80,7 @@ def _by_task(
     return by_task
 
 
-def _fresh(task: Answered, findings: Findings) -> bool:
+def _fresh(task: AnsweredTask, findings: Findings) -> bool:
     fresh = None, task.key.fingerprint
     others = [each for each in task.predictions.values() if each.fingerprint not in fresh]
     for prediction in others:
@@ -85,14 +88,14 @@ def _fresh(task: Answered, findings: Findings) -> bool:
     return not others
 
 
-def _check_task(task: Answered, findings: Findings) -> list[str]:
+def _check_task(task: AnsweredTask, findings: Findings) -> list[str]:
     """Check each line, and return the ids that are missing."""
-    queries = {query.id: query for query in task.key.queries}
-    missing = [id for id in queries if id not in task.predictions]
-    known = [(queries[id], each) for id, each in task.predictions.items() if id in queries]
-    findings.add(chain.from_iterable(starmap(task.task.kind.form.faults, known)))
-    for seen, id in enumerate(filterfalse(queries.__contains__, task.predictions)):
-        near = get_close_matches(id[:200], missing or queries, 1, 0) if seen < SHOWN else [""]
+    questions = {question.id: question for question in task.key.questions}
+    missing = [id for id in questions if id not in task.predictions]
+    known = [(questions[id], each) for id, each in task.predictions.items() if id in questions]
+    findings.add(chain.from_iterable(starmap(task.form.findings, known)))
+    for seen, id in enumerate(filterfalse(questions.__contains__, task.predictions)):
+        near = get_close_matches(id[:200], missing or questions, 1, 0) if seen < SHOWN else [""]
         line, detail = task.predictions[id].line, f"{quoted(id)} (nearest: {near[0]})"
         findings.error("unknown-id", "The suite has no such question:", line, detail)
     return missing
@@ -102,7 +105,7 @@ def _report_missing(key: AnswerKey, ids: list[str], findings: Findings, partial:
     if not ids:
         return
     first = ", ".join(ids[:SHOWN]) + (", …" if len(ids) > SHOWN else "")
-    lack = f"Task {key.task} lacks {len(ids):,} of its {len(key.queries):,} ids: {first}."
+    lack = f"Task {key.task} lacks {len(ids):,} of its {len(key.questions):,} ids: {first}."
     if partial:
         findings.warn("missing-id", f"{lack} Its score is partial, and the board will not take it.")
     else:

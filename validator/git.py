@@ -7,7 +7,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..suites import BenchError
+from ..core.errors import BenchError
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,16 @@ from __future__ import annotations
 import json
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
+
+import msgspec
 
 from . import limits
 from .problems import Findings, quoted
 
-Row = TypeVar("Row")
 ONE_A_LINE = "Write one JSON object on each line: `print(json.dumps(row), file=out)`."
 MISTAKEN_FILES = (
     (rb"\x1f\x8b", "compressed", "The file is gzip-compressed. Unpack it."),
@@ -40,7 +41,7 @@ class Refused(ValueError):
 
 
 class Lines:
-    """The objects of a file, with their line numbers. Faults go to `findings`."""
+    """The objects of a file, with their line numbers. What is wrong goes to `findings`."""
 
     def __init__(self, path: Path, findings: Findings) -> None:
         self.path, self.findings = path, findings
@@ -49,9 +50,6 @@ class Lines:
         """False when the file could not be read to its end."""
 
     def __iter__(self) -> Iterator[tuple[int, dict[str, Any]]]:
-        return self.read(parse)
-
-    def read(self, parse: Callable[[str], Row]) -> Iterator[tuple[int, Row]]:
         try:
             _check_file(self.path)
         except Refused as refusal:
@@ -68,7 +66,7 @@ class Lines:
                 if line.isspace():
                     continue
                 try:
-                    row = parse(line)
+                    value = parse(line)
                 except Refused as refusal:
                     self.findings.error(refusal.code, refusal.message, number, refusal.detail)
                     self.unreadable += 1
@@ -77,7 +75,7 @@ class Lines:
                         line = next_line()
                 else:
                     objects += 1
-                    yield number, row
+                    yield number, value
         if not objects and not self.unreadable:
             self._stop("empty-file", f"The file is empty. {ONE_A_LINE}")
 
@@ -100,22 +98,44 @@ def _check_file(path: Path) -> None:
 
 
 def parse(line: str) -> dict[str, Any]:
-    """One line as an object, refusing what Python's `json` would let through or crash on."""
-    size = len(line) if line.isascii() else len(line.encode(errors="surrogateescape"))
-    if size - line.endswith("\n") > limits.LINE_BYTES:
+    """One line as an object. It refuses what Python's `json` would let through or crash on."""
+    return parse_quickly(line) or parse_with_every_check(line)
+
+
+def parse_quickly(line: str) -> dict[str, Any] | None:
+    """Accepts only lines that the full check accepts, and gives None for any other line.
+
+    msgspec refuses bad numbers and bad Unicode by itself. It does not refuse a key that stands
+    twice, but such a line has fewer quotes once it is written again.
+    """
+    try:
+        value = msgspec.json.decode(line)
+        written_again = msgspec.json.encode(value)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return None
+    # A quote that is written by its code point would make up for one that was lost.
+    has_coded_quote = r"\u0022" in line and r"\u0022" in line.replace("\\\\", "")
+    if has_coded_quote or line.count('"') != written_again.count(b'"'):
+        return None
+    is_within_limits = not _is_too_long(line) and not _is_too_deep(line, value)
+    return value if isinstance(value, dict) and is_within_limits else None
+
+
+def parse_with_every_check(line: str) -> dict[str, Any]:
+    if _is_too_long(line):
         raise Refused("line-too-long", "The line is over the limit of 1 MiB. Shorten it.")
-    row = _decoded(line.lstrip("\ufeff"))  # Files joined with cat keep each one's mark.
+    value = _decoded(line.lstrip("\ufeff"))  # Files joined with cat keep each one's mark.
     if not line.isascii() and not is_unicode(line):
         raise Refused("not-utf8", "The line is not UTF-8. Save the file as UTF-8.")
-    if line.count("[") + line.count("{") > limits.NESTING and _too_deep(row):
+    if _is_too_deep(line, value):
         _refuse_nesting()
-    if SURROGATE_ESCAPE.search(line) and not is_unicode(json.dumps(row, ensure_ascii=False)):
+    if SURROGATE_ESCAPE.search(line) and not is_unicode(json.dumps(value, ensure_ascii=False)):
         raise Refused(
             "lone-surrogate", "A string holds a lone surrogate (\\ud800 to \\udfff). Remove it."
         )
-    if not isinstance(row, dict):
+    if not isinstance(value, dict):
         raise Refused("not-an-object", f"The line is not an object. {ONE_A_LINE}")
-    return row
+    return value
 
 
 def is_unicode(text: str) -> bool:
@@ -145,12 +165,12 @@ def _decoded(line: str) -> object:
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    row = dict(pairs)
-    if len(row) < len(pairs):
+    value = dict(pairs)
+    if len(value) < len(pairs):
         seen: set[str] = set()
         twice = next(key for key, _ in pairs if key in seen or seen.add(key))
         raise Refused("duplicate-key", "A key stands twice in one object. Keep one:", quoted(twice))
-    return row
+    return value
 
 
 def _finite(text: str) -> float:
@@ -159,7 +179,13 @@ def _finite(text: str) -> float:
     return number
 
 
-def _too_deep(value: object) -> bool:
+def _is_too_long(line: str) -> bool:
+    return len(line.encode(errors="surrogateescape")) - line.endswith("\n") > limits.LINE_BYTES
+
+
+def _is_too_deep(line: str, value: object) -> bool:
+    if line.count("[") + line.count("{") <= limits.NESTING:
+        return False
     level = [value]
     for _ in range(limits.NESTING):
         level = [

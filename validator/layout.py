@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..suites import BenchError
+from ..core.errors import BenchError
 
 METADATA = "submission.yaml"
 PREDICTIONS = "predictions.jsonl"

@@ -15,7 +15,7 @@ from typing import Any
 
 import yaml
 
-from ..suites import BenchError
+from ..core.errors import BenchError
 from . import limits
 from .jsonl import is_unicode
 from .problems import Findings, quoted
@@ -37,18 +37,17 @@ def read_metadata(path: Path, findings: Findings) -> Metadata:
     fields = _value(root, SUBMISSION.document, findings)
     fields = {key: value for key, value in fields.items() if value is not None}
     lines = {str(key.value): key.start_mark.line + 1 for key, _ in root.value}
-    for violation in SUBMISSION.violations(fields):
-        key = violation.key or ""
-        findings.error(violation.code, violation.message, lines.get(key), violation.detail)
-        fields.pop(key, None)
+    for finding in SUBMISSION.findings(fields):
+        findings.add([finding], line=lines.get(finding.field or ""))
+        fields.pop(finding.field, None)
     return Metadata(fields, lines)
 
 
 def check_fields(fields: Mapping[str, Any], source: str = "") -> None:
     """Refuse a value that `submission.yaml` cannot hold."""
-    for violation in SUBMISSION.violations(dict(fields)):
-        if violation.code != "missing-field":
-            raise BenchError(f"{source}{violation.message} {violation.detail}")
+    for finding in SUBMISSION.findings(dict(fields)):
+        if finding.code != "missing-field":
+            raise BenchError(f"{source}{finding.message} {finding.detail}")
 
 
 def _composed(path: Path, findings: Findings) -> yaml.MappingNode | None:
@@ -79,16 +78,19 @@ def _is_plain(text: str, findings: Findings) -> bool:
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if isinstance(event, yaml.AliasEvent):
-            fault = "yaml-alias", "YAML aliases (*name) are not read. Write the value out."
+            refusal = "yaml-alias", "YAML aliases (*name) are not read. Write the value out."
         elif getattr(event, "tag", None):
-            fault = "yaml-tag", "YAML tags (!name) are not read. Write a plain value."
+            refusal = "yaml-tag", "YAML tags (!name) are not read. Write a plain value."
         elif depth > limits.NESTING:
-            fault = "too-deep", f"The file nests more than {limits.NESTING} deep. Flatten it."
+            refusal = "too-deep", f"The file nests more than {limits.NESTING} deep. Flatten it."
         elif not is_unicode(getattr(event, "value", "")):
-            fault = "lone-surrogate", "A string holds a lone surrogate. Write the character itself."
+            refusal = (
+                "lone-surrogate",
+                "A string holds a lone surrogate. Write the character itself.",
+            )
         else:
             continue
-        findings.error(*fault, event.start_mark.line + 1)
+        findings.error(*refusal, event.start_mark.line + 1)
         return False
     return True
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..suites.internal import Answered, Fault
+from ..core.finding import Finding
+from ..suites.answered import AnsweredTask
 
 NOTES = {
     "refused": "were refused by the model or a content filter, and are empty",
@@ -16,9 +17,9 @@ NOTES = {
 """Each is also the code of its warning."""
 
 
-def noted_answers(task: Answered) -> Iterator[Fault]:
+def noted_answers(task: AnsweredTask) -> Iterator[Finding]:
     noted = [prediction for _, prediction in task.pairs if prediction.note]
     for note, what in NOTES.items():
         if lines := [prediction.line for prediction in noted if prediction.note == note]:
             message = f"{len(lines):,} of {len(task.pairs):,} replies {what}."
-            yield Fault("warning", note, message, min(lines))
+            yield Finding("warning", note, message, min(lines))

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
-import msgspec
-
-from ..suites.internal import Prediction, begins_in_reasoning, without_reasoning
-from .jsonl import Lines, parse
-from .plain import PlainLine, plain_line
+from ..core.prediction import Prediction
+from ..core.reasoning import begins_in_reasoning, without_reasoning
+from .jsonl import Lines
 from .problems import Findings, quoted
-from .references import REFERENCE_KEYS
 from .schema import PREDICTION
 
 
@@ -26,47 +24,32 @@ class PredictionFile:
 def read_predictions(path: Path, findings: Findings) -> PredictionFile:
     lines = Lines(path, findings)
     predictions: dict[str, Prediction] = {}
-    unmarked, template_opens_reasoning = [], False
-    for number, row in lines.read(lambda line: plain_line(line) or parse(line)):
-        if isinstance(row, PlainLine):
-            reply, usage = row.prediction, cast("dict[str, Any]", row.usage or {})
-            answer = without_reasoning(reply) if isinstance(reply, str) else tuple(reply)
-            prediction = Prediction(row.id, number, answer, (), usage, row.fingerprint, row.note)
-        else:
-            reply, prediction = row.get("prediction", ""), prediction_of(row, number, findings)
-        if prediction is None:
+    for number, written in lines:
+        if (prediction := prediction_of(written, number, findings)) is None:
             lines.unreadable += 1
-            continue
-        if (first := predictions.setdefault(prediction.id, prediction)) is not prediction:
+        elif (first := predictions.setdefault(prediction.id, prediction)) is not prediction:
             where = f"{quoted(first.id)} is on lines {first.line} and {number}"
             findings.error("duplicate-id", "An id stands twice. Keep one line:", number, where)
-        if not isinstance(reply, str) or prediction.answer is None:
-            continue
-        if prediction.answer != reply:
-            template_opens_reasoning |= begins_in_reasoning(reply)
-        elif prediction.note == "cut":
-            unmarked.append(prediction)
-    # Where replies begin in their reasoning, one that was cut before it closed has no answer.
-    for prediction in unmarked if template_opens_reasoning else ():
-        predictions[prediction.id] = msgspec.structs.replace(prediction, answer="")
+    _empty_the_replies_cut_while_reasoning(predictions.values())
     return PredictionFile(predictions, lines.unreadable if lines.whole else float("inf"))
 
 
-def prediction_of(row: dict[str, Any], line: int, findings: Findings) -> Prediction | None:
+def prediction_of(written: dict[str, Any], line: int, findings: Findings) -> Prediction | None:
     """The line's prediction, or None where it names no question."""
-    if violations := PREDICTION.violations(row):
-        for violation in violations:
-            findings.error(violation.code, violation.message, line, violation.detail)
-        return Prediction(row["id"], line, None) if isinstance(row.get("id"), str) else None
-    answer, note, unsure = row["prediction"], row.get("note"), row.get("unsure")
-    reference_key = next(filter(row.__contains__, REFERENCE_KEYS), None)
-    return Prediction(
-        row["id"],
-        line,
-        without_reasoning(answer) if isinstance(answer, str) else tuple(map(int, answer)),
-        tuple(map(int, unsure)) if unsure else (),
-        row.get("usage") or {},
-        row.get("fingerprint"),
-        note if isinstance(note, str) else None,
-        row[reference_key] if reference_key else None,
-    )
+    if found := PREDICTION.findings(written):
+        findings.add(found, line=line)
+        id = written.get("id")
+        return Prediction(id, line, None) if isinstance(id, str) else None
+    given = written["prediction"]
+    answer = without_reasoning(given) if isinstance(given, str) else tuple(map(int, given))
+    return Prediction(written["id"], line, answer, written)
+
+
+def _empty_the_replies_cut_while_reasoning(predictions: Collection[Prediction]) -> None:
+    """Some chat templates open the block of reasoning themselves, as other replies of the file then
+    show. A reply that was cut before it closed that block has no mark, and no answer."""
+    cut = [p for p in predictions if p.note == "cut" and p.answer == p.written["prediction"]]
+    replies = (p.written["prediction"] for p in predictions if isinstance(p.answer, str))
+    if cut and any(map(begins_in_reasoning, replies)):
+        for prediction in cut:
+            prediction.answer = ""

@@ -6,11 +6,9 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
 
-from ..suites.internal import Fault
+from ..core.finding import Finding, Severity
 
-Severity = Literal["error", "warning"]
 SHOWN = 3
 """How many of a repeated problem are spelled out."""
 KINDS_PER_CODE = 20
@@ -55,9 +53,12 @@ class Findings:
     def warn(self, code: str, message: str, line: int | None = None, detail: str = "") -> None:
         self._add("warning", code, message, line, detail)
 
-    def add(self, faults: Iterable[Fault], opening: str = "") -> None:
-        for severity, code, message, line, detail in faults:
-            self._add(severity, code, opening + message, line, detail)
+    def add(self, found: Iterable[Finding], opening: str = "", line: int | None = None) -> None:
+        """`opening` goes before each message, and `line` is for findings that have none."""
+        for each in found:
+            self._add(
+                each.severity, each.code, opening + each.message, each.line or line, each.detail
+            )
 
     @property
     def problems(self) -> list[Problem]:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..suites.internal import NAME
+from ..core.finding import Severity
+from ..suites.suite import NAME
 from . import limits
 from .git import Tree
 from .layout import FILES, METADATA, NOT_ON_WINDOWS, PREDICTIONS, VERDICTS
-from .problems import SHOWN, Problem, Severity, quoted
+from .problems import SHOWN, Problem, quoted
 from .schema import SUBMISSION
 from .suite_changes import suite_changes
 
@@ -56,18 +57,18 @@ def proposal(base: Tree, fork: Tree, head: Tree) -> Proposal:
     accepted, removed = {}, []
     for folder, paths in touched.items():
         files = _inside(folder, merged)
-        faults = list(_faults(folder, paths, files, merged))
+        problems_in_folder = list(_folder_problems(folder, paths, files, merged))
         if files and not _inside(folder, base) and NOT_ON_WINDOWS.fullmatch(folder.split("/")[2]):
             message = "Windows cannot check out a folder of this name. Rename it."
-            faults.append(_problem("error", "bad-name", folder, message))
-        problems += faults
+            problems_in_folder.append(_problem("error", "bad-name", folder, message))
+        problems += problems_in_folder
         if _inside(folder, base):
             verb, code = ("changes", "changed") if files else ("removes", "removed")
             message = f"This {verb} an existing submission. Maintainer: check that its authors ask."
             problems.append(_problem("warning", f"{code}-submission", folder, message))
         if not files:
             removed.append(folder)
-        elif not faults:
+        elif not problems_in_folder:
             accepted[folder] = files
     return Proposal(accepted, removed, problems)
 
@@ -108,13 +109,13 @@ def _inside(folder: str, tree: Tree) -> Tree:
     return {path: blob for path, blob in tree.items() if path.startswith(f"{folder}/")}
 
 
-def _faults(folder: str, changed: list[str], files: Tree, merged: Tree) -> Iterator[Problem]:
+def _folder_problems(
+    folder: str, changed: list[str], files: Tree, merged: Tree
+) -> Iterator[Problem]:
     if not files:
         return
     _, suite, name = folder.split("/")
-    is_name = all(
-        violation.key != "name" for violation in SUBMISSION.violations({"name": quoted(name)[1:-1]})
-    )
+    is_name = SUBMISSION.allows("name", quoted(name)[1:-1])
     if not is_name or not NAME.fullmatch(suite) or name.lower() == "suite.toml":
         wanted = SUBMISSION.document["properties"]["name"]["description"]
         message = f"Put it under its suite's name, in a folder named with {wanted}."

@@ -5,8 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from ..suites import Task, answer_key
-from ..suites.internal import Answered, Fault
+from ..core.finding import Finding
+from ..core.prediction import Prediction
+from ..suites.answered import AnsweredTask
+from ..suites.cache import answer_key
+from ..suites.task import Task
 from .problems import quoted
 
 REFERENCE_KEYS = (
@@ -19,10 +22,12 @@ class References:
     """Every question of some tasks, the dropped ones too, by id."""
 
     def __init__(self, tasks: Sequence[Task]) -> None:
-        plain = [(task, answer_key(replace(task, corrections=None)).queries) for task in tasks]
-        self.queries = {query.id: query for _, queries in plain for query in queries}
-        self.tasks = {query.id: task for task, queries in plain for query in queries}
-        self._corrected = {query.id: query for task in tasks for query in answer_key(task).queries}
+        plain = [(task, answer_key(replace(task, corrections=None)).questions) for task in tasks]
+        self.questions = {question.id: question for _, questions in plain for question in questions}
+        self.tasks = {question.id: task for task, questions in plain for question in questions}
+        self._corrected = {
+            question.id: question for task in tasks for question in answer_key(task).questions
+        }
 
     def is_scored(self, id: str) -> bool:
         return id in self._corrected
@@ -35,20 +40,27 @@ class References:
         """With the reference as it was, or as it is corrected. None where none is given."""
         if given is None:
             return None
-        versions = self.queries[id], self._corrected.get(id, self.queries[id])
-        return any(self.tasks[id].kind.form.agrees(query, given) for query in versions)
+        versions = self.questions[id], self._corrected.get(id, self.questions[id])
+        return any(self.tasks[id].kind.form.agrees(question, given) for question in versions)
 
 
-def other_references(task: Answered) -> Iterator[Fault]:
-    if not (own := [p for _, p in task.pairs if p.reference is not None]):
+def other_references(task: AnsweredTask) -> Iterator[Finding]:
+    with_copies = [p for _, p in task.pairs if not p.written.keys().isdisjoint(REFERENCE_KEYS)]
+    copies = {p.id: _copy_in(p) for p in sorted(with_copies, key=lambda p: p.line)}
+    if not (copies := {id: copy for id, copy in copies.items() if copy is not None}):
         return
     known = References([task.task])
-    if others := [p for p in own if not known.agrees(p.id, p.reference)]:
-        first = min(others, key=lambda prediction: prediction.line)
+    if others := [id for id, copy in copies.items() if not known.agrees(id, copy)]:
+        first = others[0]
         message = (
-            f"{len(others):,} of {len(own):,} lines have a reference of their own that is not the "
-            f"suite's, so they may answer other questions. {first.id} has "
-            f"{quoted(known.queries[first.id].answers)}, and its line {quoted(first.reference)}. "
+            f"{len(others):,} of {len(copies):,} lines have a reference of their own that is not "
+            f"the suite's, so they may answer other questions. {first} has "
+            f"{quoted(known.questions[first].answers)}, and its line {quoted(copies[first])}. "
             "`bench import` can match lines by their question."
         )
-        yield Fault("warning", "other-references", message, first.line)
+        yield Finding("warning", "other-references", message, task.predictions[first].line)
+
+
+def _copy_in(prediction: Prediction) -> object:
+    """The line's own copy of the reference, which is checked and never scored."""
+    return next(prediction.written[key] for key in REFERENCE_KEYS if key in prediction.written)

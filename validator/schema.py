@@ -1,4 +1,4 @@
-"""The published JSON Schemas, and their violations in a participant's words.
+"""The published JSON Schemas, and what breaks them, in a participant's words.
 
 Each `description` in a schema completes the sentence "Write …".
 """
@@ -16,6 +16,7 @@ from typing import Any
 
 import jsonschema_rs
 
+from ..core.finding import Finding
 from .problems import quoted
 
 FOLDER = Path(__file__).parent / "schemas"
@@ -23,15 +24,6 @@ OTHER_NAMES = {
     "prediction": ("pred", "predictions", "answer", "output", "response", "completion", "text"),
     "id": ("_id", "qid", "question_id", "sample_id"),
 }
-
-
-@dataclass(frozen=True)
-class Violation:
-    code: str
-    message: str
-    detail: str = ""
-    key: str | None = None
-    """The top-level field at fault."""
 
 
 @dataclass(frozen=True)
@@ -50,10 +42,13 @@ class Schema:
     def _validator(self) -> Any:
         return jsonschema_rs.validator_for(self.document, validate_formats=True)
 
-    def violations(self, value: dict[str, Any]) -> list[Violation]:
+    def findings(self, value: dict[str, Any]) -> list[Finding]:
         return [] if self._validator.is_valid(value) else list(dict.fromkeys(self._explain(value)))
 
-    def _explain(self, value: dict[str, Any]) -> Iterator[Violation]:
+    def allows(self, field: str, value: object) -> bool:
+        return all(finding.field != field for finding in self.findings({field: value}))
+
+    def _explain(self, value: dict[str, Any]) -> Iterator[Finding]:
         fields = self.document["properties"]
         unknown = [key for key in value if key not in fields]
         for name in (name for name in self.document["required"] if name not in value):
@@ -65,13 +60,16 @@ class Schema:
                 if meant
                 else f"Write {fields[name]['description']}."
             )
-            yield Violation("missing-field", f'"{name}" is missing. {advice}')
+            yield Finding("error", "missing-field", f'"{name}" is missing. {advice}')
         if self.document.get("additionalProperties") is False:
             for key in unknown[:20]:
                 near = get_close_matches(key.lower(), fields, 1)
                 advice = f'Rename it to "{near[0]}".' if near else 'Put options under "settings".'
-                yield Violation(
-                    "unknown-field", f"There is no field {quoted(key)}. {advice}", "", key
+                yield Finding(
+                    "error",
+                    "unknown-field",
+                    f"There is no field {quoted(key)}. {advice}",
+                    field=key,
                 )
         for error in islice(self._validator.iter_errors(value), 50):
             if path := error.instance_path:
@@ -79,7 +77,7 @@ class Schema:
                 if len(path) > 1 and path[1] in part.get("properties", ()):
                     name, part = f"{name}.{path[1]}", part["properties"][path[1]]
                 message = f'"{name}" is not valid. Write {part["description"]}. Found:'
-                yield Violation("bad-value", message, quoted(error.instance), path[0])
+                yield Finding("error", "bad-value", message, None, quoted(error.instance), path[0])
 
 
 def _stands_for(key: str, name: str) -> bool:

@@ -10,8 +10,9 @@ from contextlib import chdir
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from ..suites import BenchError, Suite
-from ..suites.internal import find_suite, local_names
+from ..core.errors import BenchError
+from ..suites.loading import local_names
+from ..suites.suite import Suite, find_suite
 from . import git, limits
 from .git import Tree
 from .layout import METADATA, NOT_ON_WINDOWS

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..suites import BenchError, Suite, load_suite
-from ..suites.internal import SUBMISSIONS, Answered, find_suite, suite_names
+from ..core.errors import BenchError
+from ..suites.answered import AnsweredTask
+from ..suites.suite import SUBMISSIONS, Suite, find_suite, load_suite, suite_names
 from .against_suite import ID_FORM, check_against, named_suite, stale
 from .layout import METADATA, PREDICTIONS, VERDICTS
 from .metadata import Metadata, read_metadata
@@ -27,7 +28,7 @@ class Report:
     problems: list[Problem]
     suite: Suite | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
-    tasks: dict[str, Answered] = field(default_factory=dict)
+    tasks: dict[str, AnsweredTask] = field(default_factory=dict)
 
     @property
     def errors(self) -> list[Problem]:
@@ -76,14 +77,14 @@ def validate(
         file = read_predictions(predictions, lines)
 
     chosen = chosen or _own_suite(metadata, file, roots, about, lines)
-    tasks: dict[str, Answered] = {}
+    tasks: dict[str, AnsweredTask] = {}
     if chosen:
         tasks = check_against(chosen, file, metadata.fields.get("fingerprints", {}), lines, partial)
         _check_metadata(metadata, path, chosen, tasks, about)
 
     verdicts = {}
     if is_folder and (path / VERDICTS).exists() and _is_there(path / VERDICTS, judged):
-        verdicts = read_verdicts(path / VERDICTS, judged)
+        verdicts = read_verdicts(path / VERDICTS, tasks.values(), judged)
     if not (about.failed or lines.failed):
         for name, task in tasks.items():
             for rule in (noted_answers, other_references, *task.task.kind.fair_play):
@@ -127,7 +128,11 @@ def _own_suite(
 
 
 def _check_metadata(
-    metadata: Metadata, folder: Path, suite: Suite, tasks: dict[str, Answered], findings: Findings
+    metadata: Metadata,
+    folder: Path,
+    suite: Suite,
+    tasks: dict[str, AnsweredTask],
+    findings: Findings,
 ) -> None:
     fields, lines = metadata.fields, metadata.lines
     if fields.get("suite", suite.name) != suite.name:

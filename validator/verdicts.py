@@ -1,46 +1,57 @@
-"""Reading `verdicts.jsonl`: a judge's four checks of each reply."""
+"""Reading `verdicts.jsonl`: a judge's checks of each reply."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-import msgspec
-
-from ..suites import Query
-from ..suites.internal import Answered, Prediction, Verdict, digest
+from ..core.finding import Finding
+from ..suites.answered import AnsweredTask
+from ..tasks.verdict import Verdict, judged_digest
 from .jsonl import Lines
 from .problems import Findings, quoted
 from .schema import VERDICT
 
 
-def judged_digest(query: Query, prediction: Prediction) -> str:
-    """The hash that ties a verdict to what the judge was shown."""
-    return digest(prediction.text, query.text, query.answers)
-
-
-def read_verdicts(path: Path, findings: Findings) -> dict[str, Verdict]:
+def read_verdicts(
+    path: Path, tasks: Iterable[AnsweredTask], findings: Findings
+) -> dict[str, Verdict]:
     """The verdicts by id. A later line replaces an earlier one."""
+    judges = {id: task.task.kind.judge for task in tasks for id in task.predictions}
     verdicts: dict[str, Verdict] = {}
-    for number, row in Lines(path, findings) if path.stat().st_size else ():
-        violations = VERDICT.violations(row)
-        for violation in violations:
-            findings.error(violation.code, violation.message, number, violation.detail)
-        if not violations:
-            verdicts[row["id"]] = msgspec.convert(row, Verdict, strict=False)
+    for number, line in Lines(path, findings) if path.stat().st_size else ():
+        found = VERDICT.findings(line)
+        judge = None if found else judges.get(line["id"])
+        names = list(judge.checks) if judge else []
+        findings.add(found := [*found, *_faulty_checks(line, names)], line=number)
+        if not found:
+            stamps = (line[key] for key in ("id", "judge", "prompt", "prediction"))
+            verdicts[line["id"]] = Verdict(*stamps, checks={name: line[name] for name in names})
     return verdicts
 
 
-def with_verdicts(task: Answered, verdicts: Mapping[str, Verdict], findings: Findings) -> Answered:
+def _faulty_checks(line: Mapping[str, object], names: list[str]) -> Iterator[Finding]:
+    advice = "Write true, false, or null if unreadable."
+    for name in names:
+        if name not in line:
+            yield Finding("error", "missing-field", f'"{name}" is missing. {advice}')
+        elif not isinstance(line[name], bool | None):
+            message = f'"{name}" is not valid. {advice} Found:'
+            yield Finding("error", "bad-value", message, detail=quoted(line[name]))
+
+
+def with_verdicts(
+    task: AnsweredTask, verdicts: Mapping[str, Verdict], findings: Findings
+) -> AnsweredTask:
     """The task with its verdicts, if one judge and prompt has judged it whole and as it stands."""
-    if not task.task.kind.judge:
+    if not (judge := task.task.kind.judge):
         return task
     fresh = {
-        query.id: verdict
-        for query, prediction in task.pairs
-        if (verdict := verdicts.get(query.id))
-        and verdict.prediction == judged_digest(query, prediction)
+        question.id: verdict
+        for question, prediction in task.pairs
+        if (verdict := verdicts.get(question.id))
+        and verdict.prediction == judged_digest(question, prediction)
     }
     judges = sorted({(verdict.judge, verdict.prompt) for verdict in fresh.values()})
     if lacking := len(task.predictions) - len(fresh):
@@ -49,6 +60,7 @@ def with_verdicts(task: Answered, verdicts: Mapping[str, Verdict], findings: Fin
         reason = f"the verdicts come from several judges or prompts: {quoted(judges)}"
     else:
         return replace(task, verdicts=fresh)
-    message = f"Task {task.key.task} has no `following` score: {reason}. Run `bench judge` again."
+    metric = judge.outcomes[0]
+    message = f"Task {task.key.task} has no `{metric}` score: {reason}. Run `bench judge` again."
     findings.warn("stale-verdict", message)
     return task

@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from ...runner import Answer, Question
-from ...runner.internal import require
+from ...core.prediction import Answer
+from ...runner.options import require
+from ...runner.system import Question
 from ..local.checkpoint import Checkpoint
 from ..local.context import CHUNK, Context, Continuation
 from ..local.devices import enough_memory

@@ -9,9 +9,8 @@ from typing import Any
 
 import kvpress
 
-from ...runner.internal import import_class
-from ...suites import BenchError
-from ...suites.internal import cause_of
+from ...core.errors import BenchError, cause_of
+from ...runner.options import import_class
 
 RATIO = "compression_ratio"
 PRESSES = {

@@ -9,9 +9,10 @@ from typing import Any
 import kvpress
 from kvpress.presses.base_press import SUPPORTED_MODELS
 
-from ...runner import Answer, Question
-from ...runner.internal import require
-from ...suites import BenchError
+from ...core.errors import BenchError
+from ...core.prediction import Answer
+from ...runner.options import require
+from ...runner.system import Question
 from ..local.checkpoint import Checkpoint
 from ..local.context import Context
 from ..local.devices import enough_memory

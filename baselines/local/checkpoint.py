@@ -10,9 +10,9 @@ from typing import Any
 import torch
 import transformers
 
-from ...runner.internal import require, require_count
-from ...suites import BenchError
-from ...suites.internal import cause_of, closing_of, has_reasoning
+from ...core.errors import BenchError, cause_of
+from ...core.reasoning import closing_of, has_reasoning
+from ...runner.options import require, require_count
 from .context import ATTENTION
 from .devices import chosen_device, enough_memory
 from .layers import cache_shape, obstacle

@@ -12,8 +12,7 @@ from pathlib import Path
 import psutil
 import torch
 
-from ...suites import BenchError
-from ...suites.internal import cause_of
+from ...core.errors import BenchError, cause_of
 
 LESS_MEMORY = "Use a smaller model, --set dtype=bfloat16, or a larger device."
 GPU_FILES = (Path("/dev/nvidiactl"), Path("/dev/kfd"))

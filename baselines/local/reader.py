@@ -10,10 +10,12 @@ from typing import Any
 import torch
 import transformers
 
-from ...runner import Answer, Question
-from ...runner.internal import require
-from ...suites import BenchError
-from ...suites.internal import BREAK, digest
+from ...core.errors import BenchError
+from ...core.prediction import Answer
+from ...core.storage import digest
+from ...runner.options import require
+from ...runner.system import Question
+from ...tasks.forms.form import BREAK
 from ..extras import hub_revision
 from .checkpoint import Checkpoint
 from .context import Continuation

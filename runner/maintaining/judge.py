@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...suites import BenchError, Query, Suite
-from ...suites.internal import TASK_TYPES, Judge, Prediction, Verdict, digest, sole_writer
-from ...validator import InvalidSubmission, validate
-from ...validator.internal import VERDICTS, judged_digest
+from ...core.episodes import KeyedQuestion
+from ...core.errors import BenchError
+from ...core.prediction import Prediction
+from ...core.storage import sole_writer
+from ...suites.suite import Suite
+from ...tasks.judge import Judge
+from ...tasks.types import TASK_TYPES
+from ...tasks.verdict import Verdict, judged_digest
+from ...validator.layout import VERDICTS
+from ...validator.validation import InvalidSubmission, validate
 from ..models.endpoint import Endpoint
 from ..models.failures import NoReply
 from ..models.replies import yes_or_no
@@ -22,13 +27,13 @@ VERDICT_TOKENS = 256
 
 class Case(NamedTuple):
     judge: Judge
-    query: Query
+    question: KeyedQuestion
     prediction: Prediction
 
     @property
     def stamp(self) -> tuple[str, str]:
         """The hashes of the judge's prompts, and of what it is shown."""
-        return digest(*self.judge), judged_digest(self.query, self.prediction)
+        return self.judge.prompt_digest, judged_digest(self.question, self.prediction)
 
 
 def judge(
@@ -60,16 +65,16 @@ def judge(
 
         def work(case: Case) -> None:
             try:
-                verdict = asdict(_verdict(case, endpoint))
+                verdict = _verdict(case, endpoint)
             except NoReply as error:
-                tally.fail(case.query.id, str(error))
+                tally.fail(case.question.id, str(error))
             else:
-                journal.append(verdict)
-                tally.succeed("unreadable verdict" if None in verdict.values() else None)
+                journal.append(verdict.as_line())
+                tally.succeed(None if verdict.is_readable else "unreadable verdict")
 
         side_by_side((case for case in pending if not tally.hopeless()), [work] * workers)
         if journal.rows:
-            ids = (case.query.id for case in cases)
+            ids = (case.question.id for case in cases)
             journal.rewrite(journal.rows[id] for id in ids if id in journal.rows)
     return tally
 
@@ -91,17 +96,13 @@ def _cases(submission: Path, suite: Suite | Path | str | None) -> list[Case]:
 
 
 def _is_judged(case: Case, endpoint: Endpoint, kept: dict[str, Any]) -> bool:
-    row = kept.get(case.query.id, {})
+    row = kept.get(case.question.id, {})
     return [row.get(k) for k in ("judge", "prompt", "prediction")] == [endpoint.model, *case.stamp]
 
 
 def _verdict(case: Case, endpoint: Endpoint) -> Verdict:
-    query, reply = case.query, case.prediction.text.replace("</reply>", "")
     checks = {}
-    for name, check in case.judge.checks.items():
-        prompt = case.judge.case.format(
-            preference=query.answers[0], request=query.text, reply=reply, check=check
-        )
+    for name, prompt in case.judge.prompts(case.question, case.prediction.text).items():
         said = endpoint.complete(prompt, VERDICT_TOKENS)
         checks[name] = None if said.cut else yes_or_no(said.text)  # It might have ended otherwise.
-    return Verdict(1, query.id, str(endpoint.model), *case.stamp, **checks)
+    return Verdict(case.question.id, str(endpoint.model), *case.stamp, checks)

@@ -10,20 +10,13 @@ from pathlib import Path
 
 import msgspec
 
-from ...suites import BenchError, Turn
-from ...suites.internal import (
-    CHARACTERS_PER_TOKEN,
-    Conversation,
-    Fact,
-    Session,
-    csv_text,
-    digest,
-    parse_fact,
-    parse_turns,
-    replacing,
-    sole_writer,
-    without_reasoning,
-)
+from ...core.conversations import Conversation, Fact, Session, parse_fact, parse_turns
+from ...core.episodes import CHARACTERS_PER_TOKEN
+from ...core.errors import BenchError
+from ...core.reasoning import without_reasoning
+from ...core.spreadsheet import csv_text
+from ...core.storage import digest, replacing, sole_writer
+from ...core.text import Turn
 from ..models.endpoint import Endpoint
 from ..models.failures import NoReply
 from ..running.journal import Journal

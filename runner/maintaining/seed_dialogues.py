@@ -6,10 +6,13 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ...suites import BenchError, Turn
-from ...suites.internal import Conversation, Session, native
-from ...validator import InvalidSubmission
-from ...validator.internal import Findings, Lines
+from ...core.conversations import Conversation, Session
+from ...core.errors import BenchError
+from ...core.text import Turn
+from ...suites.shapes.dialogue import native
+from ...validator.jsonl import Lines
+from ...validator.problems import Findings
+from ...validator.validation import InvalidSubmission
 
 
 def read_conversations(source: Path) -> list[Conversation]:

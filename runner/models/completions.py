@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...suites.internal import has_reasoning, without_reasoning
+from ...core.reasoning import has_reasoning, without_reasoning
 from .failures import NoReply, ServerError
 
 CUT = ("length", "model_length", "max_tokens", "repetition")

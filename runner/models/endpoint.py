@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
-from ...suites import BenchError
-from ...suites.internal import begins_in_reasoning, has_reasoning
+from ...core.errors import BenchError
+from ...core.reasoning import begins_in_reasoning, has_reasoning
 from ..options import parse_value, require, require_count
 from .completions import CUT_EARLY, Reply, read_completion
 from .failures import NoReply, Outage, ServerError

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from ...suites import BenchError
+from ...core.errors import BenchError
 
 WINDOW = "--set window=TOKENS, which changes the answers, and so takes a new run."
 FILTERED = (

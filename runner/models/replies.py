@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
-from ...suites.internal import without_reasoning
-from ..system import Answer, Question, form_of
+from ...core.prediction import Answer
+from ...core.reasoning import without_reasoning
+from ..system import Question, form_of
 from .completions import Reply
 
 VERDICT = re.compile(
@@ -31,4 +33,4 @@ def answer_from(reply: Reply | str, question: Question) -> Answer:
     form, asked = form_of(question)
     reading = form.read(reply.text, asked, cut=reply.cut)
     note = reply.note or ("cut" if reply.cut else "unreadable" if reading is None else None)
-    return Answer(*(reading or form.nothing), reply.usage, note, reply.model)
+    return replace(reading or form.nothing, usage=reply.usage, note=note, served_model=reply.model)

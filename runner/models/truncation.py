@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ...suites import BenchError
-from ...suites.internal import CHARACTERS_PER_TOKEN
+from ...core.episodes import CHARACTERS_PER_TOKEN
+from ...core.errors import BenchError
 from .completions import usage_of
 from .failures import WINDOW
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ...suites import Task, Text, answer_key
-from ...suites.internal import Asked, outline, shown_episodes
+from ...core.episodes import BareQuestion
+from ...core.text import Text
+from ...suites.cache import answer_key, bare_episodes, outline
+from ...suites.task import Task
 from ..prompts import pose
 
 
@@ -14,9 +16,11 @@ def exported(task: Task, *, with_answers: bool) -> Iterator[dict[str, Any]]:
     """A question that a correction drops has no answers."""
     fingerprint = outline(task).fingerprint
     answers = (
-        {query.id: query.answers for query in answer_key(task).queries} if with_answers else {}
+        {question.id: question.answers for question in answer_key(task).questions}
+        if with_answers
+        else {}
     )
-    for episode in shown_episodes(task):
+    for episode in bare_episodes(task):
         yield {
             "id": episode.id,
             "task": task.name,
@@ -26,7 +30,7 @@ def exported(task: Task, *, with_answers: bool) -> Iterator[dict[str, Any]]:
         }
 
 
-def _event(task: Task, event: Text | Asked, answers: Mapping[str, object]) -> dict[str, Any]:
+def _event(task: Task, event: Text | BareQuestion, answers: Mapping[str, object]) -> dict[str, Any]:
     if isinstance(event, Text):
         turns = [vars(turn) for turn in event.turns]
         return {"type": "text", "text": event, "turns": turns, "time": event.time}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Container
 from dataclasses import dataclass
 
-from ...suites.internal import CHARACTERS_PER_TOKEN
+from ...core.episodes import CHARACTERS_PER_TOKEN
 from ..models.endpoint import Endpoint
 from ..prompts import pose
 from .hosted import Hosted

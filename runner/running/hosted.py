@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
-from ...suites import BenchError
+from ...core.errors import BenchError
 from ..options import Settings, build, describe
 from ..system import System
 

@@ -11,7 +11,7 @@ from functools import partial
 from types import CodeType
 from typing import Any
 
-from ...suites.internal import digest
+from ...core.storage import digest
 from ..options import Settings
 
 

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ...suites import BenchError
-from ...suites.internal import replacing
-from ...validator.internal import Refused, parse
+from ...core.errors import BenchError
+from ...core.storage import replacing
+from ...validator.jsonl import Refused, parse
 
 
 class Journal:

@@ -5,13 +5,18 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ...suites import BenchError, Suite, Task, load_suite
-from ...suites.internal import Asked, Shown, find_suite, outline, sole_writer
-from ...validator.internal import check_fields
+from ...core.episodes import BareEpisode, BareQuestion
+from ...core.errors import BenchError
+from ...core.prediction import prediction_line
+from ...core.storage import sole_writer
+from ...suites.cache import outline
+from ...suites.suite import Suite, find_suite, load_suite
+from ...suites.task import Task
+from ...validator.metadata import check_fields
 from ..models.endpoint import CONNECTION, Endpoint
 from ..options import Settings, describe
 from ..prompts import context_of, pose
@@ -91,10 +96,10 @@ class Run:
     def _store_failures(self, tally: Tally) -> None:
         """But for those of a task that an outage ended."""
         for task in (task for task in self.plan.tasks if not tally.hopeless(task.name)):
-            nothing, fingerprint = task.kind.form.nothing, self.record.fingerprints[task.name]
+            nothing = replace(task.kind.form.nothing, note="failed")
+            fingerprint = self.record.fingerprints[task.name]
             for id in (id for id in self.plan.ids[task.name] if id in tally.failures):
-                row = {"id": id, "prediction": nothing.prediction, "note": "failed"}
-                self.journal.append(row | {"fingerprint": fingerprint})
+                self.journal.append(prediction_line(id, nothing, fingerprint))
                 tally.give_up(id)
 
 
@@ -133,7 +138,7 @@ def _place(row: dict[str, Any]) -> list[str]:
     return [part.zfill(9) if part.isdigit() else part for part in str(row["id"]).split("/")]
 
 
-def _admit(system: Hosted, task: Task, episode: Shown) -> None:
+def _admit(system: Hosted, task: Task, episode: BareEpisode) -> None:
     prompt = max(len(pose(task, asked).prompt) for asked in episode.questions)
     try:
         system.call("admit", episode.texts, prompt // 3 + task.max_new_tokens)
@@ -164,7 +169,7 @@ def _record(
         about["revisions"] = about.get("revisions", {}) | revisions
     # Any class's address may hold a password. Its other options are its own, whatever their names.
     unkept = CONNECTION if isinstance(system.system, Endpoint) else ("base_url",)
-    by_name, sample = find_suite(suite.name), Asked("", "{question}", ("{fact}",))
+    by_name, sample = find_suite(suite.name), BareQuestion("", "{question}", ("{fact}",))
     is_found = by_name and by_name.path.samefile(suite.path)
     return RunRecord(
         format=1,

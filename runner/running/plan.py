@@ -6,8 +6,9 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from itertools import dropwhile
 
-from ...suites import Task
-from ...suites.internal import Shown, outline, shown_episodes
+from ...core.episodes import BareEpisode
+from ...suites.cache import bare_episodes, outline
+from ...suites.task import Task
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Plan:
     def all_ids(self) -> list[str]:
         return [id for ids in self.ids.values() for id in ids]
 
-    def remaining(self, stored: Container[str]) -> Iterator[tuple[Task, Shown]]:
+    def remaining(self, stored: Container[str]) -> Iterator[tuple[Task, BareEpisode]]:
         """The episodes that have a question without an answer."""
         wanted = {
             name: {id.rpartition("/")[0] for id in ids if id not in stored}
@@ -42,7 +43,7 @@ class Plan:
         }
         for task in self.tasks:
             if episodes := wanted[task.name]:
-                yield from ((task, each) for each in shown_episodes(task) if each.id in episodes)
+                yield from ((task, each) for each in bare_episodes(task) if each.id in episodes)
 
     def passed_over(self, stored: Container[str]) -> set[str]:
         """Those without an answer that lie before one with: an earlier command's failures."""

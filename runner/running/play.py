@@ -7,14 +7,18 @@ import time
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ...suites import BenchError, Task
-from ...suites.internal import Asked, Shown
-from ...validator.internal import Findings, parse, prediction_of
+from ...core.episodes import BareEpisode, BareQuestion
+from ...core.errors import BenchError
+from ...core.prediction import Answer, prediction_line
+from ...suites.task import Task
+from ...validator.jsonl import parse
+from ...validator.predictions import prediction_of
+from ...validator.problems import Findings
 from ..models.failures import NoReply, Outage
 from ..models.replies import answer_from
 from ..options import describe
 from ..prompts import pose
-from ..system import Answer, Question
+from ..system import Question
 from .hosted import Hosted
 from .journal import Journal
 from .tally import Tally
@@ -31,14 +35,14 @@ class Player:
     served: dict[str, str]
     """Under `model`, what the server ran for the stored answers. The workers share it."""
 
-    def __call__(self, job: tuple[Task, Shown]) -> None:
+    def __call__(self, job: tuple[Task, BareEpisode]) -> None:
         try:
             self._play(*job)
         except BenchError:
             self.tally.stop()  # The other workers ask nothing more.
             raise
 
-    def _play(self, task: Task, episode: Shown) -> None:
+    def _play(self, task: Task, episode: BareEpisode) -> None:
         """Answer what the journal lacks. Reading counts toward the next question's latency."""
         pending = {asked.id for asked in episode.questions if asked.id not in self.journal.rows}
         clock, read_s = time.perf_counter(), 0.0
@@ -59,7 +63,7 @@ class Player:
                     self._store(made)
                 clock, read_s = time.perf_counter(), 0.0
 
-    def _fail(self, id: str, failure: NoReply, task: Task, episode: Shown) -> None:
+    def _fail(self, id: str, failure: NoReply, task: Task, episode: BareEpisode) -> None:
         is_sign = id not in self.failed_before and (isinstance(failure, Outage) or not self.give_up)
         self.tally.fail(id, str(failure), task=task.name, episode=episode.id, is_sign=is_sign)
 
@@ -74,22 +78,21 @@ class Player:
         self.tally.succeed(row.get("note"))
 
     def _answer(
-        self, task: Task, asked: Asked, since: float, read_s: float
+        self, task: Task, asked: BareQuestion, since: float, read_s: float
     ) -> dict[str, Any] | NoReply:
         """The line to store, or why there is none."""
         try:
             question = pose(task, asked)
             answer = _in_its_form(self.system.call("answer", question), question)
             times = {"latency_s": round(time.perf_counter() - since, 6), "read_s": round(read_s, 6)}
-            row = {
-                "id": asked.id,
-                "prediction": answer.prediction,
-                **({"unsure": list(answer.unsure)} if answer.unsure else {}),
-                **({"note": str(answer.note)} if answer.note else {}),
-                "usage": {**times, **(answer.usage or {})},
-                **({"served_model": str(answer.served_model)} if answer.served_model else {}),
-                "fingerprint": self.fingerprints[task.name],
-            }
+            answer = replace(
+                answer,
+                unsure=list(answer.unsure or ()),
+                usage={**times, **(answer.usage or {})},
+                note=answer.note and str(answer.note),
+                served_model=answer.served_model and str(answer.served_model),
+            )
+            row = prediction_line(asked.id, answer, self.fingerprints[task.name])
             # NumPy's and torch's numbers become plain ones.
             row = parse(json.dumps(row, default=_plain, ensure_ascii=False, allow_nan=False))
         except BenchError:
@@ -98,7 +101,7 @@ class Player:
             return error if isinstance(error, NoReply) else NoReply(describe(error))
         findings = Findings(self.journal.path)
         if prediction := prediction_of(row, 0, findings):
-            findings.add(task.kind.form.faults(asked, prediction))
+            findings.add(task.kind.form.findings(asked, prediction))
         return NoReply(findings.problems[0].message) if findings.failed else row
 
     def _attempt(self, method: str, *arguments: str) -> NoReply | None:

@@ -9,8 +9,8 @@ from typing import Any, Literal
 
 import msgspec
 
-from ...suites import BenchError
-from ...suites.internal import replacing
+from ...core.errors import BenchError
+from ...core.storage import replacing
 
 CHECK = "check_truncation"
 """An option that changes no answer. Once it has been off, the record says so."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ...suites import BenchError
+from ...core.errors import BenchError
 from .journal import Journal
 from .record import RunRecord, read_record, record_path, served_models
 

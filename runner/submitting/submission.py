@@ -14,20 +14,18 @@ from typing import Any
 
 import yaml
 
-from ...suites import BenchError, Suite, answer_key, load_suite
-from ...suites.internal import SUBMISSIONS, find_suite, replacing
-from ...validator import InvalidSubmission, Problem, Report, validate
-from ...validator.internal import (
-    METADATA,
-    NOT_ON_WINDOWS,
-    PREDICTIONS,
-    SUBMISSION,
-    Findings,
-    Lines,
-    check_fields,
-    named_suite,
-    read_predictions,
-)
+from ...core.errors import BenchError
+from ...core.storage import replacing
+from ...suites.cache import answer_key
+from ...suites.suite import SUBMISSIONS, Suite, find_suite, load_suite
+from ...validator.against_suite import named_suite
+from ...validator.jsonl import Lines
+from ...validator.layout import METADATA, NOT_ON_WINDOWS, PREDICTIONS
+from ...validator.metadata import check_fields
+from ...validator.predictions import read_predictions
+from ...validator.problems import Findings, Problem
+from ...validator.schema import SUBMISSION
+from ...validator.validation import InvalidSubmission, Report, validate
 from ..options import as_flags
 from ..running.journal import line_of
 from ..running.record import RunRecord, read_record, served_models

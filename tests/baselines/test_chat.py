@@ -113,6 +113,6 @@ def test_a_model_can_be_the_reader_of_bm25(server):
         "run --suite demo --system bm25 -o p.jsonl --task niah --limit 1 --set top_k=2",
         server.flags,
     )
-    for prompt, query in zip(server.prompts, first_episode("niah").queries, strict=True):
-        assert any(answer in prompt for answer in query.answers) and len(prompt) < 1000
+    for prompt, question in zip(server.prompts, first_episode("niah").questions, strict=True):
+        assert any(answer in prompt for answer in question.answers) and len(prompt) < 1000
     assert read_rows("p.jsonl")[0]["prediction"] == "A reply."

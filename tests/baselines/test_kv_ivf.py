@@ -56,7 +56,7 @@ def test_probing_every_list_gives_the_stock_logits(architecture, monkeypatch):
     for text in ("Short.", EPISODE.texts[0][:900], "Hi.", EPISODE.texts[1][:400]):
         system.attention = "ivf"
         system.read(text)
-        for query, system.attention in zip(EPISODE.queries, ("ivf", "ivf", "full"), strict=False):
+        for query, system.attention in zip(EPISODE.questions, ("ivf", "ivf", "full"), strict=False):
             asked = system._checkpoint.encode(query.text)
             whole = system._reader.tokens + asked
             with torch.no_grad():

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from longturn.baselines import SYSTEMS, extras, find_system, passages_of
 from longturn.baselines.bm25 import Bm25
+from longturn.core.words import content_stems
 from longturn.runner import Text, Turn
 from longturn.scoring import compare
 from longturn.suites import BenchError
-from longturn.suites.words import content_stems
 from support import bench, bench_process, need, own_suite, read_rows, scored, sequence_row
 
 ODD = [sequence_row(text) for text in ("The code is 4821.", "the", "?!", "长" * 5000)]

@@ -4,14 +4,14 @@ from pathlib import Path
 
 import pytest
 
-from longturn.baselines import internal, rows
+from longturn.baselines import rows
 from longturn.baselines.floor import Floor
 from support import bench, free_port, own_suite, read_rows, sequence_row, serving, suite_file
 
 
 @pytest.fixture(autouse=True)
 def _only_floor(monkeypatch):
-    monkeypatch.setattr(internal, "PUBLIC_ROWS", rows.PUBLIC_ROWS[:1])
+    monkeypatch.setattr(rows, "PUBLIC_ROWS", rows.PUBLIC_ROWS[:1])
 
 
 def test_a_row_is_made_again_only_when_its_data_changes(monkeypatch):
@@ -26,12 +26,9 @@ def test_a_row_is_made_again_only_when_its_data_changes(monkeypatch):
 
 
 def test_a_row_is_made_again_when_code_that_it_uses_changes(monkeypatch):
-    words = Path("package/suites/words.py")
-    words.parent.mkdir(parents=True)
-    monkeypatch.setattr(rows, "PACKAGE", Path("package"))
     own_suite([sequence_row()], folder="submissions/mine")
     for text in ("one", "two"):
-        words.write_text(text)
+        monkeypatch.setattr(rows, "code_digest", lambda *_, text=text: text)
         monkeypatch.setattr(Floor, "answer", lambda *_, text=text: text)
         bench("baselines --suite mine")
         assert read_rows("_baselines/mine/floor/predictions.jsonl")[0]["prediction"] == text

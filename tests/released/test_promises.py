@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from ast import literal_eval
 from pathlib import Path
 
 import pytest
@@ -16,7 +17,17 @@ def lost(name, today):
     """The lines of any release that today's product lacks."""
     files = [release / f"{name}.txt" for release in RELEASES]
     released = {line for file in files for line in file.read_text().splitlines()}
-    return sorted(released - set(today))
+    today = set(today)
+    return sorted(line for line in released - today if not is_only_easier(line, today))
+
+
+def is_only_easier(line, today):
+    """Whether a parameter that had to be given now has a default, which breaks no caller."""
+    name, _, needed = line.partition(" needs ")
+    if not needed:
+        return any(each.startswith(f"{line} = ") for each in today)
+    now = [each.partition(" needs ")[2] for each in today if each.startswith(f"{name} needs ")]
+    return bool(now) and set(literal_eval(now[0])) <= set(literal_eval(needed))
 
 
 @pytest.fixture(params=RELEASES, ids=lambda release: release.name)

@@ -11,12 +11,12 @@ from support import answers_in, bench, own_suite, read_rows, right_rows, write_r
 IMPORT = "import --suite demo -o out.jsonl"
 
 
-def queries(task="qasper"):
-    return answer_key(load_suite("demo").tasks[task]).queries
+def questions(task="qasper"):
+    return answer_key(load_suite("demo").tasks[task]).questions
 
 
-def said(query):
-    return {"0": "007", "1": "None", "2": ""}.get(query.id[-1], f"Élan, {query.id}")
+def said(question):
+    return {"0": "007", "1": "None", "2": ""}.get(question.id[-1], f"Élan, {question.id}")
 
 
 def records(**keys):
@@ -28,7 +28,7 @@ def records(**keys):
             ]
             for key, v in keys.items()
         }
-        for q in queries()
+        for q in questions()
     ]
 
 
@@ -51,7 +51,7 @@ def lm_eval():
     return [
         {"doc_id": n, "doc": {"x": 1}, "target": str(list(q.answers)), "resps": [["raw"]]}
         | {"filtered_resps": [said(q)]}
-        for n, q in enumerate(queries())
+        for n, q in enumerate(questions())
     ]
 
 
@@ -79,20 +79,24 @@ FILES = {
 @pytest.mark.parametrize("kind", FILES)
 def test_outputs_as_people_have_them_need_no_option(kind):
     assert "72 predictions" in bench(IMPORT, FILES[kind]()).stdout
-    assert answers_in("out.jsonl") == [(query.id, said(query), None) for query in queries()]
+    assert answers_in("out.jsonl") == [
+        (question.id, said(question), None) for question in questions()
+    ]
     assert ": valid" in bench("validate out.jsonl").stdout
 
 
 def test_records_and_dotted_keys_can_be_named():
-    rows = [{"meta": {"asked": q.text}, "out": [{"text": said(q)}]} for q in queries()]
+    rows = [{"meta": {"asked": q.text}, "out": [{"text": said(q)}]} for q in questions()]
     file = as_json({"runs": [{"rows": rows}], "log": [{"at": 1}]})
     assert "--records" in bench(IMPORT, file, code=2).stderr
     bench(IMPORT, file, "--records runs[0].rows --prediction out[0].text --question meta.asked")
-    assert read_rows("out.jsonl")[3]["prediction"] == said(queries()[3])
+    assert read_rows("out.jsonl")[3]["prediction"] == said(questions()[3])
 
 
 def test_lists_of_facts_are_read_from_a_csv():
-    rows = [{"id": q.id, "pred": list(q.answers), "answers": q.answers} for q in queries("dialong")]
+    rows = [
+        {"id": q.id, "pred": list(q.answers), "answers": q.answers} for q in questions("dialong")
+    ]
     bench(IMPORT, as_frame(rows, "in.csv"))
     assert read_rows("out.jsonl") == right_rows("dialong")
 

@@ -1,6 +1,6 @@
 import pytest
 
-from longturn.suites.types.prefeval import JUDGE
+from longturn.tasks.types.prefeval import JUDGE
 from support import bench, completion, read_rows, right_rows, scored, submitted, write_rows
 
 REPLIES = {  # acknowledges, misstates, violates, helpful

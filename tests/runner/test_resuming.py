@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
+from longturn.core.storage import sole_writer
 from longturn.runner import run, submit
 from longturn.suites import BenchError
-from longturn.suites.storage import sole_writer
-from longturn.suites.types import TASK_TYPES
+from longturn.tasks.types import TASK_TYPES
 from support import BENCH, bench, completion, read_rows
 
 RUN = "run --suite demo --system chat -o p.jsonl --task prefeval --set max_retries=0"

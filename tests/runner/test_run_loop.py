@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
+from longturn.core.storage import sole_writer
 from longturn.runner import Answer, run
 from longturn.runner.options import parse_settings
-from longturn.suites.storage import sole_writer
 from support import BENCH, answers_in, bench, own_suite, read_rows, sequence_row
 
 MINE = '''

@@ -10,7 +10,7 @@ import pytest
 
 from longturn.scoring import compare, cores, entries, score
 from longturn.suites import answer_key, load_suite
-from longturn.suites.types import TASK_TYPES
+from longturn.tasks.types import TASK_TYPES
 from longturn.validator import InvalidSubmission
 from support import bench, own_suite, right_rows, scored, sequence_row, submitted, write_rows
 
@@ -37,8 +37,8 @@ def test_an_entry_without_every_task_has_only_task_ranks(submissions):
 
 
 def test_slices_and_the_retention_gap_show_forgetting():
-    queries = answer_key(load_suite("demo").tasks["niah"]).queries
-    far = {query.id for query in queries if query.distance > 1000}
+    questions = answer_key(load_suite("demo").tasks["niah"]).questions
+    far = {question.id for question in questions if question.distance > 1000}
     rows = [row | {"prediction": "?"} if row["id"] in far else row for row in right_rows("niah")]
     task = scored(write_rows(rows))["entries"][0]["tasks"]["niah"]
     values = {name: part["metrics"]["recall"]["value"] for name, part in task["slices"].items()}

@@ -10,12 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rouge_score.rouge_scorer import RougeScorer
 
-from longturn.suites import Query, answer_key, load_suite, read_episodes, words
-from longturn.suites.types import rouge
-from longturn.suites.types.niah import strict_recall
-from longturn.suites.types.prefeval import Preferences
-from longturn.suites.types.qasper import f1
-from longturn.suites.words import FUNCTION_WORDS, WORD
+from longturn.core import words
+from longturn.core.words import FUNCTION_WORDS, WORD
+from longturn.suites import KeyedQuestion, answer_key, load_suite, read_episodes
+from longturn.tasks.metrics import rouge
+from longturn.tasks.types.niah import strict_recall
+from longturn.tasks.types.prefeval import Preferences
+from longturn.tasks.types.qasper import f1
 from support import own_suite, read_rows, right_rows, scored, sequence_row, write_rows
 
 
@@ -134,15 +135,15 @@ def test_strict_recall(answer, references, recall):
 def test_listing_every_needle_scores_under_20(between, written):
     key = answer_key(load_suite("demo").tasks["niah"])
     scores = [
-        strict_recall(between.join(written.format(int(n)) for n in seen), query.answers)
+        strict_recall(between.join(written.format(int(n)) for n in seen), question.answers)
         for episode in read_episodes(load_suite("demo").tasks["niah"])
-        for at, query in enumerate(episode.events)
-        if not isinstance(query, str)
+        for at, question in enumerate(episode.events)
+        if not isinstance(question, str)
         for seen in [
             re.findall(r"\d{6}", " ".join(e for e in episode.events[:at] if isinstance(e, str)))
         ]
     ]
-    assert len(scores) == len(key.queries) and 100 * np.mean(scores) < 20
+    assert len(scores) == len(key.questions) and 100 * np.mean(scores) < 20
 
 
 @pytest.mark.parametrize("policy", [[], [1, 2], list(range(1, 9))])
@@ -150,18 +151,20 @@ def test_a_fixed_policy_has_no_informedness(policy):
     assert dialong(lambda _: {"prediction": policy})["informedness"] < 8
 
 
-def corrected_recall(replies, queries):
+def corrected_recall(replies, questions):
     """Each reply's score against each query's preference."""
-    preferences = Preferences(tuple(queries))
+    preferences = Preferences(tuple(questions))
     held = map(preferences.held_by, replies)
-    return np.array([[preferences.corrected_recall(h, query) for query in queries] for h in held])
+    return np.array(
+        [[preferences.corrected_recall(h, question) for question in questions] for h in held]
+    )
 
 
 def test_preference_recall_is_corrected_by_the_other_preferences():
     asked = [("Any tea?", "green mint tea"), ("Q?", "mint jazz"), ("Q?", "red wine")]
-    queries = [Query("", question, (preference,)) for question, preference in asked]
+    questions = [KeyedQuestion("", question, (preference,)) for question, preference in asked]
     r, c = 1 / 2, (1 / 2 + 0) / 2  # "tea" is in the question, so it does not count.
-    assert corrected_recall(["Mint tea."], queries)[0, 0] == pytest.approx((r - c) / (1 - c))
+    assert corrected_recall(["Mint tea."], questions)[0, 0] == pytest.approx((r - c) / (1 - c))
 
 
 def test_only_the_tasks_preference_recall_is_clipped():
@@ -178,12 +181,12 @@ def test_only_the_tasks_preference_recall_is_clipped():
 @pytest.fixture
 def reminded(shared):
     rows = read_rows(shared / "oracles/prefeval-mixtral-reminded.jsonl")
-    return rows, [Query("", row["question"], tuple(row["references"])) for row in rows]
+    return rows, [KeyedQuestion("", row["question"], tuple(row["references"])) for row in rows]
 
 
 def test_preference_recall_tells_a_reply_from_another_of_its_topic(reminded):
-    rows, queries = reminded
-    scores = corrected_recall([row["prediction"] for row in rows], queries)
+    rows, questions = reminded
+    scores = corrected_recall([row["prediction"] for row in rows], questions)
     topics = np.arange(len(rows)) // 15
     others = scores[(topics[:, None] == topics) & ~np.eye(len(rows), dtype=bool)]
     auc = (np.sign(np.diag(scores)[:, None] - others).mean() + 1) / 2
@@ -192,10 +195,12 @@ def test_preference_recall_tells_a_reply_from_another_of_its_topic(reminded):
 
 
 def test_a_fixed_list_of_common_preference_words_scores_about_0(reminded):
-    _, queries = reminded
-    words = Counter(word for query in queries for word in WORD.findall(query.answers[0].lower()))
+    _, questions = reminded
+    words = Counter(
+        word for question in questions for word in WORD.findall(question.answers[0].lower())
+    )
     reply = " ".join(word for word, _ in words.most_common() if word not in FUNCTION_WORDS)
-    score = 100 * corrected_recall([reply], queries).mean()
+    score = 100 * corrected_recall([reply], questions).mean()
     print(f"fixed list {score:.2f}")
     assert score < 5
 
@@ -240,7 +245,7 @@ def test_only_so_many_different_words_of_a_task_are_stemmed(monkeypatch):
 
 def test_the_stemmer_is_loaded_alone_and_leaves_nltk_as_it_was():
     program = (
-        "import sys; from longturn.suites.words import stem;"
+        "import sys; from longturn.core.words import stem;"
         "assert stem('generalizations') == 'gener' and stem('dying') == 'die';"
         "assert not {'nltk', 'scipy'} & set(sys.modules);"
         "import nltk; assert nltk.stem.PorterStemmer().stem('ponies') == stem('ponies') == 'poni'"

@@ -30,7 +30,7 @@ def write_crowd(root):
     far = {
         q.id
         for t in load_suite("demo").select()
-        for q in answer_key(t).queries
+        for q in answer_key(t).questions
         if q.distance > 1000
     }
     right = right_rows()

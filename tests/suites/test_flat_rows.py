@@ -30,8 +30,8 @@ def key_of(path):
 @pytest.mark.parametrize("type", ["qa", "niah", "qasper", "qmsum", "prefeval"])
 def test_rows_with_one_context_form_an_episode_numbered_by_first_appearance(type):
     table = [["context", "question", "answers", "category"], *TABLE[1:]]
-    queries = key_of(csv_suite(table, type=type)).queries
-    assert [(query.id, query.answers, query.category) for query in queries] == [
+    questions = key_of(csv_suite(table, type=type)).questions
+    assert [(question.id, question.answers, question.category) for question in questions] == [
         ("mine/t/0/0", ("007",), "codes"),
         ("mine/t/0/1", ("1.50",), None),
         ("mine/t/1/0", ("None",), "names"),
@@ -39,13 +39,13 @@ def test_rows_with_one_context_form_an_episode_numbered_by_first_appearance(type
 
 
 def test_answers_that_all_look_like_numbers_stay_as_typed():
-    queries = key_of(csv_suite([HEAD, TABLE[1], TABLE[3]])).queries
-    assert [query.answers for query in queries] == [("007",), ("1.50",)]
+    questions = key_of(csv_suite([HEAD, TABLE[1], TABLE[3]])).questions
+    assert [question.answers for question in questions] == [("007",), ("1.50",)]
 
 
 def test_a_cell_may_hold_a_list_of_answers():
     rows = [["a", "Q?", cell, ""] for cell in ('["x", "y"]', "['x', 'y']", "[sic] x")]
-    answers = [query.answers for query in key_of(csv_suite([HEAD, *rows])).queries]
+    answers = [question.answers for question in key_of(csv_suite([HEAD, *rows])).questions]
     assert answers == [("x", "y"), ("x", "y"), ("[sic] x",)]
 
 

@@ -14,7 +14,7 @@ from urllib.parse import unquote, urlsplit
 import pytest
 import yaml
 
-from longturn.suites.sources import Sources
+from longturn.recipes.sources import Sources
 from support import (
     absent,
     bench_process,

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from longturn.core.storage import replacing
 from longturn.suites import BenchError, answer_key, load_suite, read_episodes
-from longturn.suites.storage import replacing
 from support import bench, free_port, own_suite, sequence_row, serving, suite_file
 
 
@@ -42,7 +42,7 @@ def two_texts(question="question", answers="answers", source="transcript_id"):
 
 @pytest.mark.parametrize("keys", [("question", "answers"), ("query", "answer_text")])
 def test_official_rows_give_ids_and_distances(keys):
-    old, new = answer_key(task_of(parquet_suite(two_texts(*keys), "niah"))).queries
+    old, new = answer_key(task_of(parquet_suite(two_texts(*keys), "niah"))).questions
     assert (old.id, old.answers, old.delayed, old.distance) == ("mine/t/0/0", ("4821",), True, 300)
     assert (new.id, new.text, new.delayed, new.distance) == ("mine/t/0/1", "New?", False, 200)
 
@@ -52,7 +52,7 @@ def test_unknown_keys_are_listed_with_the_line_that_fixes_it():
     said = bench("data prepare --suite", parquet_suite(rows, "qasper"), code=2).stderr
     assert "Keys found" in said and "prompt" in said and "fields = { question =" in said
     fixed = parquet_suite(rows, "qasper", 'fields = { question = "prompt" }')
-    assert answer_key(task_of(fixed)).queries[0].text == "Old?"
+    assert answer_key(task_of(fixed)).questions[0].text == "Old?"
 
 
 def test_a_suite_may_go_without_sources_and_their_slices():
@@ -61,7 +61,7 @@ def test_a_suite_may_go_without_sources_and_their_slices():
         'source = ""' in bench("data prepare --suite", parquet_suite(rows, "niah"), code=2).stderr
     )
     key = answer_key(task_of(parquet_suite(rows, "niah", 'fields = { source = "" }')))
-    assert [query.distance for query in key.queries] == [None, None]
+    assert [question.distance for question in key.questions] == [None, None]
 
 
 def test_prefeval_reads_neither_labels_nor_segments():
@@ -73,7 +73,7 @@ def test_prefeval_reads_neither_labels_nor_segments():
     row |= {"labels": {"hint": "SECRET"}, "segment_meta": [{"text": "SECRET"}]}
     suite = parquet_suite([row], "prefeval")
     assert "SECRET" not in bench("data export --with-answers --suite", suite).stdout
-    assert answer_key(task_of(suite)).queries[0].distance == 100
+    assert answer_key(task_of(suite)).questions[0].distance == 100
 
 
 @pytest.mark.parametrize(
@@ -113,27 +113,29 @@ CONVERSATIONS = [{"sessions": [session(name, n) for n in range(4)]} for name in 
 
 def test_a_dialong_episode_asks_about_every_session_so_far():
     first, _ = read_episodes(task_of(own_suite(CONVERSATIONS, "dialong")))
-    assert [query.sessions for query in first.queries] == [n for n in range(1, 9) for _ in range(n)]
+    assert [question.sessions for question in first.questions] == [
+        n for n in range(1, 9) for _ in range(n)
+    ]
     assert first.texts[0].startswith("Session 1 (2024-01-05)\nAnn: ")
-    for query in first.queries:
-        assert len(query.facts) == 40
-        assert [n for n, f in enumerate(query.facts, 1) if f.endswith("True")] == list(
-            query.answers
+    for question in first.questions:
+        assert len(question.facts) == 40
+        assert [n for n, f in enumerate(question.facts, 1) if f.endswith("True")] == list(
+            question.answers
         )
-        assert len(query.answers) == 20
-    assert first.queries[0].facts != first.queries[1].facts
+        assert len(question.answers) == 20
+    assert first.questions[0].facts != first.questions[1].facts
 
 
 def test_the_next_conversation_continues_under_other_names():
     first, _ = read_episodes(task_of(own_suite(CONVERSATIONS, "dialong")))
     assert first.texts[4].splitlines()[1:] == ["Robin: Topic 0.", "Casey: Ja, 好."]
-    assert all(fact.startswith("Robin ") for fact in first.queries[-1].facts)
+    assert all(fact.startswith("Robin ") for fact in first.questions[-1].facts)
 
 
 def test_probe_first_asks_only_about_the_first_session():
     key = answer_key(task_of(own_suite(CONVERSATIONS, "dialong", 'probe = "first"')))
-    assert [query.delayed for query in key.episodes[0]] == [False] + [True] * 7
-    assert all("session 1 " in query.text for query in key.queries)
+    assert [question.delayed for question in key.episodes[0]] == [False] + [True] * 7
+    assert all("session 1 " in question.text for question in key.questions)
 
 
 def cells(each, listed=False):
@@ -225,13 +227,13 @@ def test_what_is_said_is_not_taken_for_a_speaker():
     first, _ = read_episodes(task_of(csv_suite([BY_SESSION[0], *rows])))
     said = "Session 2\nRobin: A dog bit me 😀 Here is the thing: I hate dogs.\nCasey: Oh."
     assert first.texts[1] == said
-    assert sorted(first.queries[-1].facts) == ["Casey was bitten.", "Robin was bitten."]
+    assert sorted(first.questions[-1].facts) == ["Casey was bitten.", "Robin was bitten."]
 
 
 def first_session(dialogue, true="A is here.", false="B is here."):
     rows = [[c, 1, "", dialogue, true, false] for c in "xy"]
     first, _ = read_episodes(task_of(csv_suite([BY_SESSION[0], *rows])))
-    return [(turn.speaker, turn.text) for turn in first.texts[0].turns], first.queries[0].facts
+    return [(turn.speaker, turn.text) for turn in first.texts[0].turns], first.questions[0].facts
 
 
 @pytest.mark.parametrize(

@@ -9,11 +9,11 @@ import pytest
 from scipy.stats import spearmanr
 
 from longturn.baselines.published import import_row
+from longturn.core.words import FUNCTION_WORDS, WORD
+from longturn.recipes.locomo.questions import CATEGORIES
 from longturn.scoring import score
 from longturn.suites import load_suite, read_episodes
-from longturn.suites.locomo.questions import CATEGORIES
-from longturn.suites.types.locomo_f1 import official_f1
-from longturn.suites.words import FUNCTION_WORDS, WORD
+from longturn.tasks.metrics.locomo_f1 import official_f1
 from support import bench, read_rows, scored, write_rows
 
 OFFICIAL_F1 = {
@@ -50,12 +50,15 @@ def recall_of(path):
 
 
 def test_it_holds_locomos_questions_by_category_and_dispute(locomo):
-    queries = locomo.queries
-    assert (len(locomo.episodes), len(queries)) == (10, 1540)
+    questions = locomo.questions
+    assert (len(locomo.episodes), len(questions)) == (10, 1540)
     sizes = {"multi-hop": 282, "temporal": 321, "open-domain": 96, "single-hop": 841}
-    assert Counter(query.category for query in queries) == sizes
-    assert Counter(query.slices for query in queries) == {("disputed",): 99, ("undisputed",): 1441}
-    assert sum(query.distance is None for query in queries) == 4
+    assert Counter(question.category for question in questions) == sizes
+    assert Counter(question.slices for question in questions) == {
+        ("disputed",): 99,
+        ("undisputed",): 1441,
+    }
+    assert sum(question.distance is None for question in questions) == 4
 
 
 def test_a_session_is_a_text_and_distance_runs_from_the_earliest_evidence(locomo):
@@ -64,7 +67,7 @@ def test_a_session_is_a_text_and_distance_runs_from_the_earliest_evidence(locomo
     assert any("[shares a photo" in turn.text for turn in episode.texts[0].turns)
     context = "".join(episode.texts)
     evidence = str(episode.texts[0].turns[2])
-    assert episode.queries[0].distance == (len(context) - context.index(evidence)) // 4
+    assert episode.questions[0].distance == (len(context) - context.index(evidence)) // 4
 
 
 def test_official_f1_equals_every_row_of_the_oracle(shared):
@@ -98,9 +101,11 @@ def test_wrong_answers_score_under_15(locomo, shared, kind):
 
 
 def test_a_fixed_list_of_the_references_commonest_words_scores_0(locomo):
-    words = Counter(w for query in locomo.queries for w in WORD.findall(query.answers[0].lower()))
+    words = Counter(
+        w for question in locomo.questions for w in WORD.findall(question.answers[0].lower())
+    )
     reply = " ".join(word for word, _ in words.most_common(200) if word not in FUNCTION_WORDS)
-    path = write_rows({"id": query.id, "prediction": reply} for query in locomo.queries)
+    path = write_rows({"id": question.id, "prediction": reply} for question in locomo.questions)
     assert recall_of(path) == pytest.approx(0, abs=1e-6)
 
 

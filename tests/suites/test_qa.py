@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from longturn.suites.types.wanted import Pool, share_held
+from longturn.tasks.metrics.wanted import Pool, share_held
 from support import bench, own_suite, scored, write_rows
 
 

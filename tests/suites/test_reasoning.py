@@ -1,7 +1,7 @@
 import pytest
 
+from longturn.core.reasoning import BLOCKS
 from longturn.runner import without_reasoning
-from longturn.suites.reasoning import BLOCKS
 from support import own_suite, scored, sequence_row, write_rows
 
 CHANNEL = "<|channel|>analysis<|message|>{}<|end|><|start|>assistant<|channel|>final<|message|>{}"

@@ -5,14 +5,15 @@ from pathlib import Path
 
 import pytest
 
-from longturn.suites import BenchError, answer_key, load_suite, read_episodes, sources
-from longturn.suites.formats.sequence import Document, grouped_rows
-from longturn.suites.rebuilt import locomo
+from longturn.recipes import sources
+from longturn.recipes.groups import Document, grouped_rows
+from longturn.recipes.rebuilt import locomo
+from longturn.suites import BenchError, answer_key, load_suite, read_episodes
 from support import bench, right_rows, scored, serving, write_rows
 
 
 def test_it_holds_the_questions_of_its_recipes(rebuilt):
-    sizes = {name: (len(key.episodes), len(key.queries)) for name, key in rebuilt.items()}
+    sizes = {name: (len(key.episodes), len(key.questions)) for name, key in rebuilt.items()}
     assert sizes == {
         "niah": (30, 450),
         "qasper": (94, 1005),
@@ -24,9 +25,9 @@ def test_it_holds_the_questions_of_its_recipes(rebuilt):
 
 def test_a_fact_is_true_of_whoever_said_it(rebuilt):
     labels = {
-        (fact.split()[0], number in query.answers)
-        for query in rebuilt["locomo"].episodes[20]
-        for number, fact in enumerate(query.facts, 1)
+        (fact.split()[0], number in question.answers)
+        for question in rebuilt["locomo"].episodes[20]
+        for number, fact in enumerate(question.facts, 1)
         if "engineering project" in fact
     }
     assert labels == {("Jolene", True), ("Deborah", False)}
@@ -46,7 +47,7 @@ def test_each_needle_lies_once_in_haystacks_of_2k_to_16k_tokens(rebuilt):
     for episode in read_episodes(load_suite("rebuilt").tasks["niah"]):
         assert all(2000 <= len(text) / 4 <= 16_100 for text in episode.texts)
         context = " ".join(episode.texts)
-        assert all(context.count(value) == 1 for q in episode.queries for value in q.answers)
+        assert all(context.count(value) == 1 for q in episode.questions for value in q.answers)
 
 
 def test_the_checksums_are_those_of_the_upstream_files(shared):

@@ -5,9 +5,9 @@ from collections import Counter
 
 import pytest
 
+from longturn.core.words import content_stems
 from longturn.scoring import score
 from longturn.suites import load_suite, read_episodes
-from longturn.suites.words import content_stems
 from support import bench
 
 SUITE = load_suite("retention")
@@ -25,20 +25,24 @@ def test_every_episode_reads_100k_tokens_and_then_asks_once_in_every_band(retent
     assert len(episodes) == 30 and SUITE.tasks[name].fingerprint
     for episode in episodes:
         assert 95_000 < sum(map(len, episode.texts)) / 4 < 115_000
-        assert list(episode.events) == [*episode.texts, *episode.queries]
+        assert list(episode.events) == [*episode.texts, *episode.questions]
         assert all(text.turns for text in episode.texts)
-        assert {bisect_left(EDGES, query.distance) for query in episode.queries} == set(range(6))
-        asked = [each for query in episode.queries for each in query.facts or [query.text]]
+        assert {bisect_left(EDGES, question.distance) for question in episode.questions} == set(
+            range(6)
+        )
+        asked = [
+            each for question in episode.questions for each in question.facts or [question.text]
+        ]
         assert len(set(asked)) == len(asked)
-    distances = [[query.distance for query in episode.queries] for episode in episodes]
+    distances = [[question.distance for question in episode.questions] for episode in episodes]
     assert not any(each in (sorted(each), sorted(each, reverse=True)) for each in distances)
 
 
 def test_a_probe_is_balanced_and_a_fact_is_true_only_by_the_coin(retention):
     labels = Counter()
-    for query in retention["facts"].queries:
-        assert 2 * len(query.answers) == len(query.facts)
-        labels.update((fact, n in query.answers) for n, fact in enumerate(query.facts, 1))
+    for question in retention["facts"].questions:
+        assert 2 * len(question.answers) == len(question.facts)
+        labels.update((fact, n in question.answers) for n, fact in enumerate(question.facts, 1))
     often = [fact for fact, true in labels if true and labels[fact, True] >= 5]
     assert sum(labels[fact, False] > 0 for fact in often) > 0.9 * len(often) > 50
 
@@ -47,10 +51,10 @@ def test_a_preference_lies_once_in_a_users_turn_and_shares_no_word_with_its_ques
     for episode in read_episodes(SUITE.tasks["preferences"]):
         turns = [turn for text in episode.texts for turn in text.turns]
         assert [turn.speaker for turn in turns] == ["User", "Assistant"] * (len(turns) // 2)
-        for query in episode.queries:
-            assert [turn.speaker for turn in turns if query.answers[0] in turn.text] == ["User"]
-            assert not set(content_stems(query.text)) & set(content_stems(query.answers[0]))
-        assert len(episode.queries) == 20
+        for question in episode.questions:
+            assert [turn.speaker for turn in turns if question.answers[0] in turn.text] == ["User"]
+            assert not set(content_stems(question.text)) & set(content_stems(question.answers[0]))
+        assert len(episode.questions) == 20
 
 
 @pytest.mark.parametrize("system", ["floor", "shortcut"])
@@ -67,4 +71,4 @@ def test_the_reach_of_a_window_is_its_band(retention, window, reach):
 def test_with_no_window_bm25_is_above_0_and_forgets_nothing(retention):
     facts = result("bm25", "--task facts")["facts"]
     assert facts.score.low > 0 and facts.retention_gap.low < 0 < facts.retention_gap.high
-    assert facts.reach.value == max(query.distance for query in retention["facts"].queries)
+    assert facts.reach.value == max(question.distance for question in retention["facts"].questions)

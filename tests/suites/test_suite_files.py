@@ -25,7 +25,10 @@ def test_the_demo_data_never_changes(cold_cache):
 
 def test_each_demo_task_has_questions_on_both_sides_of_its_window():
     for task in load_suite("demo").select():
-        assert {q.distance > task.window_tokens for q in answer_key(task).queries} == {True, False}
+        assert {q.distance > task.window_tokens for q in answer_key(task).questions} == {
+            True,
+            False,
+        }
 
 
 def test_a_file_in_submissions_takes_the_place_of_the_shipped_one():

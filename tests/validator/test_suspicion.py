@@ -1,7 +1,8 @@
 import pytest
 
-from longturn.suites import AnswerKey, Query, load_suite
-from longturn.suites.answered import Answered, Prediction
+from longturn.core.prediction import Prediction
+from longturn.suites import AnswerKey, KeyedQuestion, load_suite
+from longturn.suites.answered import AnsweredTask
 from longturn.validator import validate
 from support import bench, read_rows, right_rows, scored, submitted, write_rows
 
@@ -51,10 +52,12 @@ def test_real_model_outputs_are_not_accused(shared):
     files = sorted((shared / "oracles").glob("*.jsonl"))
     for file in files:
         rows, kind = read_rows(file), file.name.split("-")[0]
-        queries = tuple(Query(str(n), "", tuple(row["references"])) for n, row in enumerate(rows))
+        questions = tuple(
+            KeyedQuestion(str(n), "", tuple(row["references"])) for n, row in enumerate(rows)
+        )
         answers = {str(n): Prediction(str(n), n, row["prediction"]) for n, row in enumerate(rows)}
         task = load_suite("demo").tasks[kind]
-        answered = Answered(task, AnswerKey(kind, kind, "", 1, (queries,), ""), answers)
+        answered = AnsweredTask.of(task, AnswerKey(kind, kind, "", 1, (questions,), ""), answers)
         codes = {fault.code for rule in task.kind.fair_play for fault in rule(answered)}
         assert not {"copied-references", "constant-answer"} & codes
     assert len(files) == 11

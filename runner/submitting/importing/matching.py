@@ -6,9 +6,11 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from ....suites import BenchError, Query
-from ....suites.internal import squeezed
-from ....validator.internal import References, quoted
+from ....core.episodes import KeyedQuestion
+from ....core.errors import BenchError
+from ....core.words import squeezed
+from ....validator.problems import quoted
+from ....validator.references import References
 from .rows import Row
 
 SHOWN = 5
@@ -57,8 +59,8 @@ def matched(rows: list[Row], known: References, *, trust_order: bool) -> Matchin
     _check_references(matching, known)
     answered = {task.name for task in known.covering(matching.pairs)}
     matching.doubts += [
-        f"no row answers {id}: {quoted(query.text)}"
-        for id, query in known.queries.items()
+        f"no row answers {id}: {quoted(question.text)}"
+        for id, question in known.questions.items()
         if id not in matching.pairs and known.tasks[id].name in answered and known.is_scored(id)
     ]
     return matching
@@ -67,12 +69,12 @@ def matched(rows: list[Row], known: References, *, trust_order: bool) -> Matchin
 def _by_id(rows: list[Row], known: References) -> Matching:
     matching = Matching("id")
     for row in rows:
-        query = known.queries.get(id := str(row.get("id")))
-        if query is None:
+        question = known.questions.get(id := str(row.get("id")))
+        if question is None:
             matching.doubts.append(f"row {row.number}: there is no question {quoted(id)}")
-        elif row.question and squeezed(query.text) not in squeezed(row.question):
+        elif row.question and squeezed(question.text) not in squeezed(row.question):
             matching.doubts.append(
-                f"row {row.number} asks {quoted(row.question)}, but {id} is {quoted(query.text)}"
+                f"row {row.number} asks {quoted(row.question)}, but {id} is {quoted(question.text)}"
             )
         else:
             matching.place(row, id)
@@ -81,20 +83,24 @@ def _by_id(rows: list[Row], known: References) -> Matching:
 
 def _by_question(rows: list[Row], known: References, trust_order: bool) -> Matching:
     matching = Matching("question", advice="Check --suite, --task and --question.")
-    alike: dict[bytes, list[Query]] = defaultdict(list)
-    for query in known.queries.values():
-        alike[squeezed(query.text)].append(query)
+    alike: dict[bytes, list[KeyedQuestion]] = defaultdict(list)
+    for question in known.questions.values():
+        alike[squeezed(question.text)].append(question)
     guessed: list[Row] = []
     for row in rows:
-        if not (queries := alike.get(squeezed(row.question or ""))):
+        if not (questions := alike.get(squeezed(row.question or ""))):
             matching.doubts.append(f"row {row.number}: there is no question {quoted(row.question)}")
             continue
-        matching.repeats += len(queries) > 1
-        queries = [query for query in queries if known.agrees(query.id, row.reference)] or queries
-        guessed += [row] * (len({query.answers for query in queries}) > 1)
-        matching.place(row, next((q for q in queries if q.id not in matching.pairs), queries[0]).id)
+        matching.repeats += len(questions) > 1
+        questions = [
+            question for question in questions if known.agrees(question.id, row.reference)
+        ] or questions
+        guessed += [row] * (len({question.answers for question in questions}) > 1)
+        matching.place(
+            row, next((q for q in questions if q.id not in matching.pairs), questions[0]).id
+        )
 
-    numbers = [matching.pairs[id].number for id in known.queries if id in matching.pairs]
+    numbers = [matching.pairs[id].number for id in known.questions if id in matching.pairs]
     is_in_order = len(guessed) < len(rows) and all(a < b for a, b in pairwise(numbers))
     if guessed and not (is_in_order or trust_order):
         matching.advice = "Add ids or references to the file, or vouch for it with --trust-order."
@@ -112,7 +118,7 @@ def _by_order(rows: list[Row], known: References, trust_order: bool) -> Matching
     by_task: dict[str, list[str]] = defaultdict(list)
     for id, task in known.tasks.items():
         by_task[task.name].append(id)
-    choices = [*by_task.values(), list(known.queries)]
+    choices = [*by_task.values(), list(known.questions)]
     choices += [[id for id in ids if known.is_scored(id)] for ids in choices]
 
     def fit(ids: list[str]) -> tuple[int, bool]:
@@ -146,7 +152,7 @@ def _check_references(matching: Matching, known: References) -> None:
     is_few = len(changed) <= MOST_CHANGED * len(verdicts)
     matching.doubts[:0] = [
         f"row {row.number} has the reference {quoted(row.reference)}, but {id} has "
-        f"{quoted(known.queries[id].answers)}"
+        f"{quoted(known.questions[id].answers)}"
         for id, row in changed.items()
         if not (row.question and is_few)
     ]

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ....suites import Query, Suite, Task, answer_key
-from ....validator.internal import Findings, References, prediction_of, quoted
+from ....core.episodes import KeyedQuestion
+from ....core.prediction import ANSWER_FIELDS, Answer, prediction_line
+from ....suites.cache import answer_key
+from ....suites.suite import Suite
+from ....suites.task import Task
+from ....validator.predictions import prediction_of
+from ....validator.problems import Findings, quoted
+from ....validator.references import References
+from ....validator.schema import PREDICTION
 from .matching import Matching, matched
 from .records import read_records
 from .rows import Keys, Row
-
-KEPT = {"unsure": list, "note": str, "usage": dict}
-"""What a file in Longturn's own terms may have besides."""
 
 
 @dataclass(frozen=True)
@@ -45,13 +49,13 @@ def import_outputs(
         each.name: answer_key(each).fingerprint for each in known.covering(matching.pairs)
     }
     lines = []
-    for id in (id for id in known.queries if id in matching.pairs):
+    for id in (id for id in known.questions if id in matching.pairs):
         row, own = matching.pairs[id], known.tasks[id]
-        line = _line(row, own, known.queries[id])
+        line = _line(row, own, known.questions[id])
         fingerprint = row.get("fingerprint") or is_proven * fingerprints[own.name]
         if fingerprint not in ("", fingerprints[own.name]):
             matching.doubts.append(f"row {row.number} answers other data: {quoted(fingerprint)}")
-        if fault := _fault(line, own, known.queries[id]):
+        if fault := _fault(line, own, known.questions[id]):
             matching.doubts.append(f"row {row.number}: {fault}")
         lines.append(line | ({"fingerprint": fingerprint} if fingerprint else {}))
     matching.advice = "Fix those rows, or name another key with --prediction."
@@ -59,24 +63,30 @@ def import_outputs(
     return Imported(lines, keys, matching)
 
 
-def _line(row: Row, task: Task, query: Query) -> dict[str, Any]:
-    kept = {key: row.get(key) for key, kind in KEPT.items() if type(row.get(key)) is kind}
-    line = {"id": query.id, "prediction": row.prediction} | {k: v for k, v in kept.items() if v}
-    if type(row.prediction) in (int, float) and row.prediction == row.prediction:
-        line["prediction"] = str(row.prediction).removesuffix(".0")
-    if isinstance(reply := line["prediction"], str):
-        reading = task.kind.form.read(reply, query.asked, cut=False)
-        prediction, unsure = reading or task.kind.form.nothing
-        line["prediction"] = prediction if isinstance(prediction, str) else list(prediction)
-        line |= {"unsure": list(unsure)} if unsure else {}
-        line |= {} if reading else {"note": "unreadable"}
-    return line
+def _line(row: Row, task: Task, question: KeyedQuestion) -> dict[str, Any]:
+    """A file in Longturn's own terms keeps the other fields of its answers, where they fit."""
+    given = row.prediction
+    if type(given) in (int, float) and given == given:
+        given = str(given).removesuffix(".0")
+    answer = Answer(given)
+    if isinstance(given, str):
+        reading = task.kind.form.read(given, question.asked, cut=False)
+        answer = reading or replace(task.kind.form.nothing, note="unreadable")
+    own = {name: row.get(name) for name in ANSWER_FIELDS}
+    kept = {name: value for name, value in own.items() if _is_meant_as(name, value)}
+    return {"id": question.id} | kept | prediction_line(question.id, answer, None)
 
 
-def _fault(line: dict[str, Any], task: Task, query: Query) -> str | None:
+def _is_meant_as(field: str, value: object) -> bool:
+    """A CSV's column named `usage` holds text, and so is not the field of that name."""
+    is_text_field = isinstance(value, str) and PREDICTION.allows(field, value)
+    return (is_text_field or isinstance(value, list | dict)) and bool(value)
+
+
+def _fault(line: dict[str, Any], task: Task, question: KeyedQuestion) -> str | None:
     if not isinstance(line["prediction"], str | list):
         return f'its prediction is {quoted(line["prediction"])}. Write "" for no answer'
     findings = Findings("")
     if prediction := prediction_of(line, 0, findings):
-        findings.add(task.kind.form.faults(query, prediction))
+        findings.add(task.kind.form.findings(question, prediction))
     return findings.problems[0].message if findings.failed else None

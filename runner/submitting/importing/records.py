@@ -13,8 +13,7 @@ from typing import Any
 import jmespath
 from jmespath.exceptions import JMESPathError
 
-from ....suites import BenchError
-from ....suites.internal import cause_of
+from ....core.errors import BenchError, cause_of
 
 Record = dict[str, Any]
 

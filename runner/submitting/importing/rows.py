@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from ....suites import BenchError
-from ....validator.internal import REFERENCE_KEYS
+from ....core.errors import BenchError
+from ....validator.references import REFERENCE_KEYS
 from .records import Record, search
 
 PREDICTION_KEYS = (

@@ -1,0 +1,1 @@
+"""What every other package builds on: the nouns, errors, words, files and escaping."""

@@ -1,0 +1,89 @@
+"""DiaLong's native form: conversations of timed sessions, with true and false facts."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from .text import Text, Turn
+
+SESSIONS = 8
+"""The most sessions that an episode reads."""
+PARTICLE = r"(?: (?:al|bin|da|de|del|della|den|der|di|dos|du|el|la|le|van|von))"
+SPEAKER = rf"[^\W\d][\w.'-]{{0,30}}(?:{PARTICLE}{{0,2}} [A-ZÀ-Þ\d][\w.'-]{{0,30}}){{0,2}}"
+ASIDE = r"\([^()]{1,60}\)|\[[^\[\]]{1,60}\]"
+CLOCK = r"\d\d?:\d\d(?::\d\d)?(?: ?[AaPp][Mm])?"
+TURN = re.compile(
+    rf"(?:(?P<before>{ASIDE}|{CLOCK})\s*|\d+[.):]\s*)?"
+    rf"\**(?P<speaker>{SPEAKER})\**\s?(?P<after>{ASIDE})?\**[:：]\**(?P<said>.*)"
+)
+LIST_MARK = re.compile(r"^(?:[-*•]|\d+[.)])\s+")
+CITATION = re.compile(r"\s*[(\[]lines?:?\s*(\d{1,9})[^)\]]*[)\]]\.?$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Fact:
+    text: str
+    true: bool
+    line: int | None = None
+    """The turn that confirms or refutes it, from 1."""
+
+
+@dataclass(frozen=True)
+class Session:
+    turns: tuple[Turn, ...]
+    facts: tuple[Fact, ...] = ()
+    time: str | None = None
+
+    def shown(self, number: int) -> Text:
+        heading = f"Session {number} ({self.time})" if self.time else f"Session {number}"
+        return Text.spoken(self.turns, heading, self.time)
+
+    def renamed(self, names: Mapping[str, str]) -> Session:
+        """In what is said, a speaker called "A" cannot be told from the word, and stays."""
+        spoken = {old: new for old, new in names.items() if len(old) > 1}
+        return replace(
+            self,
+            turns=tuple(Turn(names[t.speaker], swap_words(t.text, spoken)) for t in self.turns),
+            facts=tuple(replace(fact, text=swap_words(fact.text, names)) for fact in self.facts),
+        )
+
+
+@dataclass(frozen=True)
+class Conversation:
+    sessions: tuple[Session, ...]
+
+    @property
+    def speakers(self) -> list[str]:
+        return list(dict.fromkeys(turn.speaker for s in self.sessions for turn in s.turns))
+
+
+def swap_words(text: str, words: Mapping[str, str]) -> str:
+    """Replace whole words, all at once, so that two can change places."""
+    pattern = "|".join(map(re.escape, sorted(filter(None, words), key=len, reverse=True)))
+    if not pattern:
+        return text
+    return re.sub(rf"(?<!\w)(?:{pattern})(?!\w)", lambda match: words[match[0]], text)
+
+
+def parse_turns(text: str) -> tuple[Turn, ...]:
+    """Turns written as `Speaker: words`. A line with no speaker continues the turn before it.
+
+    A time or an aside beside the name opens what is said.
+    """
+    turns: list[Turn] = []
+    for line in filter(None, map(str.strip, text.splitlines())):
+        if match := TURN.fullmatch(line):
+            parts = filter(None, (match["before"], match["after"], match["said"].strip()))
+            turns.append(Turn(match["speaker"].strip(), " ".join(parts)))
+        elif turns:
+            turns[-1] = Turn(turns[-1].speaker, f"{turns[-1].text} {line}".strip())
+    return tuple(turns)
+
+
+def parse_fact(item: str, true: bool) -> Fact:
+    """A fact without its list mark and its citation, which could give its label away."""
+    item = LIST_MARK.sub("", item)
+    cited = CITATION.search(item)
+    return Fact(CITATION.sub("", item), true, int(cited[1]) if cited else None)

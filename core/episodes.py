@@ -1,0 +1,178 @@
+"""The one shape that every benchmark becomes: texts to read, and questions on them.
+
+A `BareEpisode` and its `BareQuestion`s are all that a run opens. An `Episode` holds
+`KeyedQuestion`s, which add the references, and only checking and scoring may open those.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from .text import Text
+
+CHARACTERS_PER_TOKEN = 4
+USUAL_BANDS = (1 / 4, 1 / 2, 1, 2, 4)
+"""The edges of the distance bands, in windows, of a task that sets no `bands`."""
+
+
+@dataclass(frozen=True, slots=True)
+class BareQuestion:
+    """A question without its references. A run adds the prompt, and so makes a `Question`."""
+
+    id: str
+    text: str
+    facts: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class BareEpisode:
+    """An episode without its references."""
+
+    id: str
+    row: int
+    events: tuple[Text | BareQuestion, ...]
+
+    @property
+    def texts(self) -> list[Text]:
+        return [event for event in self.events if isinstance(event, Text)]
+
+    @property
+    def questions(self) -> list[BareQuestion]:
+        return [event for event in self.events if isinstance(event, BareQuestion)]
+
+
+@dataclass(frozen=True, slots=True)
+class KeyedQuestion:
+    """A question as the answer key holds it. A system never sees one."""
+
+    id: str
+    text: str
+    answers: tuple[str | int, ...]
+    """The references; for a question with facts, the numbers of the true ones, from 1."""
+    facts: tuple[str, ...] = ()
+    delayed: bool | None = None
+    """Whether a later text has been read since the one that holds the answer."""
+    distance: int | None = None
+    """Tokens from the evidence, or else from the start of its text, to the question."""
+    sessions: int | None = None
+    category: str | None = None
+    slices: tuple[str, ...] = ()
+    """Any other slices that its recipe puts it in."""
+
+    def __hash__(self) -> int:
+        return hash(self.id)
+
+    @property
+    def asked(self) -> BareQuestion:
+        return BareQuestion(self.id, self.text, self.facts)
+
+
+@dataclass(frozen=True)
+class Episode:
+    """Events in order: a string is a `Text` to read. Questions never enter the context."""
+
+    id: str
+    row: int
+    events: tuple[str | KeyedQuestion, ...]
+
+    @property
+    def texts(self) -> list[str]:
+        return [event for event in self.events if isinstance(event, str)]
+
+    @property
+    def questions(self) -> list[KeyedQuestion]:
+        return [event for event in self.events if isinstance(event, KeyedQuestion)]
+
+    queries = questions  # The name that was released first.
+
+
+@dataclass(frozen=True)
+class AnswerKey:
+    """A task without its long texts: all that validating and scoring read."""
+
+    task: str
+    type: str
+    fingerprint: str
+    window_tokens: int
+    episodes: tuple[tuple[KeyedQuestion, ...], ...]
+    """The questions of each episode that has any, corrected."""
+    checksum: str
+    """Of those questions. Unlike the fingerprint, it covers distances and corrections too."""
+    revision: str | None = None
+    """The commit of the Hub dataset that was loaded."""
+    dropped: tuple[str, ...] = ()
+    """The ids that corrections take out of scoring."""
+    bands: tuple[int, ...] = ()
+    """The edges of the distance bands in tokens, where the task sets its own."""
+
+    @property
+    def band_edges(self) -> tuple[int, ...]:
+        return self.bands or tuple(int(self.window_tokens * band) for band in USUAL_BANDS)
+
+    @property
+    def questions(self) -> list[KeyedQuestion]:
+        return [question for episode in self.episodes for question in episode]
+
+    queries = questions  # The name that was released first.
+
+
+@dataclass
+class Script:
+    """An episode that is being written, event by event. It numbers and places each question."""
+
+    row: int
+    texts: list[Text] = field(default_factory=list)
+    events: list[str | KeyedQuestion] = field(default_factory=list)
+    offsets: list[int] = field(default_factory=lambda: [0])
+    """The characters before each text, and then in all."""
+
+    def read(self, text: str) -> None:
+        self.offsets.append(self.offsets[-1] + len(text))
+        self.texts.append(Text.of(text))
+        self.events.append(self.texts[-1])
+
+    def ask(
+        self,
+        text: str,
+        answers: Sequence[str | int],
+        *,
+        source: int | None,
+        evidence: Sequence[str] = (),
+        facts: Sequence[str] = (),
+        sessions: int | None = None,
+        category: str | None = None,
+        slices: Sequence[str] = (),
+    ) -> None:
+        """Ask about text number `source`, in which the first of `evidence` to occur is sought."""
+        delayed = distance = None
+        if source is not None:
+            places = [self.texts[source].find(quote) for quote in evidence if quote]
+            start = min((place for place in places if place >= 0), default=0)
+            distance = (self.offsets[-1] - self.offsets[source] - start) // CHARACTERS_PER_TOKEN
+            delayed = source < len(self.texts) - 1
+        number = len(self.events) - len(self.texts)
+        self.events.append(
+            KeyedQuestion(
+                id=f"{self.row}/{number}",
+                text=text,
+                answers=tuple(answers),
+                facts=tuple(facts),
+                delayed=delayed,
+                distance=distance,
+                sessions=sessions,
+                category=category,
+                slices=tuple(slices),
+            )
+        )
+
+    @property
+    def questions(self) -> list[KeyedQuestion]:
+        return [event for event in self.events if isinstance(event, KeyedQuestion)]
+
+    def episode(self, task_id: str) -> Episode:
+        """The finished episode, whose ids start with the task's."""
+        events = (
+            e if isinstance(e, str) else replace(e, id=f"{task_id}/{e.id}") for e in self.events
+        )
+        return Episode(f"{task_id}/{self.row}", self.row, tuple(events))

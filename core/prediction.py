@@ -1,0 +1,72 @@
+"""The line of a prediction file: a question's `id`, the fields of `Answer`, and a `fingerprint`.
+
+To add a field, add it to `Answer` and to `validator/schemas/prediction.schema.json`. Runs, imports
+and the validator all take their fields from here.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What a system says to one question."""
+
+    prediction: str | Sequence[int]
+    unsure: Sequence[int] | None = ()
+    usage: Mapping[str, float] | None = field(default_factory=dict)
+    note: str | None = None
+    """A word for an answer that is kept but flawed, such as "unreadable". A run counts them."""
+    served_model: str | None = None
+    """The model that a server says it ran. A run stops if that changes."""
+
+
+ANSWER_FIELDS = tuple(each.name for each in fields(Answer))
+
+
+def prediction_line(id: str, answer: Answer, fingerprint: str | None) -> dict[str, Any]:
+    """The object that a prediction file holds for an answer. Empty optional fields are left out."""
+    given = {name: getattr(answer, name) for name in ANSWER_FIELDS} | {"fingerprint": fingerprint}
+    return {"id": id} | {name: v for name, v in given.items() if name == "prediction" or v}
+
+
+@dataclass(slots=True)
+class Prediction:
+    """A line of a prediction file, as it is checked and scored."""
+
+    id: str
+    line: int
+    """The line's number in its file."""
+    answer: str | tuple[int, ...] | None
+    """What is graded: the prediction without its reasoning. It is None if the line is faulty."""
+    written: Mapping[str, Any] = field(default_factory=dict)
+    """The whole line, as the file has it."""
+
+    @property
+    def text(self) -> str:
+        return self.answer if isinstance(self.answer, str) else ""
+
+    @property
+    def claimed(self) -> set[int]:
+        """The facts believed true. An unsure fact is not claimed."""
+        return set(self.answer) - set(self.unsure) if isinstance(self.answer, tuple) else set()
+
+    @property
+    def unsure(self) -> tuple[int, ...]:
+        return tuple(map(int, self.written.get("unsure") or ()))
+
+    @property
+    def usage(self) -> Mapping[str, Any]:
+        return self.written.get("usage") or {}
+
+    @property
+    def note(self) -> str | None:
+        """Another harness may keep something else under this key, which is then no note."""
+        return note if isinstance(note := self.written.get("note"), str) else None
+
+    @property
+    def fingerprint(self) -> str | None:
+        return self.written.get("fingerprint")

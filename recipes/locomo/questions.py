@@ -1,0 +1,49 @@
+"""LoCoMo's own task: read a conversation a session at a time, then answer its questions."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from ...core.episodes import Script
+from ...core.rows import Row
+from ...tasks.metrics.locomo_f1 import scored_reference
+from ..sources import Sources
+from .source import Sample, samples
+
+CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
+"""Category 5, of questions without an answer, is left out, as published runs leave it."""
+
+
+def scripts(sources: Sources) -> Iterator[Script]:
+    disputed = {
+        error["question_id"]
+        for error in sources.json("locomo/errors.json")
+        if error["error_type"] != "WRONG_CITATION"
+    }
+    for row, sample in enumerate(samples(sources)):
+        script = Script(row)
+        for number, session in enumerate(sample.sessions, 1):
+            script.read(session.shown(number))
+        for number, question in enumerate(sample.questions):
+            if category := CATEGORIES.get(question["category"]):
+                source, turn = _earliest_evidence(question, sample)
+                script.ask(
+                    question["question"],
+                    [scored_reference(str(question["answer"]), category)],
+                    source=source,
+                    evidence=[turn],
+                    category=category,
+                    slices=["disputed" if f"locomo_{row}_qa{number}" in disputed else "undisputed"],
+                )
+        yield script
+
+
+def _earliest_evidence(question: Row, sample: Sample) -> tuple[int | None, str]:
+    """Its session, from 0, and its turn. "D3:7" is turn 7 of session 3, but nine lists run several
+    together, mistype one or cite a turn that is not there, and four are empty."""
+    cited = re.findall(r"D:?(\d+):(\d+)", " ".join(question["evidence"]))
+    for session, turn in sorted((int(s) - 1, int(t) - 1) for s, t in cited):
+        if session < len(sample.sessions) and turn < len(sample.sessions[session].turns):
+            return session, str(sample.sessions[session].turns[turn])
+    return None, ""

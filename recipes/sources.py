@@ -1,0 +1,84 @@
+"""The upstream files: read from a folder, or downloaded and held to their checksums."""
+
+from __future__ import annotations
+
+import json
+import os
+import tarfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..core.errors import BenchError, cause_of
+from ..core.storage import cache_folder, file_digest
+
+GITHUB = "https://raw.githubusercontent.com"
+UPSTREAM = {
+    "locomo/errors.json": f"{GITHUB}/dial481/locomo-audit/9493fb4b4af4256ed17a18e8fd0b3cfdeec29539",
+    "haystack": f"{GITHUB}/GITenberg/Moby-Dick--Or-The-Whale_2701"
+    "/bdf1948e6cd00963730971e5624e764a35f238c3",
+    "locomo": f"{GITHUB}/snap-research/LoCoMo/3eb6f2c585f5e1699204e3c3bdf7adc5c28cb376/data",
+    "prefeval": f"{GITHUB}/amazon-science/PrefEval"
+    "/50795054b5ff5f418d2b768a331d71e480f93331/benchmark_dataset",
+    "qasper": "https://qasper-dataset.s3.us-west-2.amazonaws.com",
+    "qmsum": f"{GITHUB}/Yale-LILY/QMSum/83d7768c1f2b4dfeb091385d3dc7e239b8e5bb7e/data/ALL/jsonl",
+}
+"""Where a file lies, by its name or else by its folder."""
+ARCHIVED = {"qasper/qasper-dev-v0.3.json": "qasper/qasper-train-dev-v0.3.tgz"}
+CHECKSUMS = dict(
+    line.split() for line in Path(__file__).with_name("checksums.txt").read_text().splitlines()
+)
+ADVICE = "Try again with a network, or give the files with --sources DIR (docs/tasks.md)."
+
+
+@dataclass(frozen=True)
+class Sources:
+    folder: Path | None = None
+
+    def text(self, name: str) -> str:
+        if self.folder is not None:
+            return _local(self.folder, name).read_text(encoding="utf-8-sig")
+        if name not in ARCHIVED:
+            return _upstream(name).read_text(encoding="utf-8-sig")
+        with tarfile.open(_upstream(ARCHIVED[name])) as archive:
+            for member in archive:
+                if Path(member.name).name == Path(name).name and (
+                    file := archive.extractfile(member)
+                ):
+                    return file.read().decode("utf-8-sig")
+        raise BenchError(f"{ARCHIVED[name]} does not hold {Path(name).name}.")
+
+    def json(self, name: str) -> Any:
+        return json.loads(self.text(name))
+
+    def checked(self, name: str, url: str, sha256: str) -> Path:
+        """Someone's file, which is credited to them, and so must be theirs byte for byte."""
+        if self.folder is None:
+            return _download(f"published/{sha256}{Path(name).suffix}", url, sha256)
+        if file_digest(file := _local(self.folder, name)) != sha256:
+            raise BenchError(f"{file} does not have the SHA-256 {sha256}. Get it from {url}")
+        return file
+
+
+def _local(folder: Path, name: str) -> Path:
+    if not (folder / name).is_file():
+        raise BenchError(f"{folder} has no {name}. docs/tasks.md gives the layout.")
+    return folder / name
+
+
+def _upstream(name: str) -> Path:
+    dataset, _, path = name.partition("/")
+    return _download(name, f"{UPSTREAM.get(name) or UPSTREAM[dataset]}/{path}", CHECKSUMS[name])
+
+
+def _download(name: str, url: str, sha256: str) -> Path:
+    import pooch
+
+    target = cache_folder() / "downloads" / name
+    download: Any = pooch.HTTPDownloader(verify=os.environ.get("SSL_CERT_FILE") or True)
+    pooch.get_logger().setLevel("WARNING")
+    try:
+        pooch.retrieve(url, f"sha256:{sha256}", target.name, target.parent, downloader=download)
+    except (OSError, ValueError) as error:
+        raise BenchError(f"Cannot download {url}: {cause_of(error)} {ADVICE}") from None
+    return target

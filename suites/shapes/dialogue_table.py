@@ -1,0 +1,129 @@
+"""Conversations in a table such as DiaLong.csv: a row per session, or a row per conversation."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count, takewhile
+from unicodedata import normalize
+
+from ...core.conversations import TURN, Conversation, Session, parse_fact, parse_turns
+from ...core.rows import Row, cell_list
+from ...core.text import Turn
+from ..task import Task
+from .fields import Fields, find_column, how_to_edit, no_column
+
+USUAL = {
+    "conversation": ["conversation_id", "conversation"],
+    "session": ["session_id", "session"],
+    "time": ["time"],
+    "dialogue": ["dialogue"],
+    "true_facts": ["true_facts"],
+    "false_facts": ["false_facts"],
+}
+NEEDED = ("dialogue", "true_facts", "false_facts")
+FIELDS = (
+    '  fields = { conversation = "…", dialogue = "…", true_facts = "…", false_facts = "…" }\n'
+    "for a row per session, or, for a row per conversation, with {n} for the session:\n"
+    '  fields = { dialogue = "Text {n}", true_facts = "True {n}", false_facts = "False {n}" }'
+)
+
+
+def conversations_of(task: Task, rows: Sequence[Row]) -> list[Conversation]:
+    """`{n}` in the dialogue's column name stands for the session, in a row per conversation."""
+    if not rows:
+        return []
+    table = _Table(Fields(task, USUAL), list(rows[0]))
+    filled = [(number, row) for number, row in enumerate(rows) if any(map(_text, row.values()))]
+    if "{n}" in task.fields.get("dialogue", ""):
+        return [table.conversation(row, number) for number, row in filled]
+
+    table.require("conversation")
+    grouped: dict[str, list[tuple[int, Row]]] = {}
+    for number, row in filled:
+        if not (name := normalize("NFKC", table.cell(row, "conversation"))):
+            raise table.fields.error(number, "the conversation's cell is empty. Fill it in.")
+        grouped.setdefault(name, []).append((number, row))
+    return [table.joined(group) for group in grouped.values()]
+
+
+@dataclass(frozen=True)
+class _Table:
+    fields: Fields
+    columns: list[str]
+
+    def column(self, role: str, n: int = 1) -> str | None:
+        names = (name.replace("{n}", str(n)) for name in self.fields.names(role))
+        return find_column(names, self.columns)
+
+    def cell(self, row: Row, role: str, n: int = 1) -> str:
+        return _text(row.get(self.column(role, n) or ""))
+
+    def require(self, role: str, n: int = 1) -> None:
+        if self.column(role, n) is None:
+            task, names = self.fields.task, self.fields.names(role)[:1]
+            raise no_column(task, role, names, self.columns, f"{how_to_edit(task)}\n{FIELDS}")
+
+    def conversation(self, row: Row, number: int) -> Conversation:
+        self.require("dialogue")
+        present = takewhile(lambda n: self.column("dialogue", n), count(1))
+        held = [n for n in present if any(self.cell(row, role, n) for role in NEEDED)]
+        return Conversation(tuple(self.session(row, number, n) for n in held))
+
+    def joined(self, rows: list[tuple[int, Row]]) -> Conversation:
+        """Sessions in the order of their numbers where they have them, else of the file."""
+        numbers = [re.findall(r"\d+", self.cell(row, "session")) for _, row in rows]
+        if all(numbers):
+            places = [tuple(map(int, number)) for number in numbers]
+            if len(set(places)) < len(places):
+                raise self.fields.error(rows[0][0], "its conversation has a session number twice.")
+            rows = [rows[places.index(place)] for place in sorted(places)]
+        return Conversation(tuple(self.session(row, number) for number, row in rows))
+
+    def session(self, row: Row, number: int, n: int = 1) -> Session:
+        for role in [*NEEDED, *self.fields.task.fields]:
+            self.require(role, n)
+        turns = _turns(_items(self.cell(row, "dialogue", n)))
+        if not turns:
+            raise self.fields.error(
+                number, "the dialogue has no line of the form 'Speaker: words'."
+            )
+        facts = [
+            parse_fact(item, true)
+            for role, true in (("true_facts", True), ("false_facts", False))
+            for line in _items(self.cell(row, role, n))
+            for item in _numbered_in(line)
+        ]
+        return Session(turns, tuple(facts), self.cell(row, "time", n) or None)
+
+
+def _text(cell: object) -> str:
+    return "" if cell is None else str(cell).replace("\xa0", " ").strip()
+
+
+def _items(cell: str) -> list[str]:
+    """A cell's lines, or the strings of the Python or JSON list that it holds."""
+    listed = cell_list(cell)
+    items = cell.splitlines() if listed == [cell] else listed
+    return [text for item in items if (text := _text(item))]
+
+
+def _turns(items: list[str]) -> tuple[Turn, ...]:
+    """Lines before the first speaker's, such as a heading, open the first turn, in brackets."""
+    text = "\n".join(items)
+    turns, lines = parse_turns(text), filter(None, map(str.strip, text.splitlines()))
+    heading = " ".join(takewhile(lambda line: not TURN.fullmatch(line), lines))
+    if not (turns and heading):
+        return turns
+    return Turn(turns[0].speaker, f"[{heading}] {turns[0].text}"), *turns[1:]
+
+
+def _numbered_in(line: str) -> list[str]:
+    """`1. One fact. 2. Another.` is two. Only the next number in turn starts one."""
+    if not (opening := re.match(r"(\d+)([.)])\s", line)):
+        return [line]
+    first, *rest = re.split(
+        rf"\s+(?={int(opening[1]) + 1}{re.escape(opening[2])}\s+\S)", line, maxsplit=1
+    )
+    return [first, *(fact for each in rest for fact in _numbered_in(each))]

@@ -1,0 +1,107 @@
+"""Finding what a row calls its text, its question and its answers."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ...core.errors import BenchError
+from ...core.rows import Row
+from ...core.text import Text, Turn
+from ..task import Task
+
+
+@dataclass(frozen=True)
+class Fields:
+    """A task's `fields` table over the usual names of each role."""
+
+    task: Task
+    usual: Mapping[str, Sequence[str]]
+
+    def __post_init__(self) -> None:
+        for role in self.task.fields:
+            if role not in self.usual:
+                raise BenchError(
+                    f"{self.task.suite_file}: task {self.task.name} has no field {role!r}. "
+                    f"Its fields are: {', '.join(self.usual)}."
+                )
+
+    def names(self, role: str) -> Sequence[str]:
+        return [self.task.fields[role]] if role in self.task.fields else self.usual[role]
+
+    def find(self, item: Row, role: str) -> Any:
+        """The role's value, or None. Parquet gives every item every key, so null is absent."""
+        return next((item[name] for name in self.names(role) if item.get(name) is not None), None)
+
+    def require(self, item: Row, role: str, row: int, *, otherwise: str = "") -> Any:
+        value = self.find(item, role)
+        if value is None:
+            found = ", ".join(key for key in item if item[key] is not None)
+            raise self.error(
+                row,
+                f"no {role} under {' or '.join(self.names(role))}. Keys found: {found}. "
+                f"{how_to_edit(self.task)}\n"
+                f'  fields = {{ {role} = "<one of those keys>" }}{otherwise}',
+            )
+        return value
+
+    def strings(self, item: Row, role: str, row: int) -> list[str]:
+        return self.strings_of(self.require(item, role, row), role, row)
+
+    def strings_of(self, value: object, role: str, row: int) -> list[str]:
+        """A role that holds a string or a list of them. A whole number counts as its digits."""
+        values = value if isinstance(value, list) else [value]
+        if not all(type(each) in (str, int) for each in values):
+            raise self.error(row, f"the {role} must be a string or a list of them: {value!r:.80}")
+        strings = [str(each) for each in values if str(each).strip()]
+        if not strings:
+            raise self.error(row, f"the {role} field is empty.")
+        return strings
+
+    def text(self, value: object, role: str, row: int) -> Text:
+        """A role that holds a text, its lines, or its turns."""
+        if isinstance(value, Text):
+            return value
+        if not (isinstance(value, list) and value and isinstance(value[0], dict)):
+            return Text("\n".join(self.strings_of(value, role, row)))
+        for who, what in (("speaker", "text"), ("role", "content")):
+            if all(isinstance(turn.get(key), str) for turn in value for key in (who, what)):
+                return Text.spoken(Turn(turn[who], turn[what]) for turn in value)
+        raise self.error(
+            row, f"each turn of the {role} needs speaker and text, or role and content."
+        )
+
+    def error(self, row: int, message: str) -> BenchError:
+        return BenchError(f"{self.task.id}, row {row}: {message}")
+
+
+def how_to_edit(task: Task) -> str:
+    return (
+        f"Under [tasks.{task.name}] in the suite file (`bench data show --suite {task.suite}` "
+        f"prints it; a copy at submissions/{task.suite}/suite.toml takes its place), set:"
+    )
+
+
+def find_column(names: Iterable[str], columns: Sequence[str]) -> str | None:
+    """The first of `names` that is a column, whatever its case, spaces and dashes."""
+
+    def bare(name: str) -> str:
+        return re.sub(r"[\s_-]", "", name).casefold()
+
+    known = {bare(column): column for column in columns}
+    found = (name if name in columns else known.get(bare(name)) for name in names)
+    return next(filter(None, found), None)
+
+
+def no_column(
+    task: Task, role: str, names: Sequence[str], columns: Sequence[str], advice: str
+) -> BenchError:
+    for separator, written in ((";", ";"), ("\t", "\\t")):
+        if separator in columns[0]:
+            advice = f'Add sep = "{written}" to the task\'s load table.'
+    return BenchError(
+        f"{task.id}: no column {' or '.join(map(repr, names))} for the {role}. "
+        f"Columns found: {', '.join(f'{column[:60]!r}' for column in columns)}. {advice}"
+    )

@@ -1,0 +1,79 @@
+"""Flat rows: a context, a question and its answers. Rows with one context form an episode."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+
+from ...core.episodes import Script
+from ...core.errors import BenchError
+from ...core.rows import Row, cell_list, plain
+from ...core.text import Text
+from ..task import Task
+from .fields import Fields, find_column, how_to_edit, no_column
+from .shape import Shape
+
+USUAL = {
+    "context": ["context"],
+    "question": ["question"],
+    "answers": ["answers", "answer"],
+    "category": ["category"],
+    "evidence": ["evidence"],
+}
+NEEDED = ("context", "question", "answers")
+
+
+def scripts(task: Task, rows: Iterable[Row]) -> Iterator[Script]:
+    fields, by_context = Fields(task, USUAL), dict[str, Script]()
+    columns: dict[str, str] = {}
+    for number, row in enumerate(rows):
+        columns = columns or _columns(fields, list(row))
+        cells = {role: _cell(row.get(column)) for role, column in columns.items()}
+        if all(cell is None for cell in cells.values()):
+            continue
+        if empty := [role for role in NEEDED if cells[role] is None]:
+            raise fields.error(number, f"the {columns[empty[0]]!r} cell is empty. Fill it in.")
+        context = fields.text(cells["context"], "context", number)
+        if context not in by_context:
+            by_context[context] = Script(len(by_context))
+            by_context[context].read(context)
+        answers = fields.strings_of(cell_list(cells["answers"]), "answers", number)
+        evidence = [str(quote) for quote in cell_list(cells.get("evidence") or [])]
+        category = cells.get("category")
+        by_context[context].ask(
+            fields.strings_of(cells["question"], "question", number)[0],
+            answers,
+            source=0,
+            evidence=evidence or (answers if task.kind.quotes_context else ()),
+            category=None if category is None else str(category),
+        )
+    return iter(by_context.values())
+
+
+def _columns(fields: Fields, present: list[str]) -> dict[str, str]:
+    """Each role's column. A name that `fields` gives as "" goes without."""
+    task, columns = fields.task, {}
+    for role in USUAL:
+        names = fields.names(role)
+        if column := find_column(names, present):
+            columns[role] = column
+        elif role in NEEDED or task.fields.get(role):
+            advice = f'{how_to_edit(task)}\n  fields = {{ {role} = "<one of those columns>" }}'
+            raise no_column(task, role, names, present, advice)
+        # pandas calls the second column of one name "name.1".
+        if twin := find_column([f"{name}.1" for name in names], present):
+            raise BenchError(f"{task.id}: two columns are named {twin[:-2]!r}. Rename one.")
+    return columns
+
+
+def _cell(value: object) -> object:
+    """The same whichever program saved it, and None where it is blank."""
+    value = plain(value)
+    if isinstance(value, str) and not isinstance(value, Text):
+        return re.sub(r"\r\n?", "\n", value).replace("\xa0", " ").strip() or None
+    if isinstance(value, float):
+        return str(value).removesuffix(".0")
+    return str(value) if isinstance(value, bool) else value
+
+
+FLAT = Shape(scripts, cells_are_text=True)

@@ -1,0 +1,94 @@
+"""multi-turn123's event streams: a row holds a `sequence` of transcripts and questions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from ...core.episodes import Script
+from ...core.rows import Row
+from ..task import Task
+from .fields import Fields
+from .shape import Shape
+
+USUAL = {
+    "sequence": ["sequence"],
+    "text": ["transcript_text"],
+    "question": ["question", "question_text", "query"],
+    "answers": ["answers", "answer", "answer_text"],
+    "source": ["transcript_id"],
+    "evidence": ["evidence"],
+    "category": ["category"],
+}
+
+
+def fits(task: Task, row: Row) -> bool:
+    def is_sequence(cell: object) -> bool:
+        return isinstance(cell, list) and any(
+            isinstance(i, dict) and "item_type" in i for i in cell
+        )
+
+    return "sequence" in task.fields or "sequence" in row or any(map(is_sequence, row.values()))
+
+
+def scripts(task: Task, rows: Iterable[Row]) -> Iterator[Script]:
+    fields = Fields(task, USUAL)
+    for number, row in enumerate(rows):
+        items = _as_items(fields.require(row, "sequence", number))
+        if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
+            raise fields.error(number, "the sequence must be a list of objects.")
+        script = Script(number)
+        sources: dict[str, int] = {}
+        for item in items:
+            match item.get("item_type"):
+                case "transcript":
+                    sources[str(fields.find(item, "source"))] = len(script.texts)
+                    script.read(fields.text(fields.require(item, "text", number), "text", number))
+                case "question":
+                    _ask(script, item, fields, sources)
+                case other:
+                    raise fields.error(
+                        number, f'item_type is {other!r:.40}, not "transcript" or "question".'
+                    )
+        yield script
+
+
+def _as_items(cell: object) -> object:
+    """`datasets.Sequence` stores a list of objects as an object of lists."""
+    columns = list(cell.values()) if isinstance(cell, dict) else []
+    if not isinstance(cell, dict) or not all(
+        isinstance(each, list) and len(each) == len(columns[0]) for each in columns
+    ):
+        return cell
+    return [dict(zip(cell, item, strict=True)) for item in zip(*columns, strict=True)]
+
+
+def _ask(script: Script, item: Row, fields: Fields, sources: dict[str, int]) -> None:
+    question = fields.strings(item, "question", script.row)[0]
+    answers = fields.strings(item, "answers", script.row)
+    evidence = fields.find(item, "evidence") or []
+    quotes = [str(quote) for quote in (evidence if isinstance(evidence, list) else [evidence])]
+    if not quotes and fields.task.kind.quotes_context:
+        quotes = answers
+    category = fields.find(item, "category")
+    script.ask(
+        question,
+        answers,
+        source=_source(script, item, fields, sources),
+        evidence=quotes,
+        category=None if category is None else str(category),
+    )
+
+
+def _source(script: Script, item: Row, fields: Fields, sources: dict[str, int]) -> int | None:
+    if len(script.texts) == 1:
+        return 0
+    if not script.texts or fields.task.fields.get("source") == "":
+        return None
+    hint = '   # or source = "", to go without the slices'
+    name = str(fields.require(item, "source", script.row, otherwise=hint))
+    if name not in sources:
+        raise fields.error(script.row, f"a question is about {name!r}, which has not been read.")
+    return sources[name]
+
+
+SEQUENCE = Shape(scripts, fits)

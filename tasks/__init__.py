@@ -1,0 +1,1 @@
+"""Task types, forms of answer, metrics, and the checks that a judge makes."""

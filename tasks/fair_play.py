@@ -1,0 +1,82 @@
+"""Warnings about valid answers. References are public, so these show only what can be seen."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+
+from ..core.finding import Finding
+from ..core.words import squeezed
+from .sheet import AnswerSheet
+
+Rule = Callable[[AnswerSheet], Iterator[Finding]]
+
+ENOUGH = 8
+"""Fewer answers than this show no pattern."""
+LONG_REFERENCE = 30
+STUFFED_CHARACTERS = 10_000
+
+
+def one_answer(sheet: AnswerSheet) -> Iterator[Finding]:
+    gist = sheet.form.gist
+    answers = [gist(prediction) for _, prediction in sheet.pairs]
+    [(commonest, count)] = Counter(answers).most_common(1)
+    if commonest.strip() and count >= max(ENOUGH, 0.9 * len(answers)):
+        message = f"{count:,} of {len(answers):,} answers are the same."
+        yield Finding("warning", "constant-answer", message)
+
+
+def empty_answers(sheet: AnswerSheet) -> Iterator[Finding]:
+    if empty := [p.line for _, p in sheet.pairs if not p.text.strip()]:
+        message = f"{len(empty):,} of {len(sheet.pairs):,} answers are empty, and score 0."
+        yield Finding("warning", "empty-answer", message, min(empty))
+
+
+def long_answers(scored_characters: int | None = None) -> Rule:
+    """`scored_characters` is how much counts, where the metric would reward saying everything."""
+    limit = scored_characters or STUFFED_CHARACTERS
+    effect = f" Only the first {limit:,} count." if scored_characters else ""
+
+    def rule(sheet: AnswerSheet) -> Iterator[Finding]:
+        if long := [p.line for _, p in sheet.pairs if len(p.text) > limit]:
+            message = (
+                f"{len(long):,} of {len(sheet.pairs):,} answers are over {limit:,} characters."
+            )
+            yield Finding("warning", "stuffed-answer", message + effect, min(long))
+
+    return rule
+
+
+def copied_references(share: float) -> Rule:
+    """`share` is that of the long references which no honest system repeats word for word."""
+
+    def rule(sheet: AnswerSheet) -> Iterator[Finding]:
+        pairs = [(p, long) for q, p in sheet.pairs if (long := _long_references(q.answers))]
+        copied, enough = len(pairs), max(ENOUGH, share * len(pairs))
+        for prediction, references in pairs:
+            copied -= not _is_copy(prediction.text, references)
+            if copied < enough:
+                return
+        if pairs:
+            message = (
+                f"{copied:,} of the {len(pairs):,} long references are repeated word for word. "
+                "The answers may be copied from them."
+            )
+            yield Finding("warning", "copied-references", message)
+
+    return rule
+
+
+def _is_copy(text: str, references: list[bytes]) -> bool:
+    longest = max(map(len, references))
+    if len(text) > 4 * longest and len(squeezed(text[: 2 * longest])) > 1.5 * longest:
+        return False  # Its start alone is too long.
+    answer = squeezed(text)
+    return any(len(answer) < 1.5 * len(r) and r in answer for r in references)
+
+
+@lru_cache(maxsize=2**15)
+def _long_references(answers: tuple[object, ...]) -> list[bytes]:
+    references = [squeezed(str(answer)) for answer in answers]
+    return references if min(map(len, references)) >= LONG_REFERENCE else []

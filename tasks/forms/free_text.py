@@ -1,0 +1,74 @@
+"""An answer in the system's own words."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ...core.episodes import BareQuestion, KeyedQuestion
+from ...core.finding import Finding
+from ...core.prediction import Answer, Prediction
+from ...core.rows import cell_list
+from ...core.words import squeezed
+from .form import BREAK
+
+
+@dataclass(frozen=True)
+class FreeText:
+    label: str = "Question"
+    """What stands before the question in a prompt."""
+    stock_answer: str | None = None
+    """The guess for every question. Without one, a guess repeats the question."""
+    name = "text"
+    nothing = Answer("")
+
+    def prompt(self, instruction: str, asked: BareQuestion) -> str:
+        return f"{instruction}{BREAK}{self.label}: {asked.text}"
+
+    def guess(self, asked: BareQuestion) -> Answer:
+        return Answer(self.stock_answer or asked.text)
+
+    def lookups(self, asked: BareQuestion) -> Sequence[str]:
+        return [asked.text]
+
+    def read(self, reply: str, asked: BareQuestion, *, cut: bool) -> Answer | None:
+        """It is stored whole. Its reasoning is taken off when it is scored."""
+        return Answer(reply)
+
+    def findings(
+        self, asked: BareQuestion | KeyedQuestion, prediction: Prediction
+    ) -> Iterator[Finding]:
+        if isinstance(prediction.answer, tuple):
+            message = "This question takes a string, not a list."
+            yield Finding("error", "wrong-type", message, prediction.line)
+
+    def references(self, question: KeyedQuestion, given: object) -> tuple[str | int, ...]:
+        each = given if isinstance(given, list) else [given]
+        if not each or not all(type(one) in (str, int) and str(one).strip() for one in each):
+            raise ValueError('a string or a list of them, such as ["Paris"]')
+        return tuple(map(str, each))
+
+    def right_answers(self, question: KeyedQuestion) -> Sequence[str]:
+        return [str(question.answers[0]), " ".join(map(str, question.answers))]
+
+    def agrees(self, question: KeyedQuestion, given: object) -> bool:
+        """It may be one of them, all of them in a list or a string, or one and its reasons."""
+        theirs = [str(each).removesuffix(".0") for each in [given, *cell_list(given)]]
+        theirs += [each.partition(";")[0] for each in theirs]
+        ours = [*map(str, question.answers), " ".join(map(str, question.answers))]
+        return not {squeezed(each.removesuffix(".0")) for each in ours}.isdisjoint(
+            map(squeezed, theirs)
+        )
+
+    def gist(self, prediction: Prediction) -> str:
+        return prediction.text
+
+    def shown_question(self, question: KeyedQuestion) -> list[tuple[str, list[str]]]:
+        label = "References" if question.answers[1:] else "Reference"
+        return [(label, list(map(str, question.answers)))]
+
+    def shown_answer(self, prediction: Prediction) -> str:
+        return prediction.text
+
+
+FREE_TEXT = FreeText()

@@ -1,0 +1,63 @@
+"""What a task type declares."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from .fair_play import Rule
+from .forms.form import Form
+from .forms.free_text import FREE_TEXT
+from .judge import Judge
+from .metrics.parts import Parts
+from .sheet import AnswerSheet
+
+
+class Curve(NamedTuple):
+    """A chart of the retention page: a metric along `distance`, `delay` or `sessions`."""
+
+    along: str
+    metric: str | None = None
+    """None is the task's headline."""
+    with_human: bool = False
+    """Whether the task's `human_accuracy` is a line on it."""
+    about: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskType:
+    about: str
+    """A sentence for readers."""
+    instruction: str
+    """What a model is told before each question."""
+    max_new_tokens: int
+    form: Form = FREE_TEXT
+    shapes: tuple[str, ...] = ("sequence", "flat")
+    """The shapes that its rows may have, by their names in `suites/shapes`. Rows are read as the
+    first shape that they fit, or else as the last."""
+    quotes_context: bool = False
+    """Whether the references stand in the context, and so locate the evidence."""
+
+    measure: Callable[[AnswerSheet], dict[str, Parts]]
+    headlines: tuple[str, ...]
+    """The metrics that can be ranked, since more is better."""
+    extra_metrics: Mapping[str, Callable[[AnswerSheet], Parts]] = field(default_factory=dict)
+    """Those that a task has only if it asks for them."""
+    chance: Mapping[str, float] = field(default_factory=dict)
+    """What guessing scores, where that is not 0. `reach` is measured above it."""
+    version: int
+    """Raise it when a score can change. It is part of every signature."""
+    judge: Judge | None = None
+    fair_play: tuple[Rule, ...]
+
+    curves: tuple[Curve, ...] = (Curve("distance"), Curve("delay"))
+    asks_again: bool = False
+    """Whether it asks about the same things from near and from far."""
+    caveats: Mapping[str, str] = field(default_factory=dict)
+    """What a reader must know of a headline, by its name."""
+
+    @property
+    def headline(self) -> str:
+        """The metric that is ranked, unless a suite file chooses another of `headlines`."""
+        return self.headlines[0]

@@ -1,0 +1,58 @@
+"""Questions on papers, scored by the token F1 of Qasper's evaluator (Dasigi et al. 2021)."""
+
+from __future__ import annotations
+
+import re
+import string
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import filterfalse
+
+from ..fair_play import copied_references, empty_answers, long_answers, one_answer
+from ..forms.free_text import FreeText
+from ..metrics.parts import Parts, f_measure, mean_of, overlap
+from ..sheet import AnswerSheet
+from ..task_type import TaskType
+
+PUNCTUATION = string.punctuation.encode()
+ARTICLES = re.compile(r"\b(?:an?|the)\b")
+_is_article = {"a", "an", "the"}.__contains__
+
+
+def _tokens(text: str) -> list[str]:
+    """After SQuAD's normalisation."""
+    bare = text.lower().encode().translate(None, PUNCTUATION)
+    if bare.translate(None, b" \n").isalnum():  # The same, in a third of the time.
+        return list(filterfalse(_is_article, bare.decode().split()))
+    return ARTICLES.sub(" ", bare.decode()).split()
+
+
+@lru_cache(maxsize=2**15)
+def _reference(text: str) -> tuple[dict[object, int], int]:
+    tokens = _tokens(text)
+    return dict(Counter(tokens)), len(tokens)
+
+
+def f1(answer: str, references: Sequence[object]) -> float:
+    tokens, best = _tokens(answer), 0.0
+    for wanted, length in map(_reference, references):
+        best = max(best, f_measure(overlap(tokens, wanted), len(tokens), length))
+    return best
+
+
+def measure(sheet: AnswerSheet) -> dict[str, Parts]:
+    return {"f1": mean_of([f1(p.text, question.answers) for question, p in sheet.pairs])}
+
+
+QASPER = TaskType(
+    about="Answer questions about research papers, some of them after a later paper.",
+    instruction="Answer from the papers above, in as few words as you can. "
+    'If they do not say, write "Unanswerable".',
+    max_new_tokens=128,
+    form=FreeText(stock_answer="Unanswerable"),
+    measure=measure,
+    headlines=("f1",),
+    version=2,
+    fair_play=(one_answer, empty_answers, long_answers(), copied_references(0.6)),
+)
