@@ -9,6 +9,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+import msgspec
+
+from .storage import digest
 from .text import Text
 
 CHARACTERS_PER_TOKEN = 4
@@ -23,6 +26,7 @@ class BareQuestion:
     id: str
     text: str
     facts: tuple[str, ...] = ()
+    value_kind: str | None = None
 
 
 @dataclass(frozen=True)
@@ -59,13 +63,15 @@ class KeyedQuestion:
     category: str | None = None
     slices: tuple[str, ...] = ()
     """Any other slices that its recipe puts it in."""
+    value_kind: str | None = None
+    """For a task of type `values`: the kind of value that it asks for, such as `phone`."""
 
     def __hash__(self) -> int:
         return hash(self.id)
 
     @property
     def asked(self) -> BareQuestion:
-        return BareQuestion(self.id, self.text, self.facts)
+        return BareQuestion(self.id, self.text, self.facts, self.value_kind)
 
 
 @dataclass(frozen=True)
@@ -117,6 +123,16 @@ class AnswerKey:
     queries = questions  # The name that was released first.
 
 
+def checksum_of(episodes: Sequence[Sequence[KeyedQuestion]]) -> str:
+    """A `value_kind` counts only where it is set, so the signatures of other tasks leave it out."""
+
+    def content(question: KeyedQuestion) -> dict[str, object]:
+        given = msgspec.to_builtins(question)
+        return {key: v for key, v in given.items() if key != "value_kind" or v is not None}
+
+    return digest(msgspec.Raw(msgspec.json.encode([list(map(content, each)) for each in episodes])))
+
+
 @dataclass
 class Script:
     """An episode that is being written, event by event. It numbers and places each question."""
@@ -143,6 +159,7 @@ class Script:
         sessions: int | None = None,
         category: str | None = None,
         slices: Sequence[str] = (),
+        value_kind: str | None = None,
     ) -> None:
         """Ask about text number `source`, in which the first of `evidence` to occur is sought."""
         delayed = distance = None
@@ -163,6 +180,7 @@ class Script:
                 sessions=sessions,
                 category=category,
                 slices=tuple(slices),
+                value_kind=value_kind,
             )
         )
 

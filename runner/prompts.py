@@ -12,7 +12,9 @@ from .system import Question
 
 def pose(task: Task, asked: BareQuestion) -> Question:
     prompt = task.kind.form.prompt(task.instruction, asked)
-    return Question(asked.id, task.type, asked.text, asked.facts, prompt, task.max_new_tokens)
+    return Question(
+        asked.id, task.type, asked.text, asked.facts, prompt, task.max_new_tokens, asked.value_kind
+    )
 
 
 def context_of(texts: Iterable[str]) -> str:

@@ -24,6 +24,8 @@ class Question:
     prompt: str
     """The instruction and the question, ready to follow the context."""
     max_new_tokens: int
+    value_kind: str | None = None
+    """In a task of type `values`, what is asked for: `phone`, `money`, `date` or `number`."""
 
     @property
     def form(self) -> str:
@@ -45,9 +47,8 @@ class Question:
 
 def form_of(question: Question) -> tuple[Form, BareQuestion]:
     kind = TASK_TYPES.get(question.type)
-    return kind.form if kind else FREE_TEXT, BareQuestion(
-        question.id, question.text, question.facts
-    )
+    asked = BareQuestion(question.id, question.text, question.facts, question.value_kind)
+    return kind.form if kind else FREE_TEXT, asked
 
 
 class System(Protocol):

@@ -12,9 +12,8 @@ from typing import Annotated, Any
 
 import msgspec
 
-from ..core.episodes import AnswerKey, KeyedQuestion
+from ..core.episodes import AnswerKey, KeyedQuestion, checksum_of
 from ..core.errors import BenchError
-from ..core.storage import digest
 from ..tasks.forms.form import Form
 
 EXAMPLE = 'Write {"id": "…", "answers": ["…"], "reason": "…"}, or "drop": true for "answers".'
@@ -52,7 +51,7 @@ def corrected(key: AnswerKey, file: Path, form: Form) -> AnswerKey:
     if not (episodes := tuple(filter(None, kept))):
         raise BenchError(f"{file} drops every question. Take task {key.task} out of the suite.")
     dropped = tuple(id for id, question in changed.items() if question is None)
-    return replace(key, episodes=episodes, checksum=digest(episodes), dropped=dropped)
+    return replace(key, episodes=episodes, checksum=checksum_of(episodes), dropped=dropped)
 
 
 def _read(file: Path) -> Iterator[tuple[str, Correction]]:

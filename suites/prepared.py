@@ -14,9 +14,16 @@ from pathlib import Path
 
 import msgspec
 
-from ..core.episodes import AnswerKey, BareEpisode, BareQuestion, Episode, KeyedQuestion
+from ..core.episodes import (
+    AnswerKey,
+    BareEpisode,
+    BareQuestion,
+    Episode,
+    KeyedQuestion,
+    checksum_of,
+)
 from ..core.errors import BenchError
-from ..core.storage import digest, replacing, store
+from ..core.storage import replacing, store
 from ..core.text import Text, Turn
 from .task import Task
 
@@ -76,7 +83,7 @@ def write_task(
         fingerprint=fingerprint,
         window_tokens=task.window_tokens,
         episodes=tuple(questions),
-        checksum=digest(questions),
+        checksum=checksum_of(questions),
         revision=revision,
     )
     store(folder / KEY, key)
@@ -93,7 +100,9 @@ def read_bare(folder: Path) -> Iterator[BareEpisode]:
 
 def _content_of(event: str | KeyedQuestion) -> object:
     """What a fingerprint covers."""
-    return str(event) if isinstance(event, str) else [event.text, event.facts, event.answers]
+    if isinstance(event, str):
+        return str(event)
+    return [event.text, event.facts, event.answers, *filter(None, [event.value_kind])]
 
 
 def _stored(event: str | KeyedQuestion) -> _Text | _Question:

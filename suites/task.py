@@ -57,6 +57,7 @@ class Task:
     """The folders that hold its suite's submissions."""
     options: dict[str, Any] = field(default_factory=dict)
     bands: tuple[Positive, ...] = ()
+    length: Positive | None = None
 
     def __post_init__(self) -> None:
         """These four keys take their values from the task's type, unless they are given."""

@@ -117,7 +117,15 @@ def test_a_system_sees_the_texts_and_questions_and_a_run_opens_no_reference(task
             assert (type(shown), list(vars(shown)), shown) == (Text, ["turns", "time"], event)
             continue
         assert type(shown) is Question
-        assert list(vars(shown)) == ["id", "type", "text", "facts", "prompt", "max_new_tokens"]
+        assert list(vars(shown)) == [
+            "id",
+            "type",
+            "text",
+            "facts",
+            "prompt",
+            "max_new_tokens",
+            "value_kind",
+        ]
         assert (shown.text, shown.facts) == (event.text, event.facts)
         assert event.text in shown.prompt and task.instruction in shown.prompt
 
