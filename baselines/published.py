@@ -11,13 +11,13 @@ from ..runner.submitting.importing.outputs import import_outputs
 from ..runner.submitting.importing.rows import Keys
 from ..runner.submitting.submission import submit
 from ..suites.suite import Suite
-from .rows import work_folder
+from .baseline import work_folder
 
 FIELDS = ("model", "method", "url", "description", "context_window", "budget", "query_aware")
 ORIGIN = ("run_by", "by_competitor", "prompt", "licence", "reported")
 
 
-def import_row(name: str, suite: Suite, into: Path, sources: Path | None) -> Path:
+def import_entry(name: str, suite: Suite, into: Path, sources: Path | None) -> Path:
     """Import one of the suite's `[published.*]` runs into `into`. Returns its folder."""
     run = suite.published[name]
     place = run.file or PurePosixPath(urlsplit(run.address).path).name

@@ -42,12 +42,12 @@ def baselines(
             warning = Problem("warning", "left-out", what, None, str(error))
             (annotate if form == "github" else print_problems)([warning])
 
-    def make_rows(name: str) -> None:
-        for row, make in _rows(_prepared(name, sources), into, sources).items():
-            attempt(f"{name}/{row}", lambda make=make: say(make()))
+    def make_entries(name: str) -> None:
+        for entry, make in _entries(_prepared(name, sources), into, sources).items():
+            attempt(f"{name}/{entry}", lambda make=make: say(make()))
 
     for name in suites or [name for name in suite_names() if name != "demo"]:
-        attempt(name, partial(make_rows, name))
+        attempt(name, partial(make_entries, name))
     if left_out and not keep_going:
         raise BenchError(f"{len(left_out)} left out. The first is {left_out[0]}")
 
@@ -59,15 +59,19 @@ def _prepared(name: str, sources: Path | None) -> Suite:
     return suite
 
 
-def _rows(suite: Suite, into: Path, sources: Path | None) -> dict[str, Callable[[], Path]]:
-    from ..baselines.published import import_row
-    from ..baselines.rows import PUBLIC_ROWS, Row, make_row, remove_other_rows
+def _entries(suite: Suite, into: Path, sources: Path | None) -> dict[str, Callable[[], Path]]:
+    from ..baselines.baseline import PUBLIC_BASELINES, Baseline, make_entry, remove_other_entries
+    from ..baselines.published import import_entry
 
-    def run(row: Row) -> Path:
-        with progress_bar(f"{row.name} on {suite.name}") as progress:
-            return make_row(row, suite, into, progress)
+    def run(baseline: Baseline) -> Path:
+        with progress_bar(f"{baseline.name} on {suite.name}") as progress:
+            return make_entry(baseline, suite, into, progress)
 
-    rows = {name: partial(import_row, name, suite, into, sources) for name in suite.published}
-    rows |= {row.name: partial(run, row) for row in PUBLIC_ROWS if row.name not in rows}
-    remove_other_rows(rows.keys(), suite, into)
-    return dict(rows)
+    entries = {name: partial(import_entry, name, suite, into, sources) for name in suite.published}
+    entries |= {
+        baseline.name: partial(run, baseline)
+        for baseline in PUBLIC_BASELINES
+        if baseline.name not in entries
+    }
+    remove_other_entries(entries.keys(), suite, into)
+    return dict(entries)

@@ -24,16 +24,16 @@ from .validate import validate
 @click.pass_context
 def demo(context: click.Context, out: Path) -> None:
     """Run the model-free baselines on generated data, score them, and build the site. Offline."""
-    from ..baselines.rows import DEMO_ROWS, make_row
+    from ..baselines.baseline import DEMO_BASELINES, make_entry
     from ..site.gather import gather
     from .boards import print_board
 
     suite, made, predictions = load_suite("demo"), out / "submissions", out / "preds.jsonl"
     if predictions.exists() and not (made / ".runs").exists():
         raise BenchError(f"{predictions} exists, and is not a demo's. Give another --out.")
-    for row in DEMO_ROWS:
-        tell(f"Running {row.name}")
-        make_row(row, suite, made)
+    for baseline in DEMO_BASELINES:
+        tell(f"Running {baseline.name}")
+        make_entry(baseline, suite, made)
     with replacing(predictions) as file:
         file.write((made / "demo/bm25" / PREDICTIONS).read_bytes())
     context.invoke(validate, paths=[predictions], suite=None, partial=False, form="text")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import accumulate
 
-from ..baselines.rows import PUBLIC_ROWS
+from ..baselines.baseline import PUBLIC_BASELINES
 from ..scoring.figures import number, with_interval
 from ..scoring.review import Review, Standing
 from ..scoring.tables import BELOW_CONTROL, Table, markdown_table, markdown_text, place, task_cell
@@ -40,7 +40,11 @@ def headline(standing: Standing) -> str:
 def lacking_rows(standing: Standing) -> list[str]:
     """A sentence, where the rank leaves out rows that `make pages` gives the published board."""
     suite, present = standing.board.suite, {entry.name for entry in standing.board.entries}
-    made = [*suite.published, *(row.name for row in PUBLIC_ROWS)] if suite.name != "demo" else []
+    made = (
+        [*suite.published, *(baseline.name for baseline in PUBLIC_BASELINES)]
+        if suite.name != "demo"
+        else []
+    )
     if not (names := [name for name in dict.fromkeys(made) if name not in present]):
         return []
     return [

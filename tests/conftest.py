@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from longturn.baselines.rows import DEMO_ROWS, make_row
+from longturn.baselines.baseline import DEMO_BASELINES, make_entry
 from longturn.suites import load_suite, prepare
 from support import SHARED, ScriptedServer
 
@@ -69,8 +69,8 @@ def retention(shared):
 def demo_rows(tmp_path_factory):
     """A folder with real runs of floor, bm25 and bm25-window. Not to be changed."""
     folder = tmp_path_factory.mktemp("rows")
-    for row in (row for row in DEMO_ROWS if row.system != "shortcut"):
-        make_row(row, load_suite("demo"), folder)
+    for baseline in (baseline for baseline in DEMO_BASELINES if baseline.system != "shortcut"):
+        make_entry(baseline, load_suite("demo"), folder)
     shutil.rmtree(folder / ".runs")
     return folder
 

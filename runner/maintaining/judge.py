@@ -56,10 +56,12 @@ def judge(
     with sole_writer(path):
         journal = Journal(path)
         cases = _cases(submission, suite)
-        others = {str(row.get("judge")) for row in journal.rows.values()} - {endpoint.model}
+        others = {str(row.get("judge")) for row in journal.lines.values()} - {endpoint.model}
         if others and not force:
             raise BenchError(f"{path} holds verdicts of {min(others)}. --force replaces them.")
-        kept = {id: row for id, row in journal.rows.items() if not (force and None in row.values())}
+        kept = {
+            id: row for id, row in journal.lines.items() if not (force and None in row.values())
+        }
         pending = [case for case in cases if not _is_judged(case, endpoint, kept)]
         tally = Tally(len(cases), len(cases) - len(pending), progress=progress)
 
@@ -73,9 +75,9 @@ def judge(
                 tally.succeed(None if verdict.is_readable else "unreadable verdict")
 
         side_by_side((case for case in pending if not tally.hopeless()), [work] * workers)
-        if journal.rows:
+        if journal.lines:
             ids = (case.question.id for case in cases)
-            journal.rewrite(journal.rows[id] for id in ids if id in journal.rows)
+            journal.rewrite(journal.lines[id] for id in ids if id in journal.lines)
     return tally
 
 

@@ -134,8 +134,8 @@ class _Writer:
     def _reply(self, prompt: str) -> tuple[str, str]:
         endpoint = self.endpoint
         id = digest(endpoint.model, endpoint.temperature, prompt, *filter(None, [endpoint.request]))
-        if id in self.journal.rows:
-            return id, self.journal.rows[id]["reply"]
+        if id in self.journal.lines:
+            return id, self.journal.lines[id]["reply"]
         reply = self.endpoint.complete(prompt, 2 * SESSION_TOKENS)
         if reply.note:
             raise NoReply(f"the reply is {reply.note}.")
@@ -144,7 +144,7 @@ class _Writer:
 
     def _keep(self, id: str, text: str) -> None:
         """Only a reply that could be used is kept, so that running again asks anew for the rest."""
-        if id not in self.journal.rows:
+        if id not in self.journal.lines:
             self.journal.append({"id": id, "reply": text})
 
 

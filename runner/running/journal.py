@@ -15,55 +15,55 @@ from ...validator.jsonl import Refused, parse
 
 
 class Journal:
-    """Rows by their `id`. A later row replaces an earlier one. Opening it changes no file."""
+    """Lines by their `id`. A later line replaces an earlier one. Opening it changes no file."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.rows: dict[str, dict[str, Any]] = {}
+        self.lines: dict[str, dict[str, Any]] = {}
         self._lock = threading.RLock()
         self._is_settled = True
         if path.exists():
             self._recover()
 
-    def append(self, row: Mapping[str, Any]) -> None:
+    def append(self, line: Mapping[str, Any]) -> None:
         with self._lock:
             self.settle()
             with self.path.open("ab") as file:
-                file.write(line_of(row).encode())
+                file.write(line_of(line).encode())
                 file.flush()
                 os.fsync(file.fileno())
-            self.rows[row["id"]] = dict(row)
+            self.lines[line["id"]] = dict(line)
 
     def forget(self, ids: Iterable[str]) -> None:
         for id in list(ids):
-            del self.rows[id]
+            del self.lines[id]
             self._is_settled = False
 
     def settle(self) -> None:
-        """Take a cut last line, and the rows that were forgotten, out of the file."""
+        """Take a cut last line, and the lines that were forgotten, out of the file."""
         if not self._is_settled:
-            self.rewrite(self.rows.values())
+            self.rewrite(self.lines.values())
             self._is_settled = True
 
-    def rewrite(self, rows: Iterable[Mapping[str, Any]]) -> None:
+    def rewrite(self, lines: Iterable[Mapping[str, Any]]) -> None:
         with self._lock, replacing(self.path) as file:
-            file.writelines(line_of(row).encode() for row in rows)
+            file.writelines(line_of(line).encode() for line in lines)
 
     def _recover(self) -> None:
-        """Read the rows back. Only the last line may be damaged, and only by being cut."""
-        lines = self.path.read_bytes().splitlines(keepends=True)
-        for number, line in enumerate(lines, 1):
+        """Read the lines back. Only the last line may be damaged, and only by being cut."""
+        raw = self.path.read_bytes().splitlines(keepends=True)
+        for number, text in enumerate(raw, 1):
             try:
-                if line.strip():
-                    row = parse(line.decode(errors="surrogateescape"))
-                    self.rows[row["id"]] = row
+                if text.strip():
+                    line = parse(text.decode(errors="surrogateescape"))
+                    self.lines[line["id"]] = line
             except (Refused, KeyError, TypeError):
-                if line.endswith(b"\n") or number < len(lines):
+                if text.endswith(b"\n") or number < len(raw):
                     raise BenchError(
                         f"{self.path}, line {number}, is damaged. Delete that line, and run again."
                     ) from None
-        self._is_settled = not lines or lines[-1].endswith(b"\n")
+        self._is_settled = not raw or raw[-1].endswith(b"\n")
 
 
-def line_of(row: Mapping[str, Any]) -> str:
-    return json.dumps(row, ensure_ascii=False, allow_nan=False) + "\n"
+def line_of(line: Mapping[str, Any]) -> str:
+    return json.dumps(line, ensure_ascii=False, allow_nan=False) + "\n"

@@ -71,26 +71,26 @@ class Run:
     another: Callable[[], Hosted]
 
     def forecast(self) -> dict[str, Forecast]:
-        return forecast(self.plan, self.journal.rows, self.first)
+        return forecast(self.plan, self.journal.lines, self.first)
 
     def play(self, workers: int, progress: Progress | None, *, give_up: bool) -> Tally:
         plan, journal, ids = self.plan, self.journal, self.plan.all_ids
-        for task, episode in plan.remaining(journal.rows) if self.first.has("admit") else ():
+        for task, episode in plan.remaining(journal.lines) if self.first.has("admit") else ():
             _admit(self.first, task, episode)
         systems = [self.first, *(self.another() for _ in range(workers - 1))]
         journal.settle()  # Before the record, which may have a higher limit than what is forgotten.
         write_record(journal.path, self.record)
         journal.path.touch()
 
-        tally = Tally(len(ids), sum(id in journal.rows for id in ids), progress=progress)
-        served = dict(zip(["model"], served_models(journal.rows.values()), strict=False))
-        failed_before = plan.passed_over(journal.rows)
+        tally = Tally(len(ids), sum(id in journal.lines for id in ids), progress=progress)
+        served = dict(zip(["model"], served_models(journal.lines.values()), strict=False))
+        failed_before = plan.passed_over(journal.lines)
         shared = self.record.fingerprints, journal, tally, failed_before, give_up, served
-        jobs = (job for job in plan.remaining(journal.rows) if not tally.hopeless(job[0].name))
+        jobs = (job for job in plan.remaining(journal.lines) if not tally.hopeless(job[0].name))
         side_by_side(jobs, [Player(each, *shared) for each in systems])
         if give_up:
             self._store_failures(tally)
-        journal.rewrite(sorted(journal.rows.values(), key=_place))
+        journal.rewrite(sorted(journal.lines.values(), key=_place))
         return tally
 
     def _store_failures(self, tally: Tally) -> None:

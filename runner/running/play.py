@@ -44,7 +44,7 @@ class Player:
 
     def _play(self, task: Task, episode: BareEpisode) -> None:
         """Answer what the journal lacks. Reading counts toward the next question's latency."""
-        pending = {asked.id for asked in episode.questions if asked.id not in self.journal.rows}
+        pending = {asked.id for asked in episode.questions if asked.id not in self.journal.lines}
         clock, read_s = time.perf_counter(), 0.0
         fault = self._attempt("reset") or self._attempt("begin", episode.id)
         for event in episode.events:

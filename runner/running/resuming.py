@@ -23,7 +23,7 @@ def continued(out: Path, record: RunRecord, *, may_raise_limit: bool) -> tuple[R
             f"{out} exists without {record_path(out).name} to say what made it. {NEW_RUN}"
         )
     journal = Journal(out)
-    if served_models(journal.rows.values()) == [model := record.settings.get("model")]:
+    if served_models(journal.lines.values()) == [model := record.settings.get("model")]:
         # The model that an alias stood for is now asked for by its own name.
         named = {"model": model}
         earlier = replace(earlier, settings=earlier.settings | named, about=earlier.about | named)
@@ -44,14 +44,14 @@ def _with_higher_limits(earlier: RunRecord, later: RunRecord, journal: Journal) 
     settings |= {key: value for key, value in later.settings.items() if key == "max_tokens"}
     limits = earlier.max_new_tokens | later.max_new_tokens
     raised = replace(earlier, settings=settings, max_new_tokens=limits)
-    tasks = {id: id.split("/")[1] for id in journal.rows if str(id).count("/") == 3}
+    tasks = {id: id.split("/")[1] for id in journal.lines if str(id).count("/") == 3}
     if any(raised.limit(task) < earlier.limit(task) for task in tasks.values()):
         return earlier
     journal.forget(
         id
         for id, task in tasks.items()
         if raised.limit(task) > earlier.limit(task)
-        and _may_be_cut(journal.rows[id], earlier.limit(task))
+        and _may_be_cut(journal.lines[id], earlier.limit(task))
     )
     return raised
 

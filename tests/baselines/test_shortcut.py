@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from longturn.baselines import find_system, internal
+from longturn.baselines import baseline, find_system
 from longturn.runner.prompts import pose
 from longturn.scoring import score
 from longturn.suites import load_suite, read_episodes
@@ -69,7 +69,7 @@ def test_a_suite_may_name_other_controls(board):
 
 
 def test_publish_adds_it_to_each_board(monkeypatch):
-    light = [row for row in internal.PUBLIC_ROWS if row.name != "text-ivf"]
-    monkeypatch.setattr(internal, "PUBLIC_ROWS", light)
+    light = [each for each in baseline.PUBLIC_BASELINES if each.name != "text-ivf"]
+    monkeypatch.setattr(baseline, "PUBLIC_BASELINES", light)
     bench("baselines --suite demo")
     assert len(read_rows("_baselines/demo/shortcut/predictions.jsonl")) == 296

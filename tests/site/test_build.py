@@ -13,7 +13,7 @@ from urllib.request import urlopen
 
 import pytest
 
-from longturn.baselines.rows import Row, make_row
+from longturn.baselines.baseline import Baseline, make_entry
 from longturn.scoring import Rank, score
 from longturn.scoring.costs import pareto_front
 from longturn.site import Site, answers
@@ -202,7 +202,7 @@ def test_the_site_leads_back_to_the_repository_that_it_is_built_from(submissions
 
 def test_a_row_made_by_publish_gives_its_predictions_and_a_command_that_works(monkeypatch):
     monkeypatch.setenv("GITHUB_REPOSITORY", "a/b")
-    make_row(Row("floor", "floor"), load_suite("demo"), Path("_baselines"))
+    make_entry(Baseline("floor", "floor"), load_suite("demo"), Path("_baselines"))
     bench("site build --suite demo --submissions _baselines")
     shown = page("boards/demo/submissions/floor")
     link, command = re.search(

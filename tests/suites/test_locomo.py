@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from scipy.stats import spearmanr
 
-from longturn.baselines.published import import_row
+from longturn.baselines.published import import_entry
 from longturn.core.words import FUNCTION_WORDS, WORD
 from longturn.recipes.locomo.questions import CATEGORIES
 from longturn.scoring import score
@@ -36,7 +36,7 @@ SUITE = load_suite("locomo")
 def rows(locomo, shared, tmp_path_factory):
     folder = tmp_path_factory.mktemp("published")
     for name in SUITE.published:
-        import_row(name, SUITE, folder, shared / "sources")
+        import_entry(name, SUITE, folder, shared / "sources")
     return folder
 
 

@@ -24,27 +24,29 @@ MADE_BY = ("core", "tasks", "suites", "runner", "baselines")
 
 
 @dataclass(frozen=True)
-class Row:
+class Baseline:
     name: str
     system: str
     settings: dict[str, Any] = field(default_factory=dict)
 
 
-DEMO_ROWS = (
-    Row("floor", "floor"),
-    Row("bm25-window", "bm25", {"window": 1000}),
-    Row("bm25", "bm25"),
-    Row("shortcut", "shortcut"),
+DEMO_BASELINES = (
+    Baseline("floor", "floor"),
+    Baseline("bm25-window", "bm25", {"window": 1000}),
+    Baseline("bm25", "bm25"),
+    Baseline("shortcut", "shortcut"),
 )
-PUBLIC_ROWS = (
-    Row("floor", "floor"),
-    Row("bm25", "bm25"),
-    Row("shortcut", "shortcut"),
-    Row("text-ivf", "text-ivf"),
+PUBLIC_BASELINES = (
+    Baseline("floor", "floor"),
+    Baseline("bm25", "bm25"),
+    Baseline("shortcut", "shortcut"),
+    Baseline("text-ivf", "text-ivf"),
 )
 
 
-def make_row(row: Row, suite: Suite, into: Path, progress: Progress | None = None) -> Path:
+def make_entry(
+    baseline: Baseline, suite: Suite, into: Path, progress: Progress | None = None
+) -> Path:
     """Run the row's system and submit it to `into`. Returns the submission's folder.
 
     Runs are kept under `into`, named for their data and the code that makes them, so a row is
@@ -54,21 +56,21 @@ def make_row(row: Row, suite: Suite, into: Path, progress: Progress | None = Non
         (answer_key(task).fingerprint, task.max_new_tokens, task.instruction)
         for task in suite.tasks.values()
     ]
-    runs = work_folder(row.name, suite, into)
-    out = runs / f"{digest(row, list(suite.tasks), data, code_digest(*MADE_BY))}.jsonl"
+    runs = work_folder(baseline.name, suite, into)
+    out = runs / f"{digest(baseline, list(suite.tasks), data, code_digest(*MADE_BY))}.jsonl"
     for outdated in set(runs.glob("*")) - {out, record_path(out)}:
         outdated.unlink()
     tally = run(
         suite,
-        find_system(row.system),
+        find_system(baseline.system),
         out,
-        name=row.system,
-        settings=row.settings,
+        name=baseline.system,
+        settings=baseline.settings,
         progress=progress,
     )
     for id, cause in tally.failures.items():
-        raise BenchError(f"{row.name} failed on {id}: {cause}")
-    fields = {"name": row.name, "authors": ["Longturn"]}
+        raise BenchError(f"{baseline.name} failed on {id}: {cause}")
+    fields = {"name": baseline.name, "authors": ["Longturn"]}
     return submit([out], fields, into=into, suite=suite, force=True).path
 
 
@@ -81,7 +83,7 @@ def work_folder(name: str, suite: Suite, into: Path) -> Path:
     return folder
 
 
-def remove_other_rows(names: Container[str], suite: Suite, into: Path) -> None:
+def remove_other_entries(names: Container[str], suite: Suite, into: Path) -> None:
     """A run that has left the suite file, perhaps at its authors' wish, leaves the board."""
     for imported in list(work_folder_of(into / suite.name / "*").parent.glob("*/imported.jsonl")):
         if (name := imported.parent.name) not in names:

@@ -4,17 +4,17 @@ from pathlib import Path
 
 import pytest
 
-from longturn.baselines import rows
+from longturn.baselines import baseline
 from longturn.baselines.floor import Floor
 from support import bench, free_port, own_suite, read_rows, sequence_row, serving, suite_file
 
 
 @pytest.fixture(autouse=True)
 def _only_floor(monkeypatch):
-    monkeypatch.setattr(rows, "PUBLIC_ROWS", rows.PUBLIC_ROWS[:1])
+    monkeypatch.setattr(baseline, "PUBLIC_BASELINES", baseline.PUBLIC_BASELINES[:1])
 
 
-def test_a_row_is_made_again_only_when_its_data_changes(monkeypatch):
+def test_an_entry_is_made_again_only_when_its_data_changes(monkeypatch):
     own_suite([sequence_row()], folder="submissions/mine")
     bench("baselines --suite mine")
     with monkeypatch.context() as patch:
@@ -25,10 +25,10 @@ def test_a_row_is_made_again_only_when_its_data_changes(monkeypatch):
     assert len(read_rows("_baselines/mine/floor/predictions.jsonl")) == 2
 
 
-def test_a_row_is_made_again_when_code_that_it_uses_changes(monkeypatch):
+def test_an_entry_is_made_again_when_code_that_it_uses_changes(monkeypatch):
     own_suite([sequence_row()], folder="submissions/mine")
     for text in ("one", "two"):
-        monkeypatch.setattr(rows, "code_digest", lambda *_, text=text: text)
+        monkeypatch.setattr(baseline, "code_digest", lambda *_, text=text: text)
         monkeypatch.setattr(Floor, "answer", lambda *_, text=text: text)
         bench("baselines --suite mine")
         assert read_rows("_baselines/mine/floor/predictions.jsonl")[0]["prediction"] == text
@@ -67,7 +67,7 @@ def made():
     return sorted(folder.name for folder in Path("_baselines/mine").iterdir())
 
 
-def test_a_published_file_that_is_gone_or_changed_costs_one_row(cold_cache):
+def test_a_published_file_that_is_gone_or_changed_costs_one_entry(cold_cache):
     Path("changed.json").write_text("[]")
     with serving(SimpleHTTPRequestHandler) as url:
         publishing(url, "gone", "changed", "good")
