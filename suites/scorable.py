@@ -13,7 +13,7 @@ from .task import Task
 
 def warn_if_unscorable(task: Task, key: AnswerKey) -> None:
     """Score the references as answers, and warn of those that fall short of 100."""
-    questions, short = key.questions, {question.id for question in key.questions}
+    questions, short = key.questions, {each.id for each in key.questions if each.answers}
     metric = task.headline
     for answers in zip(*map(task.kind.form.right_answers, questions), strict=True):
         given = {

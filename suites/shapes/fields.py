@@ -60,6 +60,10 @@ class Fields:
             raise self.error(row, f"the {role} field is empty.")
         return strings
 
+    def references(self, value: object, value_kind: str | None, row: int) -> list[str]:
+        """A question that asks for a kind of value may have none, and is then unanswerable."""
+        return [] if value_kind and value == [] else self.strings_of(value, "answers", row)
+
     def text(self, value: object, role: str, row: int) -> Text:
         """A role that holds a text, its lines, or its turns."""
         if isinstance(value, Text):

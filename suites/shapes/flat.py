@@ -19,6 +19,7 @@ USUAL = {
     "answers": ["answers", "answer"],
     "category": ["category"],
     "evidence": ["evidence"],
+    "value_kind": ["value_kind"],
 }
 NEEDED = ("context", "question", "answers")
 
@@ -37,7 +38,8 @@ def scripts(task: Task, rows: Iterable[Row]) -> Iterator[Script]:
         if context not in by_context:
             by_context[context] = Script(len(by_context))
             by_context[context].read(context)
-        answers = fields.strings_of(cell_list(cells["answers"]), "answers", number)
+        value_kind = str(cells.get("value_kind") or "") or None
+        answers = fields.references(cell_list(cells["answers"]), value_kind, number)
         evidence = [str(quote) for quote in cell_list(cells.get("evidence") or [])]
         category = cells.get("category")
         by_context[context].ask(
@@ -46,6 +48,7 @@ def scripts(task: Task, rows: Iterable[Row]) -> Iterator[Script]:
             source=0,
             evidence=evidence or (answers if task.kind.quotes_context else ()),
             category=None if category is None else str(category),
+            value_kind=value_kind,
         )
     return iter(by_context.values())
 

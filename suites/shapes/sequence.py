@@ -18,6 +18,7 @@ USUAL = {
     "source": ["transcript_id"],
     "evidence": ["evidence"],
     "category": ["category"],
+    "value_kind": ["value_kind"],
 }
 
 
@@ -64,7 +65,8 @@ def _as_items(cell: object) -> object:
 
 def _ask(script: Script, item: Row, fields: Fields, sources: dict[str, int]) -> None:
     question = fields.strings(item, "question", script.row)[0]
-    answers = fields.strings(item, "answers", script.row)
+    value_kind = str(fields.find(item, "value_kind") or "") or None
+    answers = fields.references(fields.require(item, "answers", script.row), value_kind, script.row)
     evidence = fields.find(item, "evidence") or []
     quotes = [str(quote) for quote in (evidence if isinstance(evidence, list) else [evidence])]
     if not quotes and fields.task.kind.quotes_context:
@@ -76,6 +78,7 @@ def _ask(script: Script, item: Row, fields: Fields, sources: dict[str, int]) -> 
         source=_source(script, item, fields, sources),
         evidence=quotes,
         category=None if category is None else str(category),
+        value_kind=value_kind,
     )
 
 

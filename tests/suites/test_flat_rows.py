@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from longturn.suites import Turn, answer_key, load_suite, read_episodes
-from support import bench, own_suite, right_rows, scored, suite_file, write_rows
+from support import bench, own_suite, right_rows, scored, sequence_row, suite_file, write_rows
 
 HEAD = ["context", "question", "answer", "category"]
 GARDEN, HARBOUR = "The gate code is 007.\nThe pond is 1.50 m deep.", "The ferry is called None."
@@ -107,3 +107,22 @@ def test_a_context_may_be_a_list_of_turns(keys):
     )
     exported = json.loads(bench("data export --suite", suite).stdout)["events"][0]
     assert (exported["turns"][1], exported["time"]) == ({"speaker": "Bo", "text": "Yes: hi."}, None)
+
+
+def test_only_a_question_with_a_value_kind_may_have_no_answers(monkeypatch):
+    monkeypatch.setattr("longturn.suites.cache.warn_if_unscorable", lambda *_: None)
+    asked = [
+        {"question": "Ann's number?", "answers": ["212-555-0142"], "value_kind": "phone"},
+        {"question": "Bo's number?", "answers": [], "value_kind": "phone"},
+    ]
+    table = [["context", *asked[0]]]
+    table += [["Text.", each["question"], json.dumps(each["answers"]), "phone"] for each in asked]
+    for saved in (
+        lambda: csv_suite(table),
+        lambda: own_suite([{"context": "Text."} | each for each in asked], "qa"),
+        lambda: own_suite([sequence_row(**each) for each in asked], "qa"),
+    ):
+        found = [(each.answers, each.value_kind) for each in key_of(saved()).questions]
+        assert found == [(("212-555-0142",), "phone"), ((), "phone")]
+    suite = csv_suite([row[:3] for row in table])
+    assert "the answers field is empty" in bench("data prepare --suite", suite, code=2).stderr
