@@ -112,11 +112,11 @@ def test_a_context_may_be_a_list_of_turns(keys):
 def test_only_a_question_with_a_value_kind_may_have_no_answers(monkeypatch):
     monkeypatch.setattr("longturn.suites.cache.warn_if_unscorable", lambda *_: None)
     asked = [
-        {"question": "Ann's number?", "answers": ["212-555-0142"], "value_kind": "phone"},
-        {"question": "Bo's number?", "answers": [], "value_kind": "phone"},
+        {"question": "Ann's number?", "answer": ["212-555-0142"], "value_kind": "phone"},
+        {"question": "Bo's number?", "answer": [], "value_kind": "phone"},
     ]
     table = [["context", *asked[0]]]
-    table += [["Text.", each["question"], json.dumps(each["answers"]), "phone"] for each in asked]
+    table += [["Text.", each["question"], json.dumps(each["answer"]), "phone"] for each in asked]
     for saved in (
         lambda: csv_suite(table),
         lambda: own_suite([{"context": "Text."} | each for each in asked], "qa"),
