@@ -1,30 +1,36 @@
-"""NLTK's Porter stemmer, which `rouge-score` and LoCoMo use, without the rest of NLTK."""
+"""NLTK's Porter stemmer, which `rouge-score` and LoCoMo use, without the rest of NLTK.
+
+Importing `nltk` imports SciPy, pandas and scikit-learn, which takes seconds. So the stemmer's file
+is run by itself. Nothing is put in `sys.modules`, where other code could find it.
+"""
 
 from __future__ import annotations
 
-import sys
-import threading
+import builtins
 from collections.abc import Callable
 from functools import cache
-from importlib import import_module
-from importlib.util import find_spec, module_from_spec
-
-PACKAGES = ("nltk", "nltk.stem")
-_importing = threading.Lock()
+from importlib.metadata import distribution
+from types import ModuleType, SimpleNamespace
+from typing import Any
 
 
 @cache
 def porter() -> Callable[[str], str]:
-    """Those packages import SciPy, pandas and scikit-learn, which takes seconds. So the stemmer's
-    module is imported under empty ones, which are then forgotten."""
-    with _importing:
-        is_new = "nltk" not in sys.modules
-        for name in PACKAGES if is_new else ():
-            if spec := find_spec(name):
-                sys.modules[name] = module_from_spec(spec)
-        try:
-            return import_module("nltk.stem.porter").PorterStemmer().stem
-        finally:
-            for name in list(sys.modules) if is_new else ():
-                if name.partition(".")[0] == "nltk":
-                    del sys.modules[name]
+    return _run_alone("nltk.stem.porter").PorterStemmer().stem
+
+
+@cache
+def _run_alone(name: str) -> ModuleType:
+    file = distribution("nltk").locate_file(f"{name.replace('.', '/')}.py")
+    module = ModuleType(name)
+    vars(module)["__builtins__"] = vars(builtins) | {"__import__": _import}
+    exec(compile(file.read_text(encoding="utf-8"), str(file), "exec"), vars(module))
+    return module
+
+
+def _import(name: str, *arguments: Any) -> object:
+    """Stands in for `__import__` there, so that the few other files that it needs run alone too."""
+    if name == "nltk":
+        wanted = arguments[2]
+        return SimpleNamespace(**{each: _run_alone(f"nltk.{each}") for each in wanted})
+    return _run_alone(name) if name.startswith("nltk.") else __import__(name, *arguments)

@@ -10,6 +10,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from .reasoning import final_answer
+
 
 @dataclass(frozen=True)
 class Answer:
@@ -41,13 +43,18 @@ class Prediction:
     line: int
     """The line's number in its file."""
     answer: str | tuple[int, ...] | None
-    """What is graded: the prediction without its reasoning. It is None if the line is faulty."""
+    """The prediction without its reasoning. It is None if the line is faulty."""
     written: Mapping[str, Any] = field(default_factory=dict)
     """The whole line, as the file has it."""
 
     @property
     def text(self) -> str:
         return self.answer if isinstance(self.answer, str) else ""
+
+    @property
+    def final_text(self) -> str:
+        """The answer that the reply labels as its final one, or else the whole of `text`."""
+        return self.text and final_answer(self.written.get("prediction", self.text))
 
     @property
     def claimed(self) -> set[int]:

@@ -7,6 +7,9 @@ import re
 BLOCKS = {
     "<think>": "</think>",  # DeepSeek, Qwen and most others
     "<thinking>": "</thinking>",
+    "<reasoning>": "</reasoning>",  # These two are what many prompts ask for.
+    "<scratchpad>": "</scratchpad>",
+    "<|begin_of_thought|>": "<|end_of_thought|>",  # OpenThinker and Sky-T1
     "<thought>": "</thought>",  # EXAONE
     "<seed:think>": "</seed:think>",
     "<mm:think>": "</mm:think>",  # MiniMax
@@ -19,8 +22,15 @@ BLOCKS = {
 """What opens a block of reasoning, and what closes it."""
 WRAPPING = (
     r"</?answer>|<\|(?:START|END)_(?:RESPONSE|TEXT)\|>|<\|(?:return|end)\|>|<\|start\|>assistant"
+    r"|<\|(?:begin|end)_of_solution\|>"
 )
 """What some models put around the answer that follows such a block."""
+_LABEL = re.compile(
+    r"<answer>|\\boxed\s*\{|\bfinal(?: \w+)? answer(?:[*_ ]*[:：]| is\b:?)[*_]*"
+    r"|^[#*_ ]*final answer[*_ ]*$",
+    re.IGNORECASE | re.MULTILINE,
+)
+"""What a reply puts before the part of it that is its answer."""
 _MARK = re.compile(f"({'|'.join(map(re.escape, [*BLOCKS, *BLOCKS.values()]))})")
 _IN_WORDS = re.compile(r"\s*(?:analysis(?=[A-Z])|(?P<granite>Here(?: is|'s) my thought process:))")
 
@@ -33,6 +43,46 @@ def without_reasoning(reply: str) -> str:
     """
     if not has_reasoning(reply):
         return reply
+    return _unwrapped(_outside_the_blocks(reply))
+
+
+def final_answer(reply: str) -> str:
+    """The reply's last labelled answer, or else all that stands outside its reasoning."""
+    labelled = labelled_answer(reply)
+    return without_reasoning(reply) if labelled is None else labelled
+
+
+def labelled_answer(reply: str) -> str | None:
+    """What follows the last `Final answer:`, or lies in the last `<answer>` or `\\boxed{}`."""
+    text = _outside_the_blocks(reply) if has_reasoning(reply) else reply
+    if not (labels := list(_LABEL.finditer(text))):
+        return None
+    answer = text[labels[-1].end() :]
+    if labels[-1][0].endswith("{"):
+        answer = _in_plain_text(_up_to_the_closing_brace(answer))
+    return _unwrapped(re.split("(?i)</answer>", answer)[0]).rstrip()
+
+
+def _up_to_the_closing_brace(text: str) -> str:
+    depth = 1
+    for brace in re.finditer("[{}]", text):
+        depth += 1 if brace[0] == "{" else -1
+        if not depth:
+            return text[: brace.start()]
+    return text
+
+
+def _in_plain_text(latex: str) -> str:
+    """Without the commands that only choose a font, make a space or escape a character."""
+    spaced = re.sub(r"\\[ ,;:]|~", " ", latex.replace(r",\!", ","))
+    return re.sub(r"\\(?:text|math)\w*|[{}]|\\(?=[$%&#])", "", spaced)
+
+
+def _unwrapped(answer: str) -> str:
+    return re.sub(WRAPPING, "", answer).lstrip()
+
+
+def _outside_the_blocks(reply: str) -> str:
     first, *rest = _MARK.split(_with_marks(reply))
     answer, closing = [first], None
     for mark, text in zip(rest[::2], rest[1::2], strict=True):
@@ -43,11 +93,11 @@ def without_reasoning(reply: str) -> str:
         elif mark == closing:
             closing = None
             answer.append(text)
-    return re.sub(WRAPPING, "", "".join(answer)).lstrip()
+    return "".join(answer)
 
 
 def begins_in_reasoning(reply: str) -> bool:
-    """Whether it closes a block that it did not open."""
+    """Whether the reply closes a block of reasoning that it did not open."""
     first = _MARK.search(reply)
     return first is not None and first[0] not in BLOCKS
 
@@ -64,8 +114,10 @@ def closing_of(text: str) -> str:
 
 
 def _closing_words(reply: str) -> str | None:
-    """What the answer follows, where only words mark the reasoning: gpt-oss without its special
-    tokens, and Granite."""
+    """The words that come before the answer, in a reply that marks its reasoning with words alone.
+
+    Granite does so, and so does gpt-oss once its special tokens are taken out.
+    """
     if "assistantfinal" in reply:
         return "assistantfinal"
     if opening := _IN_WORDS.match(reply):

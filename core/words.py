@@ -23,6 +23,7 @@ FUNCTION_WORDS = frozenset(
     yours""".split()  # noqa: SIM905
 )
 WORD = re.compile(r"[^\W_]+")
+TYPOGRAPHIC = str.maketrans("‘’‚‛ʼ“”„‟«»‐‑‒–—―−", "'''''" + '""""""' + "-------")
 _NOT_WORDS = (string.punctuation + string.whitespace).encode()
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 LONGEST_STEMMED = 200
@@ -78,6 +79,11 @@ def limited(
         return known[word] if word in known else unstemmed(word)
 
     return remembered(either)
+
+
+def folded(text: str) -> str:
+    """The text with plain quotes, dashes, digits and spaces in place of typographic ones."""
+    return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(TYPOGRAPHIC)
 
 
 def squeezed(text: str) -> bytes:
