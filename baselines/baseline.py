@@ -1,4 +1,4 @@
-"""Baseline rows that are cheap enough to make on the spot, for the demo and for a public board."""
+"""The baselines that are cheap enough to run on the spot, for the demo and for a public board."""
 
 from __future__ import annotations
 
@@ -47,10 +47,10 @@ PUBLIC_BASELINES = (
 def make_entry(
     baseline: Baseline, suite: Suite, into: Path, progress: Progress | None = None
 ) -> Path:
-    """Run the row's system and submit it to `into`. Returns the submission's folder.
+    """Run the baseline's system and submit it to `into`. Returns the submission's folder.
 
-    Runs are kept under `into`, named for their data and the code that makes them, so a row is
-    made again only when one of those changes.
+    Runs are kept under `into`, named for their data and the code that makes them, so a baseline
+    runs again only when one of those changes. The commands lock the suite's folder around this.
     """
     data = [
         (answer_key(task).fingerprint, task.max_new_tokens, task.instruction)
@@ -75,7 +75,7 @@ def make_entry(
 
 
 def work_folder(name: str, suite: Suite, into: Path) -> Path:
-    """Where a row is made. It also marks the row as one that may be replaced."""
+    """Make the folder in which an entry is made. Only an entry that has one may be replaced."""
     folder = work_folder_of(taken := into / suite.name / name)
     if taken.exists() and not folder.exists():
         raise BenchError(f"{taken} exists, and was not made this way. Give another folder.")
@@ -84,7 +84,7 @@ def work_folder(name: str, suite: Suite, into: Path) -> Path:
 
 
 def remove_other_entries(names: Container[str], suite: Suite, into: Path) -> None:
-    """A run that has left the suite file, perhaps at its authors' wish, leaves the board."""
+    """Remove the imported runs that have left the suite file, perhaps at their authors' wish."""
     for imported in list(work_folder_of(into / suite.name / "*").parent.glob("*/imported.jsonl")):
         if (name := imported.parent.name) not in names:
             shutil.rmtree(into / suite.name / name, ignore_errors=True)

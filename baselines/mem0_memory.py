@@ -55,7 +55,7 @@ class Mem0(Endpoint):
             self.connect()
         self._memory = _new_memory(str(self.embedder))
         self._memory.llm = self  # Mem0's calls then get the endpoint's options and checks.
-        self._spent: dict[str, float] = {}
+        self.drop_costs()
 
     def describe(self) -> dict[str, Any]:
         return {
@@ -71,6 +71,10 @@ class Mem0(Endpoint):
     def reset(self) -> None:
         self._memory.reset()
         self._user, self._bytes = "user", 0
+        self.drop_costs()
+
+    def drop_costs(self) -> None:
+        self._spent: dict[str, float] = {}
 
     def begin(self, episode_id: str) -> None:
         self._user = episode_id

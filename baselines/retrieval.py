@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..core.episodes import CHARACTERS_PER_TOKEN
+from ..core.porter import porter
 from ..core.prediction import Answer
 from ..core.text import Text
 from ..runner.models.endpoint import Endpoint
@@ -34,6 +35,7 @@ class Retrieval(Endpoint, ABC):
         require_count(self.window, "window")
         if self.model is not None or self.base_url is not None:
             self.connect()
+        porter()  # Loading the stemmer must not count toward the first answer's latency.
         self.reset()
 
     @abstractmethod

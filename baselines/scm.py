@@ -72,6 +72,9 @@ class SelfControlledMemory(Endpoint):
 
     def reset(self) -> None:
         self._stream: list[Memory] = []
+        self.drop_costs()
+
+    def drop_costs(self) -> None:
         self._spent: dict[str, float] = {}
 
     def read(self, text: str) -> None:

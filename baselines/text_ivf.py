@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..runner.options import require
+from ..runner.stopwatch import untimed
 from .embedding import MINILM, Embedder
 from .extras import hub_revision, require_extra
 from .retrieval import Retrieval
@@ -36,7 +37,8 @@ class TextIvf(Retrieval):
         return super().describe() | {"model": self.model or self.embedder, "revisions": revisions}
 
     def index(self, passages: Sequence[str]) -> None:
-        import faiss
+        with untimed():
+            import faiss
 
         faiss.omp_set_num_threads(1)  # The index is small, and workers have threads of their own.
         vectors = self._embed(passages)

@@ -5,7 +5,11 @@ from __future__ import annotations
 import atexit
 import gc
 import io
+import os
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -24,16 +28,30 @@ from .run import run
 from .score import compare, score
 from .site import site
 from .submit import submit
-from .terminal import tell
+from .terminal import same_command, tell
 from .validate import validate
+
+SCORING = ("score", "compare", "site", "check-pr")
+ENDED_BY_A_SIGNAL = (130, 143)
+PATIENCE_S = 2
 
 
 class _Bench(click.Group):
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        """Run as a program. Python waits for a system's threads before it exits, so after Ctrl-C
+        or SIGTERM they get only a short time."""
+        try:
+            return super().__call__(*arguments, **options)
+        except SystemExit as ending:
+            if ending.code in ENDED_BY_A_SIGNAL:
+                timer = threading.Timer(PATIENCE_S, os._exit, [ending.code])
+                timer.daemon = True
+                timer.start()
+            raise
+
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
-        gc.set_threshold(50_000)  # Scoring makes millions of small objects, and no cycles.
-        atexit.register(gc.freeze)  # Nor need Python look for any as it ends.
         try:
             return super().invoke(ctx)
         except InvalidSubmission as invalid:
@@ -46,8 +64,20 @@ class _Bench(click.Group):
                 tell(line)
             raise SystemExit(2) from None
         except KeyboardInterrupt:
-            tell("Interrupted. What was stored is kept, and the same command goes on from there.")
+            tell(f"Interrupted. What was stored is kept. {same_command()} goes on from there.")
             raise SystemExit(130) from None
+
+
+@contextmanager
+def _seldom_collecting_garbage() -> Iterator[None]:
+    """Scoring makes millions of small objects and no cycles. A user's system may make many."""
+    earlier = gc.get_threshold()
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)  # This skips the collection that Python makes as it exits.
+    try:
+        yield
+    finally:
+        gc.set_threshold(*earlier)
 
 
 def _cause(error: Exception) -> str:
@@ -72,9 +102,12 @@ def _cause(error: Exception) -> str:
     ),
 )
 @click.version_option(package_name="longturn")
-def main() -> None:
+@click.pass_context
+def main(context: click.Context) -> None:
     """Longturn: does a system retain a long, multi-turn context?
 
-    Exit 0: fine. 1: a submission is invalid, or questions failed. 2: bad usage, or data that
-    cannot be had.
+    The exit code is 0 on success, 1 if a submission is invalid or questions failed, and 2 for
+    bad usage or for data that cannot be loaded.
     """
+    if context.invoked_subcommand in SCORING:
+        context.with_resource(_seldom_collecting_garbage())

@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 
 from ..core.errors import BenchError
+from ..core.storage import InUse, sole_writer
 from ..suites.cache import is_prepared, prepare
 from ..suites.suite import Suite, load_suite, suite_names
 from ..validator.problems import Problem
@@ -19,32 +20,38 @@ from .terminal import progress_bar, say
 
 
 @click.command(epilog=options.example("bench baselines --suite locomo --into _baselines"))
-@click.option("--suite", "suites", multiple=True, help="Repeatable. Default: all but demo.")
+@click.option(
+    "--suite", "suites", multiple=True, help="Only this suite. Repeatable. Default: all but demo."
+)
 @click.option("--into", type=options.FOLDER, default="_baselines", show_default=True)
 @options.sources
-@click.option("--keep-going", is_flag=True, help="Exit 0 though a row or a suite is left out.")
+@click.option("--keep-going", is_flag=True, help="Exit 0 even if an entry or a suite is left out.")
 @options.output_format("github")
 def baselines(
     suites: list[str], into: Path, sources: Path | None, keep_going: bool, form: str
 ) -> None:
     """Import a suite's published runs, and run the systems that need no language model.
 
-    A board then has rows that the repository need not hold. One that cannot be made is reported,
-    and the rest go on.
+    This gives a board entries that the repository need not hold. If one cannot be made, that is
+    reported, and the others are still made.
     """
     left_out: list[str] = []
 
     def attempt(what: str, step: Callable[[], object]) -> None:
         try:
             step()
+        except InUse:
+            raise
         except (BenchError, InvalidSubmission) as error:
             left_out.append(f"{what}: {error}")
             warning = Problem("warning", "left-out", what, None, str(error))
             (annotate if form == "github" else print_problems)([warning])
 
     def make_entries(name: str) -> None:
-        for entry, make in _entries(_prepared(name, sources), into, sources).items():
-            attempt(f"{name}/{entry}", lambda make=make: say(make()))
+        suite = _prepared(name, sources)
+        with sole_writer(into / suite.name):
+            for entry, make in _entries(suite, into, sources).items():
+                attempt(f"{name}/{entry}", lambda make=make: say(make()))
 
     for name in suites or [name for name in suite_names() if name != "demo"]:
         attempt(name, partial(make_entries, name))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ..core.errors import BenchError
+from ..core.storage import naming
 from ..validator import git
 from . import options
 from .problems import annotate, print_problems
@@ -21,8 +22,10 @@ if TYPE_CHECKING:
 
 @click.command(epilog=options.example("bench check-pr --base origin/main"))
 @click.option("--base", required=True, help="The commit that the pull request would join.")
-@click.option("--head", default="HEAD", show_default=True, help="Its own last commit.")
-@click.option("--baselines", type=options.FOLDER, help="More rows to rank among, if it exists.")
+@click.option("--head", default="HEAD", show_default=True, help="The pull request's last commit.")
+@click.option(
+    "--baselines", type=options.FOLDER, help="A folder of more entries to rank among, if it exists."
+)
 def check_pr(base: str, head: str, baselines: Path | None) -> None:
     """Check a pull request's commits, and say where its submissions would rank.
 
@@ -47,14 +50,14 @@ def check_pr(base: str, head: str, baselines: Path | None) -> None:
 
 
 def _print(reviewed: Review) -> None:
-    from .summary import NO_SUBMISSION, headline, lacking_rows, standing_rows
+    from .summary import NO_SUBMISSION, headline, lacking_entries, standing_rows
 
     in_actions = any(map(os.environ.get, ("GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY")))
     (annotate if in_actions else print_problems)(reviewed.problems)
     for standing in reviewed.standings:
         say(headline(standing))
         print_table(standing_rows(standing))
-        for sentence in lacking_rows(standing):
+        for sentence in lacking_entries(standing):
             say(sentence)
     if not reviewed.problems and not reviewed.standings:
         say(NO_SUBMISSION)
@@ -64,5 +67,5 @@ def _print(reviewed: Review) -> None:
 
 def _add_to_summary(text: str) -> None:
     if path := os.environ.get("GITHUB_STEP_SUMMARY"):
-        with Path(path).open("a", encoding="utf-8") as file:
+        with naming(Path(path)), Path(path).open("a", encoding="utf-8") as file:
             file.write(text)

@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from ..core.errors import BenchError
-from ..core.storage import replacing
+from ..core.storage import replacing, sole_writer
 from ..suites.suite import SUBMISSIONS, load_suite
 from ..validator.layout import PREDICTIONS
 from . import options
@@ -30,10 +30,13 @@ def demo(context: click.Context, out: Path) -> None:
 
     suite, made, predictions = load_suite("demo"), out / "submissions", out / "preds.jsonl"
     if predictions.exists() and not (made / ".runs").exists():
-        raise BenchError(f"{predictions} exists, and is not a demo's. Give another --out.")
-    for baseline in DEMO_BASELINES:
-        tell(f"Running {baseline.name}")
-        make_entry(baseline, suite, made)
+        raise BenchError(
+            f"{predictions} exists, and `bench demo` did not write it. Give another --out."
+        )
+    with sole_writer(made / suite.name):
+        for baseline in DEMO_BASELINES:
+            tell(f"Running {baseline.name}")
+            make_entry(baseline, suite, made)
     with replacing(predictions) as file:
         file.write((made / "demo/bm25" / PREDICTIONS).read_bytes())
     context.invoke(validate, paths=[predictions], suite=None, partial=False, form="text")
@@ -51,7 +54,7 @@ def demo(context: click.Context, out: Path) -> None:
 
 
 def _offline_suites() -> list[str]:
-    """Those whose board needs no download: they have no submissions here, or are prepared."""
+    """The suites that need no download, because they are prepared or have no submissions here."""
     from ..suites.cache import is_prepared
     from ..suites.suite import suite_names
 

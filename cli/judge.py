@@ -9,7 +9,7 @@ import click
 
 from ..validator.layout import VERDICTS
 from . import options
-from .run import report
+from .reporting import report
 from .terminal import progress_bar
 
 

@@ -5,31 +5,22 @@ from __future__ import annotations
 import re
 import signal
 import sys
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import astuple
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..validator.notes import NOTES
 from . import options
+from .reporting import print_forecast, report
 from .submit import fields, write_submission
 from .sweep import Member
-from .tables import print_table
-from .terminal import counted, progress_bar, say, tell
+from .terminal import IS_RESTART, progress_bar, say, tell
 
 if TYPE_CHECKING:
-    from ..runner.running.forecast import Forecast
     from ..runner.running.loop import Run
-    from ..runner.running.tally import Tally
 
-OTHER_NOTES = {
-    "unreadable verdict": "Unreadable or cut verdicts, which --force asks again, and are no pass",
-    "uncited": "Facts that were dropped because they cite no line that exists",
-}
 GIVE_UP = " If they always fail, add --give-up: they are then stored empty, and noted as failed."
 
 
@@ -61,9 +52,21 @@ def _shard(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int
 @click.option("--shard", metavar="I/N", callback=_shard, help="Only rows whose number mod N is I.")
 @options.workers
 @options.settings
-@click.option("--sweep", metavar="KEY=A,B,C", help="A run, with its own file, for each value.")
+@click.option(
+    "--sweep",
+    "sweeps",
+    multiple=True,
+    metavar="KEY=A,B,C",
+    help="Make a run, with its own file, for each value. Repeat it for each combination.",
+)
 @click.option("--dry-run", is_flag=True, help="Print what it would send, and send nothing.")
 @click.option("--give-up", is_flag=True, help="Store a question that fails as an empty answer.")
+@click.option("--restart", is_flag=True, help="Begin again, and keep the old file aside.")
+@click.option(
+    "--allow-changes",
+    is_flag=True,
+    help="Resume although the system or its options changed. The submission says so.",
+)
 @click.option(
     "--submit",
     "name",
@@ -78,7 +81,7 @@ def run(
     system: str,
     output: Path,
     workers: int,
-    sweep: str | None,
+    sweeps: list[str],
     dry_run: bool,
     give_up: bool,
     into: Path,
@@ -91,31 +94,34 @@ def run(
     from ..runner.submitting.submission import check_submittable, is_submitted
 
     settings = given.pop("settings")
-    choices = {key: given.pop(key) for key in ("tasks", "limit", "shard")}
+    choices = {
+        key: given.pop(key) for key in ("tasks", "limit", "shard", "restart", "allow_changes")
+    }
+    click.get_current_context().meta[IS_RESTART] = choices["restart"]
     is_part, given["authors"] = choices["limit"] or choices["shard"], list(given["authors"])
     if given["name"] and (is_part or not given["authors"]):
         raise click.UsageError(
-            "--submit needs --author, and goes with neither --limit nor --shard."
+            "--submit needs --author, and cannot be used with --limit or --shard."
         )
     if given["model"] and not given["name"]:
         raise click.UsageError("--model goes with --submit. To choose a model: --set model=NAME.")
-    members, maker = Member(output, settings, given).family(sweep), find_system(system)
+    members, maker = Member(output, settings, given).family(sweeps), find_system(system)
 
     @contextmanager
     def checked(member: Member) -> Iterator[tuple[Run, bool]]:
-        """The member's run, and whether its submission may replace one."""
+        """Open the member's run, and say whether its submission may replace an existing one."""
         with opened_run(
             suite, maker, member.output, name=system, settings=member.settings, **choices
         ) as opened:
             name = member.fields["name"]
-            replaces = name and (
-                force or is_submitted(member.output, into / opened.suite.name / name)
-            )
+            replaces = force
             if name:
+                folder = into / opened.suite.name / name
+                replaces |= not opened.aside and is_submitted(member.output, folder)
                 check_submittable(member.fields, opened.record, opened.suite, into, replaces)
             yield opened, replaces
 
-    for member in members[1:]:  # So that no value is found to be wrong hours from now.
+    for member in members[1:]:  # A wrong value must be found now, not hours into the sweep.
         with checked(member):
             pass
     failed = False
@@ -123,11 +129,14 @@ def run(
         with _ending_on_sigterm(), checked(member) as (opened, replaces):
             if dry_run:
                 say(member.output)
-                _print_forecast(opened.forecast())
+                print_forecast(opened.forecast())
                 continue
+            if opened.aside:
+                tell(f"Beginning again. The earlier answers are kept in {opened.aside}.")
             with progress_bar(system) as progress:
                 tally = opened.play(workers, progress, give_up=give_up)
-        report(tally, "answer", member.output, GIVE_UP)
+        can_give_up = not give_up and tally.failures.keys() - tally.outages
+        report(tally, "answer", member.output, GIVE_UP if can_give_up else "")
         failed |= bool(tally.failures)
         if given["name"] and not tally.failures:
             write_submission([member.output], member.fields, into, suite, replaces)
@@ -138,50 +147,11 @@ def run(
         tell(options.score_next((member.output for member in members), suite, *flags))
 
 
-def _print_forecast(tasks: dict[str, Forecast]) -> None:
-    rows = {name: astuple(each) for name, each in tasks.items()}
-    totals = (sum, sum, sum, max, sum)
-    rows["(all)"] = tuple(
-        f(c) for f, c in zip(totals, zip(*rows.values(), strict=True), strict=True)
-    )
-    head = [
-        "task",
-        "questions",
-        "tokens\nread",
-        "tokens\nsent",
-        "longest\nprompt",
-        "most tokens\nback",
-    ]
-    print_table([head, *([name, *(f"{n:,}" for n in row)] for name, row in rows.items())])
-    say("A token is taken as four characters. Stored answers are left out, and so are any")
-    say("calls that a system makes while it reads. Nothing was sent.")
-
-
 @contextmanager
 def _ending_on_sigterm() -> Iterator[None]:
-    """A scheduler ends a job with this signal, and the system must still be closed."""
+    """A scheduler ends a job with SIGTERM, and the system must still be closed."""
     earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         yield
     finally:
         signal.signal(signal.SIGTERM, earlier)
-
-
-def report(tally: Tally, noun: str, path: Path, way_out: str = "") -> None:
-    """Say what was stored and what failed."""
-    earlier = f" ({tally.resumed:,} from before)" if tally.resumed else ""
-    say(f"{path}: {tally.resumed + tally.done:,} of {counted(tally.total, noun)}{earlier}.")
-    for note, count in tally.notes.items():
-        label = f"Replies that {NOTES[note]}" if note in NOTES else OTHER_NOTES.get(note, note)
-        tell(f"{label}: {count:,}.")
-    if not tally.failures:
-        return
-    by_cause: dict[str, list[str]] = defaultdict(list)
-    for id, cause in sorted(tally.failures.items()):
-        by_cause[cause].append(id)
-    for cause, ids in by_cause.items():
-        tell(f"failed: {', '.join(ids)}")
-        tell(f"  {cause}")
-    early = f" Stopped early, with {tally.untried:,} not tried." if tally.untried else ""
-    tell(f"{len(tally.failures):,} failed, and none of them was stored.{early}")
-    tell(f"The same command tries them again.{way_out}")

@@ -65,22 +65,33 @@ def fields(command: Callable[..., Any]) -> Callable[..., Any]:
 @click.option("--author", "authors", multiple=True, required=True, help="Repeatable.")
 @options.own_suite
 @options.into
+@click.option(
+    "--allow-changes", is_flag=True, help="Join parts that were made differently, and say so."
+)
 @fields
 @options.settings
-def submit(files: list[Path], suite: str | None, into: Path, force: bool, **given: Any) -> None:
+def submit(files: list[Path], **given: Any) -> None:
     """Join prediction files into a submission's folder, ready for a pull request."""
-    write_submission(files, given | {"authors": list(given["authors"])}, into, suite, force)
+    choices = {key: given.pop(key) for key in ("into", "suite", "force", "allow_changes")}
+    write_submission(files, given | {"authors": list(given["authors"])}, **choices)
 
 
 def write_submission(
-    files: Sequence[Path], fields: dict[str, Any], into: Path, suite: str | None, force: bool
+    files: Sequence[Path],
+    fields: dict[str, Any],
+    into: Path,
+    suite: str | None,
+    force: bool,
+    allow_changes: bool = False,
 ) -> None:
     from .. import runner
 
-    report = runner.submit(files, fields, into=into, suite=suite, force=force)
+    report = runner.submit(
+        files, fields, into=into, suite=suite, force=force, allow_changes=allow_changes
+    )
     print_problems(report.problems, tell)
     say(report.path)
     if report.suite and not find_suite(report.suite.name, [into, SUBMISSIONS]):
-        tell(f"First the board needs suite.toml and its data files in {report.path.parent},")
-        tell("by a pull request of their own.")
+        tell(f"The board first needs suite.toml and its data files in {report.path.parent}.")
+        tell("Add them in a pull request of their own.")
     tell("Next: commit that folder alone, and open a pull request.")

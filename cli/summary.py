@@ -37,7 +37,7 @@ def headline(standing: Standing) -> str:
     return f"{entry.name} on {board.suite.name}: provisional rank {entry.rank} of {ranked}"
 
 
-def lacking_rows(standing: Standing) -> list[str]:
+def lacking_entries(standing: Standing) -> list[str]:
     """A sentence, where the rank leaves out rows that `make pages` gives the published board."""
     suite, present = standing.board.suite, {entry.name for entry in standing.board.entries}
     made = (
@@ -75,7 +75,7 @@ def _lines(review: Review) -> Iterator[str]:
         yield NO_SUBMISSION
     for standing in review.standings:
         yield f"### {markdown_text(headline(standing))}\n"
-        yield from (f"{sentence}\n" for sentence in lacking_rows(standing))
+        yield from (f"{sentence}\n" for sentence in lacking_entries(standing))
         yield from markdown_table(standing_rows(standing))
         yield "\nBrackets are 95% intervals; differences are paired."
         if any(task.above_control is False for task in standing.entry.tasks.values()):

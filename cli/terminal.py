@@ -1,4 +1,4 @@
-"""Printing, such that other people's text is obeyed by neither a terminal nor an Actions log."""
+"""Printing in a way that keeps a terminal or an Actions log from obeying other people's text."""
 
 from __future__ import annotations
 
@@ -15,14 +15,23 @@ from ..core.inert import inert
 if TYPE_CHECKING:
     from ..runner.running.workers import Progress
 
+IS_RESTART = "longturn.restart"
+"""The key in Click's `Context.meta` that says whether the command has `--restart`."""
+
+
+def same_command() -> str:
+    """Words for the command that resumes this one, to open a sentence."""
+    is_restart = click.get_current_context().meta.get(IS_RESTART)
+    return "Without --restart, the same command" if is_restart else "The same command"
+
 
 def say(text: object = "") -> None:
-    """A line of results."""
+    """Print a line of results to standard output."""
     click.echo(inert(text))
 
 
 def tell(text: object) -> None:
-    """A line of progress or advice."""
+    """Print a line of progress or advice to standard error."""
     click.echo(inert(text), err=True)
 
 
@@ -31,7 +40,7 @@ def say_json(value: object, indent: int | None = 2) -> None:
 
 
 def say_encoded(document: str) -> None:
-    """JSON, in ASCII."""
+    """Print a JSON document, with everything but printable ASCII escaped."""
     plain = re.sub("[^\n -~]+", lambda run: json.dumps(run[0])[1:-1], document)
     click.echo(plain.replace("##[", "#\\u0023["))
 
@@ -42,7 +51,7 @@ def counted(number: int, noun: str) -> str:
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Progress]:
-    """A bar with the time left. A log gets a line at each tenth instead."""
+    """Show a bar with the time left. A log instead gets a line for each tenth of the work."""
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeRemainingColumn
     from rich.progress import Progress as Bar

@@ -1,4 +1,4 @@
-"""Files that are whole or absent, and the cache folder that holds them."""
+"""Writing files so that they are whole or absent, locking them, and the cache folder."""
 
 from __future__ import annotations
 
@@ -19,8 +19,12 @@ T = TypeVar("T")
 Version = tuple[int, ...]
 
 
+class InUse(BenchError):
+    """Another command is writing the same file or folder."""
+
+
 def cache_folder() -> Path:
-    """`LONGTURN_CACHE`, else the platform's cache folder."""
+    """The folder named by `LONGTURN_CACHE`, or else the platform's cache folder."""
     if chosen := os.environ.get("LONGTURN_CACHE"):
         return Path(chosen).expanduser()
     import platformdirs
@@ -34,7 +38,7 @@ def digest(*values: object) -> str:
 
 
 def version_of(path: Path) -> Version:
-    """What changes when a file does."""
+    """A few numbers that change whenever the file does."""
     status = path.stat()
     return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
@@ -47,6 +51,17 @@ def file_digest(path: Path) -> str:
 def _file_digest(path: Path, _: Version) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Add the file's name to an error that lacks it, as that of a write to a full disk does."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno and error.filename is None:
+            error.filename = str(path)
+        raise
 
 
 @contextmanager
@@ -68,7 +83,10 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 @contextmanager
 def sole_writer(path: Path) -> Iterator[None]:
-    """The lock lies beside the file, where every command that could write it will look."""
+    """Raise `InUse` if another command is writing `path`, and keep others from starting to.
+
+    The lock lies beside the path, so commands find it whatever their cache folders are.
+    """
     from filelock import FileLock, Timeout
 
     place = path.resolve().with_name(f".{path.resolve().name}.lock")
@@ -76,7 +94,7 @@ def sole_writer(path: Path) -> Iterator[None]:
     try:
         lock.acquire(blocking=False)
     except Timeout:
-        raise BenchError(f"Another command is writing {path}. Wait, or use another name.") from None
+        raise InUse(f"Another command is writing {path}. Wait, or use another name.") from None
     try:
         yield
     finally:

@@ -17,6 +17,7 @@ from traceback import extract_tb
 from typing import Any, TypeVar
 
 from ..core.errors import BenchError, cause_of
+from .exits import exit_as_error
 
 T = TypeVar("T")
 Settings = Mapping[str, Any]
@@ -29,8 +30,10 @@ SECRET = re.compile(
 
 
 def parse_settings(pairs: Iterable[str]) -> dict[str, Any]:
-    """A value is a TOML scalar, else a string. A dotted key sets a field of a table, and its value
-    may be a list or a table too."""
+    """Read `KEY=VALUE` pairs. A value that is not a TOML scalar is taken as a string.
+
+    A dotted key sets a field of a table, and its value may be a list or a table too.
+    """
     settings: dict[str, Any] = {}
     for pair in pairs:
         key, equals, text = pair.partition("=")
@@ -54,7 +57,7 @@ def parse_settings(pairs: Iterable[str]) -> dict[str, Any]:
 
 
 def parse_value(text: str) -> object:
-    """JSON or TOML, else a string."""
+    """Read a value as JSON or TOML. Text that is neither is taken as a string."""
     for parse in (json.loads, lambda text: tomllib.loads(f"value = {text}")["value"]):
         with suppress(ValueError, TypeError):
             return json.loads(json.dumps(parse(text), allow_nan=False))
@@ -89,12 +92,13 @@ def _written(value: object, parse: Callable[[str], object]) -> str:
 
 
 def import_class(name: str) -> Callable[..., Any]:
-    """`module:Class`, where the module may lie in the current folder."""
+    """Import `module:Class`. The module may lie in the current folder."""
     module, _, attribute = name.partition(":")
     if not module.startswith("longturn.") and str(Path.cwd()) not in sys.path:
         sys.path.insert(0, str(Path.cwd()))
     try:
-        return getattr(importlib.import_module(module), attribute)
+        with exit_as_error():
+            return getattr(importlib.import_module(module), attribute)
     except BenchError:
         raise
     except Exception as error:  # The module is the user's, and may raise anything.
@@ -108,11 +112,13 @@ def build(factory: Callable[..., T], settings: Settings, name: str) -> T:
         signature.bind(**settings)
     except TypeError as error:
         options = ", ".join(signature.parameters) or "none"
-        hint = " For a field of the request: --set request.NAME=VALUE."
-        hint *= "request" in signature.parameters
-        raise BenchError(f"{name}: {error}. Its options, for --set: {options}.{hint}") from None
+        message = f"{name}: {error}. Its options, for --set: {options}."
+        if "request" in signature.parameters:
+            message += " For a field of the request: --set request.NAME=VALUE."
+        raise BenchError(message) from None
     try:
-        return factory(**settings)
+        with exit_as_error():
+            return factory(**settings)
     except BenchError:
         raise
     except Exception as error:
@@ -125,13 +131,13 @@ def require(condition: object, option: str, wanted: str) -> None:
 
 
 def require_count(value: object, option: str, least: int = 1) -> None:
-    """A whole number, unless the option was left out."""
+    """Require a whole number, unless the option was left out."""
     is_count = value is None or (type(value) is int and value >= least)
     require(is_count, option, f"a whole number, {least} or more")
 
 
 def describe(error: BaseException) -> str:
-    """An error of a system's own code, with the last place in this folder that it came through."""
+    """Word an error for a user, with the last line of the current folder's code that it passed."""
     frames = [frame for frame in extract_tb(error.__traceback__) if _is_users(frame.filename)]
     place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
     return f"{type(error).__name__}: {cause_of(error)}{place}"

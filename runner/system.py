@@ -29,7 +29,7 @@ class Question:
 
     @property
     def form(self) -> str:
-        """The form of its answer: `text`, or `facts` for the numbers of the true ones."""
+        """The form that the answer takes: `text`, or `facts` for the numbers of the true ones."""
         return form_of(self)[0].name
 
     @property
@@ -52,10 +52,10 @@ def form_of(question: Question) -> tuple[Form, BareQuestion]:
 
 
 class System(Protocol):
-    """Built once per worker, with the `--set` options as keyword arguments.
+    """A system is built once per worker, with the `--set` options as keyword arguments.
 
     An exception fails the question, and the run goes on; a `BenchError` stops the run. Any
-    method may be `async`; a worker keeps one event loop. These are called where they exist:
+    method may be `async`; a worker keeps one event loop. These optional methods are called too:
 
     - `begin(episode_id)`, after `reset`.
     - `close()`, once, however the run ends.
@@ -63,6 +63,8 @@ class System(Protocol):
       texts, and `reserve` tokens for a question and its answer, will not fit.
     - `context_sent(tokens, question)`, for `--dry-run`: how many tokens of a context of that size
       go to a model with the question.
+    - `drop_costs()`, at a question that failed or was answered by an earlier command. A system
+      that adds the cost of reading to its next answer's `usage` forgets what it has added up.
     - `describe()`, which returns fields of `submission.yaml` for `bench submit` to fill in.
     """
 

@@ -13,6 +13,7 @@ import transformers
 from ...core.errors import BenchError, cause_of
 from ...core.reasoning import closing_of, has_reasoning
 from ...runner.options import require, require_count
+from ...runner.stopwatch import untimed
 from .context import ATTENTION
 from .devices import chosen_device, enough_memory
 from .layers import cache_shape, obstacle
@@ -59,7 +60,7 @@ class Checkpoint:
     @cached_property
     def model(self) -> Any:
         options = {"config": self.config, "dtype": self.dtype, "attn_implementation": ATTENTION}
-        with enough_memory():
+        with untimed(), enough_memory():
             return self._load(transformers.AutoModelForCausalLM, **options).to(self.device).eval()
 
     def unload(self) -> None:

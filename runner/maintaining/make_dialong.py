@@ -137,10 +137,11 @@ class _Writer:
         if id in self.journal.lines:
             return id, self.journal.lines[id]["reply"]
         reply = self.endpoint.complete(prompt, 2 * SESSION_TOKENS)
-        if reply.note:
+        may_end_midline = reply.cut or reply.note == "unfinished"
+        if reply.note and not may_end_midline:
             raise NoReply(f"the reply is {reply.note}.")
         text = without_reasoning(reply.text)
-        return id, text.rpartition("\n")[0] if reply.cut else text
+        return id, text.rpartition("\n")[0] if may_end_midline else text
 
     def _keep(self, id: str, text: str) -> None:
         """Only a reply that could be used is kept, so that running again asks anew for the rest."""

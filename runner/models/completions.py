@@ -7,16 +7,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...core.reasoning import has_reasoning, without_reasoning
-from .failures import NoReply, ServerError
+from .failures import NoReply, Outage, ServerError
 
 CUT = ("length", "model_length", "max_tokens", "repetition")
 FILTERED = r"content_filter|safety|refusal|recitation|prohibited_content|blocklist"
-BROKEN = r"error|abort|cancel|insufficient_system_resource"
-"""Finish reasons that leave half an answer."""
+ABANDONED = r"abort|cancel|insufficient_system_resource"
+"""Finish reasons of a server that gave the reply up for reasons of its own."""
 REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details")
 TEXT_PARTS = ("text", "output_text", None)
 REASONING_PARTS = {"thinking", "reasoning"}
-USAGE = {"input_tokens": "prompt_tokens", "output_tokens": "completion_tokens", "cost_usd": "cost"}
 CUT_EARLY = "the reply was cut before its answer. Raise --set max_tokens; whole replies are kept."
 
 
@@ -24,16 +23,16 @@ CUT_EARLY = "the reply was cut before its answer. Raise --set max_tokens; whole 
 class Reply:
     text: str
     cut: bool = False
-    """Whether a token limit ended it."""
+    """Whether a token limit ended the reply."""
     usage: dict[str, float] = field(default_factory=dict)
     """The server's own token counts and price, where it gives them."""
     note: str | None = None
-    """Why it holds no answer: `refused`, or `reasoning-only`."""
+    """`refused` or `reasoning-only` if it holds no answer; `unfinished` if it may be incomplete."""
     model: str | None = None
-    """What the server says that it ran."""
+    """The model that the server says it ran."""
 
 
-def read_completion(body: Any) -> Reply:
+def read_completion(body: Any, max_tokens: int) -> Reply:
     """Raises `ServerError` for an error inside an HTTP 200, and `NoReply` for any other fault."""
     choices = _table(body).get("choices")
     choice = _table(choices[0] if isinstance(choices, list) and choices else None)
@@ -42,8 +41,9 @@ def read_completion(body: Any) -> Reply:
     if not choice:
         raise NoReply("the response is not a chat completion.")
     finish, message = str(choice.get("finish_reason")).lower(), _table(choice.get("message"))
-    if re.match(BROKEN, finish):
-        raise NoReply(f"the server ended the reply early (finish_reason: {finish[:40]}).")
+    if re.match(f"error|{ABANDONED}", finish):
+        failure = Outage if re.match(ABANDONED, finish) else NoReply
+        raise failure(f"the server ended the reply early (finish_reason: {finish[:40]}).")
 
     usage, model = usage_of(body), body["model"] if isinstance(body.get("model"), str) else None
     content = message.get("content")
@@ -54,28 +54,49 @@ def read_completion(body: Any) -> Reply:
     if message.get("refusal") or "refusal" in kinds or re.match(FILTERED, finish):
         return Reply("", usage=usage, note="refused", model=model)
 
-    text, cut = content if isinstance(content, str) else "", finish in CUT
+    text, has_finish = content if isinstance(content, str) else "", choice.get("finish_reason")
+    cut = finish in CUT if has_finish else usage.get("output_tokens", 0) >= max_tokens
+    note = None if has_finish or cut else "unfinished"
     if without_reasoning(text).strip():
-        return Reply(text, cut, usage, model=model)
+        return Reply(text, cut, usage, note, model)
     if cut:
         raise NoReply(CUT_EARLY)
     if any(map(message.get, REASONING_FIELDS)) or kinds & REASONING_PARTS or has_reasoning(text):
         return Reply(text, usage=usage, note="reasoning-only", model=model)
     if not isinstance(content, str) or message.get("tool_calls"):
         raise NoReply(f"the reply has no content (finish_reason: {finish[:40]}).")
-    return Reply(text, usage=usage, model=model)
+    return Reply(text, usage=usage, note=note, model=model)
 
 
 def usage_of(body: Any) -> dict[str, float]:
-    """A count that is no count is dropped. No prompt has 0 tokens, so that is unknown too."""
+    """The server's token counts and price. A value that is absent or impossible is left out."""
     given = _table(_table(body).get("usage"))
-    usage = {
-        ours: value
-        for ours, theirs in USAGE.items()
-        if type(value := given.get(theirs)) in (int, float) and value is not None
-        if 0 <= value <= 1e9 and (ours == "cost_usd" or value == int(value))
-    }
-    return {name: value for name, value in usage.items() if value or name != "input_tokens"}
+    read, written, total = (
+        _count(given.get(f"{name}_tokens")) for name in ("prompt", "completion", "total")
+    )
+    if read and total and total - read > (written or 0):
+        written = total - read  # Gemini counts a model's reasoning only in the total.
+    # No prompt has 0 tokens, so that count is unknown too.
+    usage = {"input_tokens": read or None, "output_tokens": written, "cost_usd": _cost(given)}
+    return {name: value for name, value in usage.items() if value is not None}
+
+
+def _cost(usage: dict[str, Any]) -> float | None:
+    """With the user's own provider key, OpenRouter's `cost` is only its fee, and the provider
+    bills the upstream cost. Otherwise the upstream cost repeats `cost`, or is absent."""
+    cost = _amount(usage.get("cost"))
+    upstream = _amount(_table(usage.get("cost_details")).get("upstream_inference_cost"))
+    if upstream and usage.get("is_byok", upstream != cost):
+        return _amount((cost or 0) + upstream)
+    return cost
+
+
+def _amount(value: Any) -> float | None:
+    return value if type(value) in (int, float) and 0 <= value <= 1e9 else None
+
+
+def _count(value: Any) -> float | None:
+    return value if _amount(value) is not None and value == int(value) else None
 
 
 def _table(value: object) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Iterator
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
@@ -12,6 +13,7 @@ from typing import Any, ClassVar
 from ...core.errors import BenchError
 from ...core.reasoning import begins_in_reasoning, has_reasoning
 from ..options import parse_value, require, require_count
+from ..stopwatch import Pause, untimed
 from .completions import CUT_EARLY, Reply, read_completion
 from .failures import NoReply, Outage, ServerError
 from .truncation import Messages, TruncationCheck
@@ -19,6 +21,8 @@ from .truncation import Messages, TruncationCheck
 CONNECTION = ("base_url", "api_key_env", "timeout", "max_retries")
 """Options that say where a model is, not what it answers. They are never written to a file."""
 OUR_FIELDS = ("model", "messages", "stream", "temperature", "max_tokens", "max_completion_tokens")
+_before_the_last_try: ContextVar[Pause] = ContextVar("before_the_last_try")
+"""Importing the client, failed tries and the waits between them are no part of a latency."""
 
 
 @dataclass(kw_only=True)
@@ -33,7 +37,7 @@ class Endpoint:
     temperature: float | str = 0
     """`"default"` sends none, for models that refuse one."""
     max_tokens: int | None = None
-    """Replaces each prompt's own limit. A model that thinks first needs more."""
+    """This replaces each prompt's own limit. A model that thinks first needs more."""
     max_tokens_field: str = "max_tokens"
     request: dict[str, Any] | str | None = None
     """More fields for each request, such as `seed`: a table, or its JSON or TOML."""
@@ -71,24 +75,27 @@ class Endpoint:
         if not hasattr(self, "_check"):
             self.connect()
         messages = [{"role": "user", "content": prompt}] if isinstance(prompt, str) else prompt
+        limit = self.max_tokens or max_tokens
         try:
-            response = self._post(messages, self.max_tokens or max_tokens, fields)
+            response = self._post(messages, limit, fields)
             if self.check_truncation and isinstance(response, dict):
-                self._check(messages, response)
-            reply = read_completion(response)
+                with untimed():
+                    self._check(messages, response)
+            reply = read_completion(response, limit)
         except ServerError as error:
             if error.is_refusal:
                 return Reply("", note="refused")
             raise self._explained(error, [*self._fields, *fields]) from None
         self._has_answered = True
-        # Under such a template, a reply that is cut while it reasons has no mark at all.
+        # If the chat template opens the reasoning, a reply that is cut inside it has no tag at all.
         self._template_opens_reasoning |= begins_in_reasoning(reply.text)
         if reply.cut and self._template_opens_reasoning and not has_reasoning(reply.text):
             raise NoReply(CUT_EARLY)
         return reply
 
     def _post(self, messages: Messages, max_tokens: int, fields: dict[str, Any]) -> Any:
-        """The response's JSON. The client retries 429, 5xx and silent time-outs by itself."""
+        """Return the response's JSON. The client retries 429, 5xx and silent time-outs."""
+        _before_the_last_try.set(Pause())
         import openai
 
         body = {"model": self.model, "messages": list(messages), self.max_tokens_field: max_tokens}
@@ -102,14 +109,15 @@ class Endpoint:
         except (openai.APIConnectionError, TimeoutError) as error:
             raise self._unanswered(error) from None
         except ValueError:
-            raise NoReply("the response is cut short, or is not JSON.") from None
+            raise Outage("the response is cut short, or is not JSON.") from None
 
     def _unanswered(self, error: Exception) -> Exception:
         import openai
 
-        if any(
-            isinstance(e, openai.APITimeoutError | TimeoutError) for e in (error, error.__cause__)
-        ):
+        timed_out = openai.APITimeoutError | TimeoutError
+        # The client's HTTP library depends on its version, so the error is known by its name.
+        has_connected = type(error.__cause__).__name__ != "ConnectTimeout"
+        if has_connected and any(isinstance(each, timed_out) for each in (error, error.__cause__)):
             return NoReply(f"no reply in {self.timeout} s. Raise it with --set timeout=SECONDS.")
         if self._has_answered:
             return Outage("the connection failed.")
@@ -129,7 +137,7 @@ class Endpoint:
     def _client(self) -> Any:
         from openai import DefaultHttpxClient, OpenAI
 
-        hooks = {"request": [self._set_deadline], "response": [_end_at_deadline]}
+        hooks = {"request": [self._begin_try], "response": [_end_at_deadline]}
         return OpenAI(
             base_url=self.base_url,
             api_key=self._key or "none",
@@ -138,7 +146,8 @@ class Endpoint:
             http_client=DefaultHttpxClient(event_hooks=hooks),
         )
 
-    def _set_deadline(self, request: Any) -> None:
+    def _begin_try(self, request: Any) -> None:
+        _before_the_last_try.get().extend_to_now()
         request.extensions["deadline"] = time.monotonic() + self.timeout
 
     @property

@@ -1,25 +1,26 @@
-"""One worker's system: built, called whether or not its methods are async, and closed once."""
+"""One worker's system: it is built, called whether or not its methods are async, and closed."""
 
 from __future__ import annotations
 
 import inspect
 from collections.abc import Awaitable, Callable
-from contextlib import ExitStack
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from ...core.errors import BenchError
+from ..exits import exit_as_error
 from ..options import Settings, build, describe
+from ..stopwatch import untimed
 from ..system import System
 
 if TYPE_CHECKING:
-    from anyio.from_thread import BlockingPortal
+    from .event_loop import EventLoop
 
 
 class Hosted:
     def __init__(self, factory: Callable[..., System], settings: Settings, name: str) -> None:
         self.system, self.name = build(factory, settings, name), name
-        self._loop, self._is_closed = ExitStack(), False
+        self._loop: EventLoop | None = None
+        self._is_closed = False
 
     def __enter__(self) -> Self:
         if lacking := [method for method in ("reset", "read", "answer") if not self.has(method)]:
@@ -31,6 +32,8 @@ class Hosted:
         return self
 
     def __exit__(self, _kind: object, ended_by: BaseException | None, _trace: object) -> None:
+        if isinstance(ended_by, KeyboardInterrupt | SystemExit):
+            self.interrupt()
         try:
             self.call("close")
         except Exception as error:  # A system may raise anything.
@@ -39,29 +42,37 @@ class Hosted:
                 raise BenchError(message) from error
         finally:
             self._is_closed = True
-            if portal := vars(self).get("_portal"):
-                portal.call(portal.stop, True)  # Tasks that the system left running are cancelled.
-            self._loop.close()
+            if self._loop:
+                self._loop.close()
 
     def has(self, method: str) -> bool:
         return callable(getattr(self.system, method, None))
 
     def call(self, method: str, *arguments: object) -> Any:
-        """None for an optional method that the system lacks."""
+        """Returns None if the method is optional and the system lacks it."""
         if self._is_closed:  # After Ctrl-C, another worker's thread may still be playing.
             raise BenchError("The run has ended.")
-        result = getattr(self.system, method)(*arguments) if self.has(method) else None
-        if inspect.isgenerator(result) or inspect.isasyncgen(result):
-            raise BenchError(f"{self.name}.{method}() yields, so its body never runs. Use return.")
-        return self._portal.call(_awaited, result) if inspect.isawaitable(result) else result
+        with exit_as_error():
+            result = getattr(self.system, method)(*arguments) if self.has(method) else None
+            if inspect.isgenerator(result) or inspect.isasyncgen(result):
+                raise BenchError(
+                    f"{self.name}.{method}() yields, so its body never runs. Use return."
+                )
+            return self._awaited(result) if inspect.isawaitable(result) else result
 
-    @cached_property
-    def _portal(self) -> BlockingPortal:
-        """An event loop in a thread of its own, since the caller's may run one: a notebook does."""
-        from anyio.from_thread import start_blocking_portal
+    def interrupt(self) -> None:
+        """Cancel the async method that is running, if there is one."""
+        if self._loop:
+            self._loop.interrupt()
 
-        return self._loop.enter_context(start_blocking_portal())
+    def _awaited(self, result: Awaitable[Any]) -> Any:
+        if self._loop is None:
+            with untimed():
+                from .event_loop import EventLoop
 
-
-async def _awaited(result: Awaitable[object]) -> object:
-    return await result
+                self._loop = EventLoop()
+        if self._loop.is_blocked():
+            if inspect.iscoroutine(result):
+                result.close()  # Otherwise Python warns that it was never awaited.
+            raise BenchError(f"An async method of {self.name} blocks its event loop.")
+        return self._loop.result_of(result)

@@ -1,4 +1,4 @@
-"""Telling one way of making a system from another, so that only the same one resumes a run."""
+"""How a run's record names a system and its options. Stored records depend on these forms."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ def name_of(factory: Any) -> str:
 
 
 def hash_of(factory: Any) -> str | None:
-    """Where its name does not identify it: a hash of its code and the values that it uses."""
+    """A hash of a lambda's or a closure's code and values. It is None where a name is enough."""
     if isinstance(factory, partial):
         return digest(hash_of(factory.func), storable(factory.args))
     if inspect.isclass(factory):
@@ -41,16 +41,16 @@ def hash_of(factory: Any) -> str | None:
         return None
     used = inspect.getclosurevars(factory)
     values = [factory.__defaults__, factory.__kwdefaults__, used.nonlocals, used.globals]
-    return digest(_code(factory.__code__), storable(values))
+    return digest(code_parts(factory.__code__), storable(values))
 
 
-def _code(code: CodeType) -> list[object]:
-    constants = [_code(c) if isinstance(c, CodeType) else storable(c) for c in code.co_consts]
+def code_parts(code: CodeType) -> list[object]:
+    constants = [code_parts(c) if isinstance(c, CodeType) else storable(c) for c in code.co_consts]
     return [code.co_code, code.co_names, constants]
 
 
 def storable(value: Any) -> Any:
-    """A value as JSON gives it back, and the same in the next process."""
+    """A form of the value that survives JSON unchanged, and is the same in every process."""
     if value is None or type(value) in (str, int, bool):
         return value
     if isinstance(value, float):
@@ -64,9 +64,14 @@ def storable(value: Any) -> Any:
     if isinstance(value, Set):
         return sorted(map(storable, value), key=str)
     if inspect.isfunction(value) and "<" in value.__qualname__:
-        return f"{name_of(value)} {digest(_code(value.__code__))}"
+        return f"{name_of(value)} {digest(code_parts(value.__code__))}"
     if inspect.ismodule(value):
         return value.__name__
     if not callable(value) and hasattr(value, "tolist"):
         return storable(value.tolist())
-    return re.sub(r" at 0x[0-9a-fA-F]+", "", str(value.value if isinstance(value, Enum) else value))
+    return without_address(value.value if isinstance(value, Enum) else value)
+
+
+def without_address(value: object) -> str:
+    """How a value prints, without the memory address that differs in each process."""
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", str(value))

@@ -10,29 +10,30 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import BenchError
-from ...core.storage import replacing
+from ...core.storage import naming, replacing
 from ...validator.jsonl import Refused, parse
 
 
 class Journal:
-    """Lines by their `id`. A later line replaces an earlier one. Opening it changes no file."""
+    """Holds lines by their `id`; a later one replaces an earlier. Opening it changes no file."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, recover: bool = True) -> None:
         self.path = path
         self.lines: dict[str, dict[str, Any]] = {}
         self._lock = threading.RLock()
         self._is_settled = True
-        if path.exists():
+        if recover and path.exists():
             self._recover()
 
     def append(self, line: Mapping[str, Any]) -> None:
         with self._lock:
             self.settle()
-            with self.path.open("ab") as file:
+            self._is_settled = False  # A write that fails, as on a full disk, leaves half a line.
+            with naming(self.path), self.path.open("ab") as file:
                 file.write(line_of(line).encode())
                 file.flush()
                 os.fsync(file.fileno())
-            self.lines[line["id"]] = dict(line)
+            self.lines[line["id"]], self._is_settled = dict(line), True
 
     def forget(self, ids: Iterable[str]) -> None:
         for id in list(ids):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import time
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,10 +13,11 @@ from ...suites.task import Task
 from ...validator.jsonl import parse
 from ...validator.predictions import prediction_of
 from ...validator.problems import Findings
-from ..models.failures import NoReply, Outage
+from ..models.failures import NoReply, Outage, failure_of
 from ..models.replies import answer_from
 from ..options import describe
 from ..prompts import pose
+from ..stopwatch import Stopwatch, stopwatch
 from ..system import Question
 from .hosted import Hosted
 from .journal import Journal
@@ -33,58 +33,69 @@ class Player:
     failed_before: set[str]
     give_up: bool
     served: dict[str, str]
-    """Under `model`, what the server ran for the stored answers. The workers share it."""
+    """The workers share this. Its key `model` holds what the server ran for the stored answers."""
 
     def __call__(self, job: tuple[Task, BareEpisode]) -> None:
         try:
-            self._play(*job)
-        except BenchError:
+            with stopwatch() as watch:
+                self._play(*job, watch)
+        except Exception:
             self.tally.stop()  # The other workers ask nothing more.
             raise
 
-    def _play(self, task: Task, episode: BareEpisode) -> None:
-        """Answer what the journal lacks. Reading counts toward the next question's latency."""
+    def _play(self, task: Task, episode: BareEpisode, watch: Stopwatch) -> None:
+        """Answer the questions that the journal lacks.
+
+        The cost of reading a text belongs to the next question. If that question gets no new
+        answer, the cost is dropped, so that it counts once however often the run is resumed.
+        """
         pending = {asked.id for asked in episode.questions if asked.id not in self.journal.lines}
-        clock, read_s = time.perf_counter(), 0.0
+        since, read_s = watch.now(), 0.0
         fault = self._attempt("reset") or self._attempt("begin", episode.id)
         for event in episode.events:
             if not pending or self.tally.hopeless(task.name):
                 return
             if isinstance(event, str):
-                began = time.perf_counter()
+                began = watch.now()
                 fault = fault or self._attempt("read", event)
-                read_s += time.perf_counter() - began
-            elif event.id in pending:
+                read_s += watch.now() - began
+                continue
+            made = None
+            if event.id in pending:
                 pending.remove(event.id)
-                made = fault or self._answer(task, event, clock, read_s)
+                made = fault or self._answer(task, event, watch, since, read_s)
                 if isinstance(made, NoReply):
                     self._fail(event.id, made, task, episode)
                 else:
                     self._store(made)
-                clock, read_s = time.perf_counter(), 0.0
+            if not isinstance(made, dict):
+                fault = fault or self._attempt("drop_costs")
+            since, read_s = watch.now(), 0.0
 
     def _fail(self, id: str, failure: NoReply, task: Task, episode: BareEpisode) -> None:
-        is_sign = id not in self.failed_before and (isinstance(failure, Outage) or not self.give_up)
+        if is_outage := isinstance(failure, Outage):
+            self.tally.outages.add(id)
+        is_sign = id not in self.failed_before and (is_outage or not self.give_up)
         self.tally.fail(id, str(failure), task=task.name, episode=episode.id, is_sign=is_sign)
 
-    def _store(self, row: dict[str, Any]) -> None:
-        now = row.get("served_model")
+    def _store(self, line: dict[str, Any]) -> None:
+        now = line.get("served_model")
         if now and now != (was := self.served.setdefault("model", now)):
             raise BenchError(
                 f"The server ran {was!r} for the stored answers, and now runs {now!r}. Ask for the "
-                f"first with --set model, if it is still served. Or start again with another -o."
+                f"first with --set model, if it is still served. Or begin again with --restart."
             )
-        self.journal.append(row)
-        self.tally.succeed(row.get("note"))
+        self.journal.append(line)
+        self.tally.succeed(line.get("note"))
 
     def _answer(
-        self, task: Task, asked: BareQuestion, since: float, read_s: float
+        self, task: Task, asked: BareQuestion, watch: Stopwatch, since: float, read_s: float
     ) -> dict[str, Any] | NoReply:
         """The line to store, or why there is none."""
         try:
             question = pose(task, asked)
             answer = _in_its_form(self.system.call("answer", question), question)
-            times = {"latency_s": round(time.perf_counter() - since, 6), "read_s": round(read_s, 6)}
+            times = {"latency_s": round(watch.now() - since, 6), "read_s": round(read_s, 6)}
             answer = replace(
                 answer,
                 unsure=list(answer.unsure or ()),
@@ -92,26 +103,26 @@ class Player:
                 note=answer.note and str(answer.note),
                 served_model=answer.served_model and str(answer.served_model),
             )
-            row = prediction_line(asked.id, answer, self.fingerprints[task.name])
+            line = prediction_line(asked.id, answer, self.fingerprints[task.name])
             # NumPy's and torch's numbers become plain ones.
-            row = parse(json.dumps(row, default=_plain, ensure_ascii=False, allow_nan=False))
+            line = parse(json.dumps(line, default=_plain, ensure_ascii=False, allow_nan=False))
         except BenchError:
             raise
         except Exception as error:
-            return error if isinstance(error, NoReply) else NoReply(describe(error))
+            return failure_of(error, describe(error))
         findings = Findings(self.journal.path)
-        if prediction := prediction_of(row, 0, findings):
+        if prediction := prediction_of(line, 0, findings):
             findings.add(task.kind.form.findings(asked, prediction))
-        return NoReply(findings.problems[0].message) if findings.failed else row
+        return NoReply(findings.problems[0].message) if findings.failed else line
 
     def _attempt(self, method: str, *arguments: str) -> NoReply | None:
-        """Why the step failed, if it did. A system may raise anything."""
+        """Call a method, and return why it failed, if it did. A system may raise anything."""
         try:
             self.system.call(method, *arguments)
         except BenchError:
             raise
         except Exception as error:
-            return error if isinstance(error, NoReply) else NoReply(f"{method}: {describe(error)}")
+            return failure_of(error, f"{method}: {describe(error)}")
         return None
 
 

@@ -14,6 +14,8 @@ from ...core.storage import replacing
 
 CHECK = "check_truncation"
 """An option that changes no answer. Once it has been off, the record says so."""
+Pairs = dict[str, tuple[object, object]]
+"""The earlier and the later value of each thing that is compared, by its name in a message."""
 
 
 @dataclass(frozen=True)
@@ -32,16 +34,24 @@ class RunRecord:
     about: dict[str, Any] = field(default_factory=dict)
     """Fields of `submission.yaml` that the system and the data gave."""
     instructions: dict[str, str] = field(default_factory=dict)
-    """Of the tasks whose suite file sets one."""
+    """The instruction of each task whose suite file sets one."""
     prompts: dict[str, str] = field(default_factory=dict)
     """How each task's type words a question."""
     maker: str | None = None
     """A hash of the lambda, or the like, that made the system."""
+    hashes: dict[str, list[str]] = field(default_factory=dict)
+    """The hashes of the user's own code and objects. An object that a run changed has several."""
+    allowed_changes: tuple[str, ...] = ()
+    """What had changed when `--allow-changes` let the run go on."""
 
-    def differences(self, other: RunRecord) -> list[str]:
-        """Why answers made under the two records cannot stand in one submission."""
-        pairs: dict[str, tuple[object, object]] = {
-            "suite": (self.suite, other.suite),
+    def data_differences(self, other: RunRecord) -> list[str]:
+        """Why the two records' answers are not answers to the same questions."""
+        pairs = {"suite": (self.suite, other.suite)}
+        return _told(pairs | _shared("the data of", self.fingerprints, other.fingerprints))
+
+    def system_differences(self, other: RunRecord) -> list[str]:
+        """Why the two records' answers were not made in the same way."""
+        pairs: Pairs = {
             "system": (self.system, other.system),
             "the model": (self.about.get("model"), other.about.get("model")),
         }
@@ -53,43 +63,70 @@ class RunRecord:
         for task in self.fingerprints.keys() & other.fingerprints.keys():
             ours, theirs = (each.instructions.get(task, "the type's") for each in (self, other))
             pairs[f"the instruction of {task}"] = ours, theirs
-        for name, ours, theirs in (
-            ("the data of", self.fingerprints, other.fingerprints),
-            ("max_new_tokens of", self.max_new_tokens, other.max_new_tokens),
-            ("the prompt of", self.prompts, other.prompts),
-            ("the revision of", self._revisions, other._revisions),
-        ):
-            pairs |= {f"{name} {key}": (ours[key], theirs[key]) for key in ours if key in theirs}
-        return [
-            f"{name} was {a!r} and is {b!r}" for name, (a, b) in sorted(pairs.items()) if a != b
-        ]
-
-    @property
-    def _revisions(self) -> dict[str, str]:
-        """Without the data's: a dataset's commit may change while its fingerprint stays."""
-        revisions = self.about.get("revisions", {})
-        return {name: each for name, each in revisions.items() if not name.startswith("data/")}
+        pairs |= _shared("max_new_tokens of", self.max_new_tokens, other.max_new_tokens)
+        pairs |= _shared("the prompt of", self.prompts, other.prompts)
+        pairs |= _shared("the revision of", self._revisions, other._revisions)
+        told = {name for name, (ours, theirs) in pairs.items() if ours != theirs}
+        edited = sorted(self._edited(other) - told)
+        return _told(pairs) + [f"{name} has changed" for name in edited]
 
     def joined(self, later: RunRecord) -> RunRecord:
+        """One record for the answers of both. Where they differ, the later one stands."""
         revisions = self.about.get("revisions", {}) | later.about.get("revisions", {})
+        edited = self._edited(later)
+        unedited = {name: each for name, each in self.hashes.items() if name not in edited}
         return replace(
             later,
             settings=later.settings | ({CHECK: False} if self.settings.get(CHECK) is False else {}),
             fingerprints=self.fingerprints | later.fingerprints,
             max_new_tokens=self.max_new_tokens | later.max_new_tokens,
-            instructions=self.instructions | later.instructions,
+            instructions=self._instructions_unless_in(later) | later.instructions,
             prompts=self.prompts | later.prompts,
             about=self.about | later.about | ({"revisions": revisions} if revisions else {}),
+            hashes=_united(unedited, later.hashes),
+            allowed_changes=tuple(dict.fromkeys(self.allowed_changes + later.allowed_changes)),
         )
+
+    def also_accepting(self, hashes: Mapping[str, str]) -> RunRecord:
+        more = {name: [hash] for name, hash in hashes.items()}
+        return replace(self, hashes=_united(self.hashes, more))
 
     def limit(self, task: str) -> int:
         """The most tokens that an endpoint's answer could have."""
         return self.settings.get("max_tokens") or self.max_new_tokens.get(task, 0)
 
+    def _edited(self, other: RunRecord) -> set[str]:
+        """Only what both records hash is compared. An earlier release's record hashes nothing."""
+        shared = self.hashes.keys() & other.hashes.keys()
+        return {name for name in shared if set(self.hashes[name]).isdisjoint(other.hashes[name])}
 
-def served_models(rows: Iterable[Mapping[str, Any]]) -> list[str]:
+    def _instructions_unless_in(self, later: RunRecord) -> dict[str, str]:
+        return {task: each for task, each in self.instructions.items() if task not in later.prompts}
+
+    @property
+    def _revisions(self) -> dict[str, str]:
+        """The data's are left out: a dataset's commit may change while its fingerprint stays."""
+        revisions = self.about.get("revisions", {})
+        return {name: each for name, each in revisions.items() if not name.startswith("data/")}
+
+
+def _shared(label: str, ours: Mapping[str, object], theirs: Mapping[str, object]) -> Pairs:
+    return {f"{label} {key}": (ours[key], theirs[key]) for key in ours if key in theirs}
+
+
+def _told(pairs: Mapping[str, tuple[object, object]]) -> list[str]:
+    return [f"{name} was {a!r} and is {b!r}" for name, (a, b) in sorted(pairs.items()) if a != b]
+
+
+def _united(ours: dict[str, list[str]], theirs: dict[str, list[str]]) -> dict[str, list[str]]:
+    names = sorted(ours.keys() | theirs.keys())
+    return {name: sorted({*ours.get(name, ()), *theirs.get(name, ())}) for name in names}
+
+
+def served_models(lines: Iterable[Mapping[str, Any]]) -> list[str]:
     """What the server said that it ran. An alias such as `gpt-4o` can move to another model."""
-    return sorted({row["served_model"] for row in rows if isinstance(row.get("served_model"), str)})
+    named = (line.get("served_model") for line in lines)
+    return sorted({model for model in named if isinstance(model, str)})
 
 
 def record_path(predictions: Path) -> Path:

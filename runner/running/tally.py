@@ -16,12 +16,14 @@ HOPELESS = 10
 class Tally:
     total: int
     resumed: int = 0
-    """Steps that an earlier command had done."""
+    """How many steps an earlier command had done."""
     done: int = 0
     failures: dict[str, str] = field(default_factory=dict)
-    """The cause, by id."""
+    """The cause of each failure, by its id."""
     notes: Counter[str] = field(default_factory=Counter)
     progress: Progress | None = field(default=None, repr=False)
+    outages: set[str] = field(default_factory=set, init=False)
+    """The ids of the failures that were the fault of the server or the account."""
     _streak: list[tuple[str, str]] = field(default_factory=list, repr=False)
     _ended: set[str] = field(default_factory=set, repr=False)
     _is_stopped: bool = field(default=False, repr=False, init=False)
@@ -37,24 +39,26 @@ class Tally:
     def succeed(self, note: str | None = None) -> None:
         with self._lock:
             self.done += 1
-            self.notes.update([note] if note else [])
+            if note:
+                self.notes[note] += 1
             self._streak.clear()
             self._report()
 
     def fail(
         self, id: str, cause: str, *, task: str = "", episode: str = "", is_sign: bool = True
     ) -> None:
-        """`is_sign` is whether it suggests that what follows will fail too."""
+        """Count a failure. `is_sign` says whether it suggests that later steps will fail too."""
         with self._lock:
             self.failures[id] = cause
-            self._streak += [(task, episode or id)] * is_sign
+            if is_sign:
+                self._streak.append((task, episode or id))
             episodes = [episode for failed, episode in self._streak if failed == task]
             if len(episodes) >= HOPELESS and len(set(episodes)) > 1:
                 self._ended.add(task)
             self._report()
 
     def give_up(self, id: str) -> None:
-        """A failure has been stored as an empty answer."""
+        """Count a failure as done, now that it has been stored as an empty answer."""
         del self.failures[id]
         self.done += 1
         self.notes["failed"] += 1

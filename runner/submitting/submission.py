@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import datetime
 import shlex
-import shutil
 import tempfile
+import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from ...core.errors import BenchError
-from ...core.storage import replacing
+from ...core.storage import naming, replacing
 from ...suites.cache import answer_key
 from ...suites.suite import SUBMISSIONS, Suite, find_suite, load_suite
 from ...validator.against_suite import named_suite
@@ -29,6 +28,7 @@ from ...validator.validation import InvalidSubmission, Report, validate
 from ..options import as_flags
 from ..running.journal import line_of
 from ..running.record import RunRecord, read_record, served_models
+from ..running.resuming import GO_ON
 
 
 def submit(
@@ -38,14 +38,16 @@ def submit(
     into: Path | str = SUBMISSIONS,
     suite: Suite | Path | str | None = None,
     force: bool = False,
+    allow_changes: bool = False,
 ) -> Report:
     """Join prediction files into `<into>/<suite>/<name>/`, if together they are valid.
 
     `fields` are those of `submission.yaml`; what they leave out is taken from the runs' records.
+    `allow_changes` joins files that were made in different ways, and says so in the description.
     Returns the report on the new folder, with its warnings.
     """
     paths, into = [Path(file) for file in files], Path(into)
-    record = _joined_record(paths)
+    record = _joined_record(paths, allow_changes)
     if record:  # A shard may have had no rows.
         paths = [path for path in paths if not path.exists() or path.stat().st_size] or paths
     reports = _validated(paths, suite or (record and record.suite_file), into)
@@ -53,17 +55,18 @@ def submit(
     assert chosen
     tasks = {name: task for report in reports for name, task in report.tasks.items()}
     fingerprints = {name: tasks[name].key.fingerprint for name in chosen.tasks if name in tasks}
-    rows = [row for path in paths for _, row in Lines(path, Findings(path))]
+    lines = [line for path in paths for _, line in Lines(path, Findings(path))]
     data = {f"data/{name}": task.key.revision for name, task in tasks.items() if task.key.revision}
     fields = {**fields, "revisions": data | (fields.get("revisions") or {})}
-    metadata = _metadata(fields, record and _with_served_model(record, rows), chosen, fingerprints)
+    metadata = _metadata(fields, record and _with_served_model(record, lines), chosen, fingerprints)
     folder = _place(into / chosen.name, metadata["name"], force)
 
     with tempfile.TemporaryDirectory() as scratch:
         draft = Path(scratch)
         text = yaml.safe_dump(metadata, sort_keys=False, allow_unicode=True, width=2**20)
-        (draft / METADATA).write_bytes(text.encode())
-        (draft / PREDICTIONS).write_bytes("".join(map(line_of, rows)).encode())
+        for name, content in ((METADATA, text), (PREDICTIONS, "".join(map(line_of, lines)))):
+            with replacing(draft / name) as file:
+                file.write(content.encode())
         if errors := validate(draft, chosen).errors:
             source = ", ".join(map(str, paths))
             raise InvalidSubmission([replace(error, file=source, line=None) for error in errors])
@@ -76,20 +79,20 @@ def submit(
 def check_submittable(
     fields: Mapping[str, Any], record: RunRecord, suite: Suite, into: Path, force: bool
 ) -> None:
-    """Raise, before a run, what `submit` would raise after it."""
+    """Before a run, raise any error that `submit` would raise after it."""
     for name in record.fingerprints.keys() & suite.tasks.keys():
         answer_key(suite.tasks[name])
     _place(into / suite.name, _metadata(fields, record, suite, record.fingerprints)["name"], force)
 
 
 def is_submitted(file: Path, folder: Path) -> bool:
-    """Whether the folder holds this very file, as after a command that is now given again."""
+    """Whether the folder already holds this file, as it does when a command is repeated."""
     held = folder / PREDICTIONS
     return file.is_file() and held.is_file() and file.read_bytes() == held.read_bytes()
 
 
-def _with_served_model(record: RunRecord, rows: list[dict[str, Any]]) -> RunRecord:
-    served = served_models(rows)
+def _with_served_model(record: RunRecord, lines: list[dict[str, Any]]) -> RunRecord:
+    served = served_models(lines)
     if served[1:]:
         raise BenchError(f"These are not parts of one run: the server ran {' and '.join(served)}.")
     if served in ([], [record.settings.get("model")]):
@@ -99,7 +102,7 @@ def _with_served_model(record: RunRecord, rows: list[dict[str, Any]]) -> RunReco
 
 
 def _validated(paths: list[Path], suite: Suite | Path | str | None, into: Path) -> list[Report]:
-    """Each file alone, so that a problem is told by its own file and line."""
+    """Validate each file alone, so that a problem is reported with its own file and line."""
     roots = [into, SUBMISSIONS]
     if suite is None and paths[0].is_file():
         ids = read_predictions(paths[0], Findings(paths[0])).predictions
@@ -139,15 +142,20 @@ def _unproven(reports: list[Report]) -> list[Problem]:
     ]
 
 
-def _joined_record(paths: list[Path]) -> RunRecord | None:
+def _joined_record(paths: list[Path], allow_changes: bool) -> RunRecord | None:
     records = {path: record for path in paths if (record := read_record(path))}
     if len(records) < len(set(paths)):  # One run's settings say nothing of the other files.
         return None
-    first, *_ = records
-    for path, record in records.items():
-        if differences := records[first].differences(record):
-            raise BenchError(f"{first} and {path} are not parts of one run: {differences[0]}.")
-    return reduce(RunRecord.joined, records.values())
+    (first, joined), *others = records.items()
+    for path, record in others:
+        refusal = f"{first} and {path} are not parts of one run"
+        if other_questions := joined.data_differences(record):
+            raise BenchError(f"{refusal}: {other_questions[0]}.")
+        changes = joined.system_differences(record)
+        if changes and not allow_changes:
+            raise BenchError(f"{refusal}: {changes[0]}.\n{GO_ON}")
+        joined = joined.joined(replace(record, allowed_changes=(*record.allowed_changes, *changes)))
+    return joined
 
 
 def _metadata(
@@ -160,12 +168,17 @@ def _metadata(
     for key, value in fields.items():
         if value is not None:
             known[key] = known.get(key, {}) | value if isinstance(value, dict) else value
+    if record and record.allowed_changes:
+        changes = textwrap.shorten("; ".join(record.allowed_changes), 1000, placeholder="…")
+        notice = f"Made with --allow-changes, so its answers were not all made alike: {changes}."
+        known["description"] = f"{known.get('description', '')} {notice}".strip()
     known |= {"format": 1, "suite": suite.name, "fingerprints": fingerprints}
     known = {key: value for key, value in known.items() if value not in (None, {}, [])}
-    for key, flag in (("name",) * 2, ("model",) * 2, ("method",) * 2, ("authors", "author")):
+    for key in ("name", "model", "method", "authors"):
         if key not in known:
             raise BenchError(
-                f"Give --{flag}: no run's record, and no describe() of a system, tells it."
+                f"Give --{key.removesuffix('s')}: neither a run's record nor the system's "
+                "describe() gives it."
             )
     check_fields(known)
     return {key: known[key] for key in SUBMISSION.document["properties"] if key in known}
@@ -194,7 +207,7 @@ def _place(parent: Path, name: str, force: bool) -> Path:
 
 
 def _install(draft: Path, folder: Path) -> None:
-    """A new folder appears whole. In one that is replaced, a judge's verdicts stay."""
+    """Make a new folder all at once. In a folder that exists, a judge's verdicts are kept."""
     if folder.exists():
         for name in (PREDICTIONS, METADATA):
             with replacing(folder / name) as file:
@@ -205,5 +218,6 @@ def _install(draft: Path, folder: Path) -> None:
         staged = Path(beside, folder.name)
         staged.mkdir()
         for name in (PREDICTIONS, METADATA):
-            shutil.copyfile(draft / name, staged / name)
+            with naming(folder / name):
+                (staged / name).write_bytes((draft / name).read_bytes())
         staged.rename(folder)

@@ -22,13 +22,13 @@ def reading(**options):
     return system
 
 
-def test_it_runs_on_demo_and_beats_reading_nothing(demo_rows):
+def test_mem0_runs_on_demo_and_beats_reading_nothing(demo_rows):
     bench("run --suite demo --system mem0 -o p.jsonl --submit mem0 --author A")
     assert compare("p.jsonl", demo_rows / "demo/floor").overall.low > 20
     assert sys.modules["mem0.memory.telemetry"].MEM0_TELEMETRY is False
 
 
-def test_turns_are_its_memories_and_an_episode_leaves_none_behind():
+def test_each_turn_is_a_memory_and_a_reset_removes_them_all():
     system = reading(top_k=1)
     answer = system.answer(QUESTION)
     assert (answer.prediction, answer.usage) == ("Ann: I adopted a ferret.", {"memory_bytes": 37})

@@ -2,7 +2,7 @@ import pytest
 
 from longturn.baselines.scm import SelfControlledMemory
 from longturn.runner import Question
-from support import need
+from support import bench, need, own_suite, read_rows, sequence_row, write_rows
 
 need("onnxruntime", "tokenizers")
 
@@ -30,7 +30,7 @@ def final_prompt(server, *, needs="Yes", suffices="No", **options):
 
 @pytest.mark.usefixtures("cold_cache")
 class TestController:
-    def test_without_need_only_the_latest_passage_is_read(self, server):
+    def test_only_the_latest_passage_is_read_if_the_model_needs_no_memory(self, server):
         assert final_prompt(server, needs="No") == "Now it rains.\n\nPROMPT"
 
     def test_relevance_then_recency_choose_the_memories(self, server):
@@ -42,6 +42,21 @@ class TestController:
         whole, brief = (final_prompt(server, window=250, suffices=word) for word in ("No", "Yes"))
         assert "Bruno" in whole and len(whole) <= 250 * 4 + len("PROMPT")
         assert "SUMMARY My parrot" in brief and "Bruno" not in brief
+
+    def test_a_resumed_run_counts_each_summarys_tokens_once(self, server):
+        items = [
+            item | {"transcript_id": text}
+            for text in ("One 4821.", "Two 4821.")
+            for item in sequence_row(text)["sequence"]
+        ]
+        command = "run --system scm -o p.jsonl --suite", own_suite([{"sequence": items}])
+        bench(*command, server.flags)
+        unbroken = read_rows("p.jsonl")
+        write_rows(unbroken[:1], "p.jsonl")
+        bench(*command, server.flags)
+        assert (
+            read_rows("p.jsonl")[1]["usage"]["input_tokens"] == unbroken[1]["usage"]["input_tokens"]
+        )
 
     def test_a_passage_is_summarised_once(self, server):
         final_prompt(server)

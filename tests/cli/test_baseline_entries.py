@@ -6,7 +6,16 @@ import pytest
 
 from longturn.baselines import baseline
 from longturn.baselines.floor import Floor
-from support import bench, free_port, own_suite, read_rows, sequence_row, serving, suite_file
+from support import (
+    bench,
+    bench_process,
+    free_port,
+    own_suite,
+    read_rows,
+    sequence_row,
+    serving,
+    suite_file,
+)
 
 
 @pytest.fixture(autouse=True)
@@ -50,6 +59,19 @@ def test_a_committed_row_is_not_overwritten(submissions):
     )
 
 
+def test_a_second_command_is_refused_while_the_first_makes_a_suites_entries(monkeypatch):
+    def answer_after_a_second_command(*_):
+        refusals.append(bench_process("baselines --suite mine --keep-going", code=2).stderr)
+        return "4821"
+
+    refusals = []
+    own_suite([sequence_row()], folder="submissions/mine")
+    monkeypatch.setattr(Floor, "answer", answer_after_a_second_command)
+    bench("baselines --suite mine")
+    assert "Another command is writing _baselines/mine" in refusals[0]
+    assert read_rows("_baselines/mine/floor/predictions.jsonl")[0]["prediction"] == "4821"
+
+
 def publishing(url, *names):
     """A suite whose runs lie at `url`, with the checksum of `good.json`."""
     Path("good.json").write_text('[{"question": "What is the code?", "response": "4821"}]')
@@ -67,7 +89,7 @@ def made():
     return sorted(folder.name for folder in Path("_baselines/mine").iterdir())
 
 
-def test_a_published_file_that_is_gone_or_changed_costs_one_entry(cold_cache):
+def test_a_published_file_that_is_gone_or_changed_leaves_out_only_its_entry(cold_cache):
     Path("changed.json").write_text("[]")
     with serving(SimpleHTTPRequestHandler) as url:
         publishing(url, "gone", "changed", "good")
@@ -78,7 +100,7 @@ def test_a_published_file_that_is_gone_or_changed_costs_one_entry(cold_cache):
     assert "mine/good" in bench("baselines --suite mine --keep-going").stdout.splitlines()[-2]
 
 
-def test_a_local_copy_is_held_to_its_checksum_and_a_run_that_is_withdrawn_goes():
+def test_a_local_copy_must_match_its_checksum_and_a_withdrawn_run_is_removed():
     publishing("https://example.org", "good")
     bench("baselines --suite mine --sources .")
     Path("good.json").write_text("[]")

@@ -20,6 +20,24 @@ def test_one_command_makes_a_family_and_resumes_wherever_it_stopped():
     }
 
 
+@pytest.mark.parametrize(
+    ("sweeps", "sent"),
+    [
+        (["request.a=1,2", "request.b=3,4"], [(1, 3), (1, 4), (2, 3), (2, 4)]),
+        (["request.a=[1,2],[3,4]"], [([1, 2], None), ([3, 4], None)]),
+        (['request.a={"x": "],", "y": 2},"p,q"'], [({"x": "],", "y": 2}, None), ("p,q", None)]),
+        (["request.a=it's,o'clock"], [("it's", None), ("o'clock", None)]),
+    ],
+)
+def test_each_combination_of_whole_values_gets_a_run(server, sweeps, sent):
+    flags = [word for sweep in sweeps for word in ("--sweep", sweep)]
+    bench(
+        "run --suite demo --system chat -o p.jsonl --task prefeval --limit 1", server.flags, flags
+    )
+    assert [(request["a"], request.get("b")) for request in server.requests] == sent
+    assert len(list(Path().glob("p.*.jsonl"))) == len(sent)
+
+
 def test_a_value_that_fails_leaves_the_others_done(server):
     server.script = lambda _: (400, {}) if server.requests[-1]["seed"] == 1 else "Fine."
     flags = "--task prefeval --limit 1 --set request.top_p=1 --sweep request.seed=1,2"
@@ -34,6 +52,8 @@ def test_a_value_that_fails_leaves_the_others_done(server):
         ("top_k", "KEY=A,B,C"),
         ("top_k=1,1", "values that differ"),
         ("top_k=1,2 --set top_k=3", "both --set and --sweep"),
+        ("top_k=1,2 --sweep top_k=3", "two --sweep flags"),
+        ("top_k=[1,2", "brackets"),
         ("top_k=1,lots", "whole number"),
     ],
 )

@@ -22,7 +22,9 @@ def lost(name, today):
 
 
 def is_only_easier(line, today):
-    """Whether a parameter that had to be given now has a default, which breaks no caller."""
+    """Whether a parameter now has a default, or a flag may now repeat. Neither breaks a caller."""
+    if line.startswith("bench ") and line.endswith(" one"):
+        return f"{line.removesuffix(' one')} many" in today
     name, _, needed = line.partition(" needs ")
     if not needed:
         return any(each.startswith(f"{line} = ") for each in today)

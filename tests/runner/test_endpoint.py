@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from longturn.runner import Endpoint
 from support import answers_in, bench, completion, own_suite, read_rows, sequence_row, serving
 
 RUN = "run --suite demo --system chat -o p.jsonl"
@@ -31,7 +32,7 @@ def test_a_prompt_that_the_server_cut_is_not_stored_and_nothing_more_is_sent(ser
     assert (read_rows("p.jsonl"), len(server.prompts)) == ([], 1)
 
 
-def test_other_workers_keep_what_is_in_flight_and_then_stop(server):
+def test_after_a_cut_prompt_other_workers_keep_what_is_in_flight_and_stop(server):
     def script(_):
         if len(server.prompts) == 4:
             return counted(1)
@@ -45,7 +46,7 @@ def test_other_workers_keep_what_is_in_flight_and_then_stop(server):
     assert (len(read_rows("p.jsonl")), len(server.prompts)) == (3, 4)
 
 
-def test_the_check_can_be_turned_off_midway_and_the_submission_says_so(server):
+def test_the_truncation_check_can_be_turned_off_midway_and_the_submission_says_so(server):
     command = RUN, "--task prefeval", server.flags
     server.script = lambda _: "Fine." if len(server.prompts) < 3 else counted(5)
     bench(*command, code=2)
@@ -55,7 +56,7 @@ def test_the_check_can_be_turned_off_midway_and_the_submission_says_so(server):
 
 
 @pytest.mark.parametrize("usage", [None, {}, {"prompt_tokens": 0}, {"prompt_tokens": -1}, "n/a"])
-def test_a_count_that_is_absent_or_no_count_is_unknown(server, usage):
+def test_a_token_count_that_is_absent_or_impossible_is_left_out(server, usage):
     server.script = lambda _: completion("Fine.", usage=usage)
     bench(ONE, server.flags)
     assert read_rows("p.jsonl")[0]["usage"].keys() == {"latency_s", "read_s", "memory_bytes"}
@@ -107,7 +108,41 @@ def test_an_error_inside_a_response_is_a_failure_in_the_servers_words(server, re
     assert "1 of 1" in bench(ONE, server.flags).stdout
 
 
-def test_the_text_parts_of_a_list_are_the_answer(server):
+@pytest.mark.parametrize(
+    ("usage", "kept"),
+    [
+        ({"completion_tokens": 2, "total_tokens": 932}, {"output_tokens": 902}),
+        ({"completion_tokens": 902, "total_tokens": 932}, {"output_tokens": 902}),
+        ({"completion_tokens": 2, "total_tokens": 0}, {"output_tokens": 2}),
+        ({"total_tokens": 30}, {}),
+        ({"cost": 1, "cost_details": {"upstream_inference_cost": 19}}, {"cost_usd": 20}),
+        (
+            {"cost": 0, "is_byok": True, "cost_details": {"upstream_inference_cost": 19}},
+            {"cost_usd": 19},
+        ),
+        (
+            {"cost": 18, "is_byok": False, "cost_details": {"upstream_inference_cost": 19}},
+            {"cost_usd": 18},
+        ),
+        ({"cost": 19, "cost_details": {"upstream_inference_cost": 19}}, {"cost_usd": 19}),
+        ({"cost": 1, "cost_details": {"upstream_inference_cost": None}}, {"cost_usd": 1}),
+    ],
+)
+def test_hidden_reasoning_and_a_providers_own_bill_are_counted_once(server, usage, kept):
+    server.script = lambda _: completion("Fine.", usage={"prompt_tokens": 30} | usage)
+    reply = Endpoint(model="m", base_url=server.url).complete("Hi.", 1000)
+    assert reply.usage == {"input_tokens": 30} | kept
+
+
+@pytest.mark.parametrize(("limit", "note"), [(4, "unfinished"), (3, "cut")])
+def test_a_reply_without_a_finish_reason_is_noted(server, limit, note):
+    server.script = lambda _: completion("The answer is", None)
+    assert ": 1." in bench(ONE, server.flags, f"--set max_tokens={limit}").stderr
+    [line] = read_rows("p.jsonl")
+    assert (line["prediction"], line["note"]) == ("The answer is", note)
+
+
+def test_content_that_is_a_list_gives_its_text_parts_as_the_answer(server):
     thinking = {"type": "thinking", "thinking": [{"type": "text", "text": "482913"}]}
     parts = [thinking, {"type": "text", "text": "It is "}, {"type": "text", "text": "7."}]
     server.script = lambda _: completion(parts)
@@ -180,7 +215,7 @@ def test_a_bad_request_gets_the_advice_that_fits(server, message, advice, code):
     assert advice in said and ("window" in said) == (code == 1)
 
 
-def test_a_server_that_trickles_bytes_is_left_at_the_time_out():
+def test_a_server_that_trickles_bytes_is_given_up_at_the_time_out():
     sent = []
 
     class Trickling(BaseHTTPRequestHandler):
@@ -212,7 +247,7 @@ def test_any_request_field_is_sent_recorded_and_repeatable(server):
 
 
 @pytest.mark.parametrize("whole", ['{"seed": 7}', "{ seed = 7 }"])
-def test_the_fields_may_be_given_whole(server, whole):
+def test_the_request_fields_may_be_given_as_one_table(server, whole):
     bench(ONE, server.flags, ["--set", f"request={whole}"])
     assert server.requests[0]["seed"] == 7
 
@@ -228,5 +263,5 @@ def test_the_fields_may_be_given_whole(server, whole):
         ("--model m", "--set model="),
     ],
 )
-def test_a_misplaced_field_is_named(server, flags, cause):
+def test_a_misplaced_request_field_gets_an_error_that_names_it(server, flags, cause):
     assert cause in bench(ONE, server.flags, flags, code=2).stderr

@@ -5,6 +5,7 @@ import copy
 import pickle
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -47,7 +48,7 @@ def first_text(task):
     return Recorder.made[-1].calls[2]
 
 
-def test_a_conversation_comes_as_turns_with_its_time_and_a_document_without():
+def test_a_conversation_comes_as_turns_with_its_time_and_a_document_has_no_turns():
     session = first_text("dialong")
     assert session.time == "week 1"
     assert session.splitlines()[1:] == [f"{t.speaker}: {t.text}" for t in session.turns]
@@ -73,7 +74,7 @@ def test_a_text_survives_copying_and_pickling():
         assert (again, again.turns, again.time) == ("Ann: Hi.", text.turns, "noon")
 
 
-def test_begin_follows_reset_and_close_comes_once(made):
+def test_begin_is_called_after_each_reset_and_close_is_called_once(made):
     run("demo", Recorder, "p.jsonl", tasks=["prefeval"], limit=2)
     calls = [call for call in made[0].calls if not isinstance(call, Text)]
     assert calls == ["reset", "demo/prefeval/0", "reset", "demo/prefeval/1", "close"]
@@ -106,7 +107,7 @@ def test_a_system_is_closed_when_a_scheduler_ends_the_job():
     assert (process.wait(), Path("closed").exists()) == (143, True)
 
 
-def test_a_failure_to_close_is_told_and_the_answers_are_kept():
+def test_a_failure_to_close_is_reported_and_the_answers_are_kept():
     with pytest.raises(BenchError, match=r"close\(\) failed: ZeroDivision"):
         run(
             "demo",
@@ -154,6 +155,54 @@ def test_async_methods_are_awaited_on_one_loop_for_each_worker(made, workers):
     assert '"model": "async"' in Path("p.jsonl.run.json").read_text()
 
 
+def test_an_exit_in_an_async_method_fails_only_its_question():
+    class Exiting(Recorder):
+        async def answer(self, question):
+            return sys.exit(0) if question.id.endswith("/1") else "fine"
+
+    tally = run("demo", Exiting, "p.jsonl", tasks=["niah"], limit=1)
+    assert (list(tally.failures), tally.done) == (["demo/niah/0/1"], 8)
+
+
+BLOCKING = """
+import asyncio, time
+class Slow:
+    reset = read = lambda *_: None
+    async def answer(self, question):
+        open("began", "w")
+        {wait}
+    async def close(self):
+        open("closed", "a").write("x")
+"""
+
+
+@pytest.mark.parametrize(
+    ("wait", "workers", "can_close"),
+    [
+        ("time.sleep(600)", 1, False),
+        ("time.sleep(600)", 2, None),
+        ("await asyncio.to_thread(time.sleep, 600)", 1, True),
+    ],
+)
+def test_ctrl_c_stops_a_run_whose_async_method_blocks(wait, workers, can_close):
+    Path("slow.py").write_text(BLOCKING.format(wait=wait))
+    process = subprocess.Popen(
+        [BENCH, "run", "--suite=demo", "--system=slow:Slow", "-op.jsonl", f"--workers={workers}"],
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    try:
+        while not Path("began").exists() and process.poll() is None:
+            time.sleep(0.01)
+        process.send_signal(signal.SIGINT)
+        said = process.communicate(timeout=120)[1].decode()
+    finally:
+        process.kill()
+    assert process.returncode == 130
+    assert said.startswith("Interrupted.") and said.count("\n") == 1
+    assert can_close in (None, Path("closed").exists())
+
+
 def test_an_async_system_runs_from_a_notebooks_own_loop():
     async def cell():
         return run("demo", Async, "p.jsonl", tasks=["prefeval"]).done
@@ -167,7 +216,7 @@ def test_a_read_that_yields_stops_the_run():
     assert read_rows("p.jsonl") == []
 
 
-def test_reading_is_timed_apart_and_the_new_costs_reach_the_board():
+def test_reading_is_timed_apart_and_a_systems_costs_reach_the_board():
     class Costly(Recorder):
         def answer(self, question):
             return Answer("x", usage={"memory_bytes": 2048, "cost_usd": 0.25})

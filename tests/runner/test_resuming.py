@@ -6,15 +6,18 @@ import subprocess
 import sys
 from dataclasses import replace
 from functools import partial
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
+from urllib.request import urlopen
 
+import httpx
 import pytest
 
 from longturn.core.storage import sole_writer
 from longturn.runner import run, submit
 from longturn.suites import BenchError
 from longturn.tasks.types import TASK_TYPES
-from support import BENCH, bench, completion, read_rows
+from support import BENCH, bench, completion, free_port, read_rows, serving
 
 RUN = "run --suite demo --system chat -o p.jsonl --task prefeval --set max_retries=0"
 FIELDS = {"name": "x", "model": "m", "authors": ["A"]}
@@ -59,6 +62,44 @@ def test_giving_up_gets_past_many_bad_prompts_but_not_past_an_outage(server):
     server.script = lambda _: (400, {"error": "too long"})
     bench(RUN, server.flags, "--give-up")
     assert notes() == [None] * 2 + ["failed"] * 14
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        *((status, {}) for status in (401, 404, 429, 524)),
+        (529, {"error": {"type": "overloaded_error", "message": "Overloaded"}}),
+        (400, {"error": {"message": "Your credit balance is too low to access the API."}}),
+        (400, [{"error": {"code": 400, "message": "API key expired. Please renew the API key."}}]),
+        (200, {"error": {"code": "429", "message": "Slow down."}}),
+        (200, b"<html>Down for maintenance</html>"),
+        completion("The", "abort"),
+    ],
+)
+def test_an_outage_in_one_episode_is_never_given_up(server, reply):
+    server.script = lambda _: reply if len(server.prompts) == 2 else "Fine."
+    said = bench(RUN, server.flags, "--limit 3 --give-up", code=1).stderr
+    assert notes() == [None] * 2 and "add --give-up" not in said
+    assert "(2 from before)" in bench(RUN, server.flags, "--limit 3").stdout
+
+
+def test_a_prompt_that_the_server_echoes_does_not_make_an_outage(server):
+    server.script = lambda _: (422, {"detail": [{"input": "My credit balance is too low."}]})
+    bench(RUN, server.flags, "--limit 1 --give-up")
+    assert notes() == ["failed"]
+
+
+@pytest.mark.parametrize("client", [httpx.post, urlopen])
+@pytest.mark.parametrize(("status", "stored"), [(None, []), (503, []), (400, ["failed"])])
+def test_an_outage_that_a_systems_own_client_meets_is_never_given_up(client, status, stored):
+    class Service(BaseHTTPRequestHandler):
+        do_GET = do_POST = lambda self: self.send_error(status)
+
+    with serving(Service) as url:
+        address = url if status else f"http://127.0.0.1:{free_port()}"
+        asking = type("S", (Own,), {"answer": lambda *_: client(address).raise_for_status()})
+        go(asking, limit=1, give_up=True)
+    assert notes() == stored
 
 
 def test_old_failures_do_not_keep_a_resumed_run_from_what_was_never_asked():
@@ -130,7 +171,7 @@ def test_an_alias_that_moves_to_another_model_stops_the_run_until_the_first_is_n
     assert "(3 from before)" in bench(RUN, server.flags, "--set model=m-may").stdout
 
 
-def test_shards_that_other_models_served_do_not_join(server):
+def test_shards_that_different_models_served_do_not_join(server):
     for shard, model in enumerate(["m-may", "m-june", "m-may"]):
         server.script = lambda _, model=model: completion("Fine.", model=model)
         bench(RUN, server.flags, f"--shard {min(shard, 1)}/2 -o {shard}.jsonl")
@@ -139,13 +180,13 @@ def test_shards_that_other_models_served_do_not_join(server):
     assert submit(["0.jsonl", "2.jsonl"], FIELDS).metadata["revisions"] == {"served_model": "m-may"}
 
 
-def test_an_own_option_named_as_an_endpoints_is_recorded():
+def test_an_own_option_that_shares_a_name_with_a_connection_option_is_recorded():
     go(settings={"timeout": 5}, limit=1)
     with pytest.raises(BenchError, match="option timeout was 5 and is 6"):
         go(settings={"timeout": 6})
 
 
-def test_a_record_from_when_it_was_left_out_still_resumes():
+def test_an_older_record_that_left_out_an_own_timeout_option_still_resumes():
     go(limit=1)
     record = json.loads(Path("p.jsonl.run.json").read_text()) | {"connection": ["timeout"]}
     Path("p.jsonl.run.json").write_text(json.dumps(record))

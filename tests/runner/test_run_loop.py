@@ -1,3 +1,5 @@
+import errno
+import gc
 import json
 import os
 import random
@@ -11,9 +13,11 @@ from pathlib import Path
 
 import pytest
 
+from longturn.cli import boards
 from longturn.core.storage import sole_writer
 from longturn.runner import Answer, run
 from longturn.runner.options import parse_settings
+from longturn.runner.running.journal import Journal
 from support import BENCH, answers_in, bench, own_suite, read_rows, sequence_row
 
 MINE = '''
@@ -176,6 +180,64 @@ def test_a_failed_question_is_not_stored_and_the_run_goes_on(bad):
     assert [row["prediction"] for row in read_rows("p.jsonl")] == ["fine"] * 64
 
 
+def test_an_exit_in_a_system_fails_the_question_and_the_run_goes_on():
+    Path("mine.py").write_text(MINE.replace("time.sleep(self.pause)", "raise SystemExit(0)"))
+    said = bench(RUN, "p.jsonl --limit 1 --task niah", code=1).stderr
+    assert "it called sys.exit(0) (mine.py, line 13)" in said and "9 failed" in said
+
+
+@pytest.mark.parametrize(
+    "place", ["", *(f"    def {name}(*_): " for name in ("__init__", "describe", "admit", "close"))]
+)
+def test_an_exit_outside_the_questions_is_an_error(place):
+    Path("mine.py").write_text(f"{MINE}{place}raise SystemExit(0)")
+    assert "sys.exit(0)" in bench(RUN, "p.jsonl --limit 1 --task prefeval", code=2).stderr
+
+
+def test_a_cause_is_printed_before_a_few_of_the_ids_that_it_failed():
+    Path("mine.py").write_text(MINE.replace("self.texts = []", "raise ConnectionError('refused')"))
+    lines = bench(RUN, "p.jsonl --limit 1 --task niah", code=1).stderr.splitlines()
+    assert lines[0].startswith("failed: reset: ConnectionError: refused")
+    assert lines[1].endswith("demo/niah/0/4 and 4 more")
+    assert lines[-1] == "The same command tries them again."
+
+
+def test_a_full_disk_is_reported_with_the_file_and_the_run_resumes(monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", full)
+        assert "Error: p.jsonl: No space left" in bench(RUN, "p.jsonl --limit 1", code=2).stderr
+    assert "36 of 36" in bench(RUN, "p.jsonl --limit 1").stdout
+
+
+def test_half_a_line_from_a_failed_write_is_not_left_before_the_next(monkeypatch):
+    def half_written(file):
+        os.ftruncate(file, 5)
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    journal = Journal(Path("p.jsonl"))
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", half_written)
+        with pytest.raises(OSError, match="No space"):
+            journal.append({"id": "a"})
+    journal.append({"id": "b"})
+    assert read_rows("p.jsonl") == [{"id": "b"}]
+
+
+def test_only_scoring_collects_garbage_less_often(monkeypatch):
+    usual, seen = gc.get_threshold(), []
+    Path("mine.py").write_text(
+        f"import gc\n{MINE}    def answer(*_): return str(gc.get_threshold())"
+    )
+    bench(RUN, "p.jsonl --limit 1 --task prefeval")
+    assert read_rows("p.jsonl")[0]["prediction"] == str(usual)
+    monkeypatch.setattr(boards, "print_board", lambda _: seen.append(gc.get_threshold()[0]))
+    bench("score p.jsonl --partial")
+    assert (seen, gc.get_threshold()) == ([50_000], usual)
+
+
 def test_no_answer_is_taken_from_a_system_that_failed_to_read():
     tally = run(
         "demo", system(lambda _: "x", read=lambda *_: 1 / 0), "p.jsonl", tasks=["niah"], limit=1
@@ -183,7 +245,7 @@ def test_no_answer_is_taken_from_a_system_that_failed_to_read():
     assert (len(tally.failures), read_rows("p.jsonl")) == (9, [])
 
 
-def test_it_stops_early_when_everything_fails_but_not_for_one_task():
+def test_a_run_stops_early_when_everything_fails_but_not_when_one_task_does():
     assert len(run("demo", system(lambda _: 1 / 0), "p.jsonl").failures) == 20
     picky = system(lambda q: 1 / 0 if q.type == "qasper" else [] if q.facts else "x")
     tally = run("demo", picky, "q.jsonl")
@@ -202,6 +264,7 @@ def test_it_stops_early_when_everything_fails_but_not_for_one_task():
         ("--system bm25 --set api_key=sk-123", "environment"),
         ("--system bm25 --set other=sk-123", "environment"),
         ("--system bm25 --set eos_token=x", "Its options"),
+        ("--system bm25 --restart --allow-changes", "only one"),
         ("--system bm25 --shard 4/4", "0 to N-1"),
         ("--system bm25 --task nope", "It has: niah"),
         ("--system chat", "base_url"),
@@ -220,7 +283,7 @@ def test_a_setting_is_a_toml_scalar_or_else_a_string():
     assert json.dumps(list(parse_settings(pairs).values())) == json.dumps(values)
 
 
-def test_a_fault_in_your_system_is_told_with_its_line():
+def test_an_error_in_a_users_system_is_reported_with_its_line():
     Path("mine.py").write_text(MINE.replace("self.pause)", "'soon')"))
     said = bench(RUN, "p.jsonl --limit 1 --task prefeval", code=1).stderr
     assert "TypeError" in said and "(mine.py, line 13)" in said
