@@ -14,10 +14,21 @@ PARTICLE = r"(?: (?:al|bin|da|de|del|della|den|der|di|dos|du|el|la|le|van|von))"
 SPEAKER = rf"[^\W\d][\w.'-]{{0,30}}(?:{PARTICLE}{{0,2}} [A-ZÀ-Þ\d][\w.'-]{{0,30}}){{0,2}}"
 ASIDE = r"\([^()]{1,60}\)|\[[^\[\]]{1,60}\]"
 CLOCK = r"\d\d?:\d\d(?::\d\d)?(?: ?[AaPp][Mm])?"
+DAY = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}"
+STAMP = rf"(?:{DAY}(?:,? |T))?\d\d?:\d\d(?::\d\d)?(?:\s?[AaPp]\.?[Mm]\b\.?)?"
+"""A time of day, perhaps after its date."""
+DIVIDER = r"\s*[-–—|,:]?\s*"
 TURN = re.compile(
+    rf"(?:\d+[.)]\s*)?(?:(?P<before>{ASIDE}|{STAMP}){DIVIDER}|\d+:\s*)?"
+    rf"\**(?P<speaker>{SPEAKER})\**(?:(?:\s?|\s[-–—|]\s)(?P<after>{ASIDE}|(?<=\s){STAMP}))?"
+    r"\s?\**(?!(?<=\d):\d\d\b)[:：]\**(?P<said>.*)"
+)
+"""A line that opens a turn. The colon inside a time does not end a speaker's name."""
+FORMER_TURN = re.compile(
     rf"(?:(?P<before>{ASIDE}|{CLOCK})\s*|\d+[.):]\s*)?"
     rf"\**(?P<speaker>{SPEAKER})\**\s?(?P<after>{ASIDE})?\**[:：]\**(?P<said>.*)"
 )
+"""The pattern that a task's former fingerprint was made with. It must never change."""
 LIST_MARK = re.compile(r"^(?:[-*•]|\d+[.)])\s+")
 CITATION = re.compile(r"\s*[(\[]lines?:?\s*(\d{1,9})[^)\]]*[)\]]\.?$", re.IGNORECASE)
 
@@ -27,7 +38,7 @@ class Fact:
     text: str
     true: bool
     line: int | None = None
-    """The turn that confirms or refutes it, from 1."""
+    """The number of the turn that confirms or refutes the fact, counted from 1."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +52,7 @@ class Session:
         return Text.spoken(self.turns, heading, self.time)
 
     def renamed(self, names: Mapping[str, str]) -> Session:
-        """In what is said, a speaker called "A" cannot be told from the word, and stays."""
+        """A name of one letter is kept in what is said, where "A" may be an ordinary word."""
         spoken = {old: new for old, new in names.items() if len(old) > 1}
         return replace(
             self,
@@ -67,14 +78,14 @@ def swap_words(text: str, words: Mapping[str, str]) -> str:
     return re.sub(rf"(?<!\w)(?:{pattern})(?!\w)", lambda match: words[match[0]], text)
 
 
-def parse_turns(text: str) -> tuple[Turn, ...]:
-    """Turns written as `Speaker: words`. A line with no speaker continues the turn before it.
+def parse_turns(text: str, opening: re.Pattern[str] = TURN) -> tuple[Turn, ...]:
+    """Read turns written as `Speaker: words`. A line with no speaker continues the turn before.
 
-    A time or an aside beside the name opens what is said.
+    A time or an aside that stands beside the name is moved to the start of what is said.
     """
     turns: list[Turn] = []
     for line in filter(None, map(str.strip, text.splitlines())):
-        if match := TURN.fullmatch(line):
+        if match := opening.fullmatch(line):
             parts = filter(None, (match["before"], match["after"], match["said"].strip()))
             turns.append(Turn(match["speaker"].strip(), " ".join(parts)))
         elif turns:
@@ -83,7 +94,7 @@ def parse_turns(text: str) -> tuple[Turn, ...]:
 
 
 def parse_fact(item: str, true: bool) -> Fact:
-    """A fact without its list mark and its citation, which could give its label away."""
+    """Read a fact, taking off its list mark and its citation, which could give its label away."""
     item = LIST_MARK.sub("", item)
     cited = CITATION.search(item)
     return Fact(CITATION.sub("", item), true, int(cited[1]) if cited else None)

@@ -53,12 +53,12 @@ class KeyedQuestion:
     id: str
     text: str
     answers: tuple[str | int, ...]
-    """The references; for a question with facts, the numbers of the true ones, from 1."""
+    """The references. For a question with facts, they are the numbers of the true ones, from 1."""
     facts: tuple[str, ...] = ()
     delayed: bool | None = None
     """Whether a later text has been read since the one that holds the answer."""
     distance: int | None = None
-    """Tokens from the evidence, or else from the start of its text, to the question."""
+    """The tokens read since the evidence or, without evidence, since the start of its text."""
     sessions: int | None = None
     category: str | None = None
     slices: tuple[str, ...] = ()
@@ -76,7 +76,7 @@ class KeyedQuestion:
 
 @dataclass(frozen=True)
 class Episode:
-    """Events in order: a string is a `Text` to read. Questions never enter the context."""
+    """Texts to read and questions to answer, in order. Questions never enter the context."""
 
     id: str
     row: int
@@ -95,22 +95,28 @@ class Episode:
 
 @dataclass(frozen=True)
 class AnswerKey:
-    """A task without its long texts: all that validating and scoring read."""
+    """A task without its long texts. Validating and scoring read nothing else."""
 
     task: str
     type: str
     fingerprint: str
     window_tokens: int
     episodes: tuple[tuple[KeyedQuestion, ...], ...]
-    """The questions of each episode that has any, corrected."""
+    """The questions of each episode that has any, with the corrections applied."""
     checksum: str
-    """Of those questions. Unlike the fingerprint, it covers distances and corrections too."""
+    """A hash of the questions. Unlike the fingerprint, it covers distances and corrections too."""
     revision: str | None = None
     """The commit of the Hub dataset that was loaded."""
     dropped: tuple[str, ...] = ()
     """The ids that corrections take out of scoring."""
     bands: tuple[int, ...] = ()
     """The edges of the distance bands in tokens, where the task sets its own."""
+    former_fingerprint: str | None = None
+    """The fingerprint that earlier releases gave the same files, if they misread them."""
+
+    def accepts(self, fingerprint: str | None) -> bool:
+        """Whether answers that carry this fingerprint, or none, were made on this data."""
+        return fingerprint in (None, self.fingerprint, self.former_fingerprint)
 
     @property
     def band_edges(self) -> tuple[int, ...]:
@@ -141,7 +147,7 @@ class Script:
     texts: list[Text] = field(default_factory=list)
     events: list[str | KeyedQuestion] = field(default_factory=list)
     offsets: list[int] = field(default_factory=lambda: [0])
-    """The characters before each text, and then in all."""
+    """The number of characters before each text. The last item is the total."""
 
     def read(self, text: str) -> None:
         self.offsets.append(self.offsets[-1] + len(text))
@@ -161,7 +167,7 @@ class Script:
         slices: Sequence[str] = (),
         value_kind: str | None = None,
     ) -> None:
-        """Ask about text number `source`, in which the first of `evidence` to occur is sought."""
+        """Ask about text number `source`. Distance counts from the earliest `evidence` in it."""
         delayed = distance = None
         if source is not None:
             places = [self.texts[source].find(quote) for quote in evidence if quote]

@@ -15,7 +15,7 @@ QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 
 
 def cell_list(cell: object) -> list[Any]:
-    """A list, the Python, numpy or JSON list that a cell holds, or else the cell alone."""
+    """Read the list that a cell holds, as Python, numpy or JSON write it, or else its one item."""
     if isinstance(cell, str) and cell.startswith("["):
         # numpy prints no commas, and Python would read its strings as one.
         if re.fullmatch(rf"\[(?:\s*(?:{QUOTED}))+\s*\]", cell):
@@ -24,6 +24,23 @@ def cell_list(cell: object) -> list[Any]:
             with suppress(ValueError, SyntaxError):
                 return list(parse(cell))
     return cell if isinstance(cell, list) else [cell]
+
+
+def rows_of_columns(table: object) -> list[dict[str, Any]] | None:
+    """Turn an object of columns into rows, or return None if it is not one.
+
+    The columns are lists of one length, or objects with the same keys, as pandas writes them.
+    """
+    if not isinstance(table, dict) or not table:
+        return None
+    columns = list(table.values())
+    if all(isinstance(each, list) and len(each) == len(columns[0]) for each in columns):
+        labels = range(len(columns[0]))
+    elif all(isinstance(each, dict) and each.keys() == columns[0].keys() for each in columns):
+        labels = list(columns[0])
+    else:
+        return None
+    return [{name: column[label] for name, column in table.items()} for label in labels]
 
 
 def plain(value: Any) -> Any:

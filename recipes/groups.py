@@ -14,7 +14,7 @@ SHIFTED = 2
 
 @dataclass(frozen=True)
 class Document:
-    """A long text with its questions: each has `question`, `answers` and maybe `evidence`."""
+    """A long text with its questions. Each has `question`, `answers` and maybe `evidence`."""
 
     id: str
     text: str
@@ -22,7 +22,7 @@ class Document:
 
 
 def grouped_rows(documents: Sequence[Document], seed: str) -> Iterator[Row]:
-    """Rows by multi-turn123's recipe.
+    """Make rows by multi-turn123's recipe.
 
     Texts come in groups of three. The last two questions of each text but the final one move to a
     random place after the next text.

@@ -15,7 +15,7 @@ def chat_turns(exchanges: Iterable[tuple[str, str]]) -> list[Turn]:
 def history_row(
     filler: Sequence[tuple[str, str]], turn: int, *, preference: str, reply: str, question: str
 ) -> Row:
-    """A row whose user states the preference at `turn`, counted from 1, among other turns."""
+    """Make a chat in which the user states the preference at `turn`, counted from 1."""
     pairs = [*filler[: turn - 1], (preference, reply), *filler[turn - 1 :]]
     return {
         "context": Text.spoken(chat_turns(pairs)),

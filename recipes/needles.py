@@ -24,7 +24,7 @@ KINDS = ("single", "look-alike", "several")
 def haystack(
     name: str, sentences: Sequence[str], kinds: Sequence[str], nouns: Iterator[str], random: Seeded
 ) -> Document:
-    """The sentences, with the needles of one question of each kind at random depths."""
+    """Make one question for each of `kinds`, and hide its needles among the sentences at random."""
     needles: list[str] = []
     questions: list[Row] = []
     for kind in random.shuffled(kinds):

@@ -20,7 +20,7 @@ class AnsweredTask(AnswerSheet):
         return cls(task=task, form=task.kind.form, key=key, predictions=predictions)
 
     def measured(self) -> dict[str, Parts]:
-        """The metrics of its type, then of its judge, then those that the suite file asks for."""
+        """Measure the type's metrics, the judge's, and those that the suite file asks for."""
         kind = self.task.kind
         judged = kind.judge.measure(self) if kind.judge and self.verdicts else {}
         extras = {name: kind.extra_metrics[name](self) for name in self.task.extra_metrics}

@@ -23,7 +23,7 @@ from .task import Task
 T = TypeVar("T")
 
 PREPARED_BY = ("core", "recipes", "suites")
-"""A change to the code of these packages has every task prepared again."""
+"""When the code of these packages changes, every task is prepared again."""
 CHANGED_REFERENCE = (
     "If only a reference changed, put the data back and list the change in the task's "
     "`corrections` file (docs/formats.md): stored answers are then scored again, with no new run."
@@ -31,10 +31,10 @@ CHANGED_REFERENCE = (
 
 
 def answer_key(task: Task) -> AnswerKey:
-    """The task's questions and references, corrected. Once prepared, this reads no context."""
+    """Return the task's questions and corrected references. No prepared text is opened."""
     folder = _folder(task)
     key = _ready(task, folder, _key_in)
-    _check_pin(task, key.fingerprint)
+    _check_pin(task, key)
     if file := task.corrections:
         if not file.is_file():
             raise BenchError(f"{task.id}: no corrections at {file}. Paths start at the suite file.")
@@ -45,7 +45,7 @@ def answer_key(task: Task) -> AnswerKey:
 def outline(task: Task) -> Outline:
     """The task's fingerprint and ids. Like `bare_episodes`, it opens no reference."""
     found = _ready(task, _folder(task), _outline_in)
-    _check_pin(task, found.fingerprint)
+    _check_pin(task, found)
     return found
 
 
@@ -80,7 +80,7 @@ def is_prepared(task: Task) -> bool:
 
 
 def _folder(task: Task) -> Path:
-    """Its name holds a hash of all that decides the episodes: the task's keys, files and code."""
+    """The folder's name holds a hash of all that decides the episodes: keys, files and code."""
     keys = task.type, task.load, task.recipe, task.options, task.fields, task.probe
     contents = [file_digest(path) for path in local_files(task)]
     code = task.kind.shapes, task.kind.quotes_context, code_digest(*PREPARED_BY)
@@ -131,10 +131,10 @@ def _build(
     with FileLock(lock):
         if is_there(folder):  # Another command has made it meanwhile.
             return
-        _remove_drafts(folder, scratch)  # Those of a command that was killed.
+        _remove_drafts(folder, scratch)  # A command that was killed may have left some.
         try:
-            episodes, revision = made_episodes(task, sources, scratch)
-            key = write_task(task, folder, episodes, revision, partial(_check_pin, task))
+            made = made_episodes(task, sources, scratch)
+            key = write_task(task, folder, made, partial(_check_pin, task))
         finally:
             _remove_drafts(folder, scratch)
     warn_if_unscorable(task, key)
@@ -146,10 +146,10 @@ def _remove_drafts(folder: Path, scratch: Path) -> None:
         draft.unlink()
 
 
-def _check_pin(task: Task, fingerprint: str) -> None:
-    if task.fingerprint not in (None, fingerprint):
+def _check_pin(task: Task, data: AnswerKey | Outline) -> None:
+    if task.fingerprint not in (None, data.fingerprint, data.former_fingerprint):
         raise BenchError(
-            f"{task.id}: the data has fingerprint {fingerprint}, but {task.suite_file} pins "
+            f"{task.id}: the data has fingerprint {data.fingerprint}, but {task.suite_file} pins "
             f"{task.fingerprint}. Get the pinned data (`bench data prepare --refresh`), or change "
             f"the pin. {CHANGED_REFERENCE}"
         )

@@ -29,17 +29,13 @@ class Correction(msgspec.Struct, forbid_unknown_fields=True):
 def corrected(key: AnswerKey, file: Path, form: Form) -> AnswerKey:
     questions = {question.id: question for question in key.questions}
     changed: dict[str, KeyedQuestion | None] = {}
-    for where, correction in _read(file):
+    for where, correction in read_corrections(file):
         id = correction.id
         if id not in questions:
             raise BenchError(
                 f"{where}: task {key.task} has no question {id!r}. Its ids run from "
                 f"{key.questions[0].id} to {key.questions[-1].id}; `bench data export` lists them."
             )
-        if id in changed:
-            raise BenchError(f"{where}: {id} is corrected twice. Keep one line.")
-        if correction.drop == (correction.answers is not None):
-            raise BenchError(f'{where}: give either "answers" or "drop": true.')
         try:
             answers = (
                 None if correction.drop else form.references(questions[id], correction.answers)
@@ -54,15 +50,24 @@ def corrected(key: AnswerKey, file: Path, form: Form) -> AnswerKey:
     return replace(key, episodes=episodes, checksum=checksum_of(episodes), dropped=dropped)
 
 
-def _read(file: Path) -> Iterator[tuple[str, Correction]]:
+def read_corrections(file: Path) -> Iterator[tuple[str, Correction]]:
+    """Yield each correction after its place in the file, which error messages name."""
     try:
         lines = file.read_text(encoding="utf-8-sig").split("\n")
     except UnicodeDecodeError:
         raise BenchError(f"{file} is not UTF-8. Save it as UTF-8.") from None
+    seen: set[str] = set()
     for number, line in enumerate(lines, 1):
-        if line.strip():
-            where = f"{file}, line {number}"
-            try:
-                yield where, msgspec.json.decode(line, type=Correction)
-            except msgspec.DecodeError as error:
-                raise BenchError(f"{where}: {error}. {EXAMPLE}") from None
+        if not line.strip():
+            continue
+        where = f"{file}, line {number}"
+        try:
+            correction = msgspec.json.decode(line, type=Correction)
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise BenchError(f"{where}: {error}. {EXAMPLE}") from None
+        if correction.id in seen:
+            raise BenchError(f"{where}: {correction.id} is corrected twice. Keep one line.")
+        if correction.drop == (correction.answers is not None):
+            raise BenchError(f'{where}: give either "answers" or "drop": true.')
+        seen.add(correction.id)
+        yield where, correction

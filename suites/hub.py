@@ -1,4 +1,4 @@
-"""A dataset on the Hugging Face Hub: which revision, and what to do without a network.
+"""A dataset on the Hugging Face Hub: which revision to load, and what to do when the Hub is down.
 
 Every request goes through the Hub's own client, so its settings hold: `HF_ENDPOINT`, `HF_TOKEN`,
 `HF_HUB_OFFLINE`, `SSL_CERT_FILE` and the proxy's.
@@ -23,36 +23,49 @@ from ..core.errors import BenchError, cause_of
 from .task import Task
 
 PATIENCE_S = 10
+BUSY = (408, 429)
 ADVICE = (
     "Try again with a network, point the task's load table at a local copy "
     "(`bench data show` prints the suite file), or use --suite demo."
 )
 
 Load = Callable[..., Any]
-"""`load_dataset` with the task's arguments, which any that are given replace."""
+"""Calls `load_dataset` with the task's arguments. Arguments that it is given override those."""
 
 
 def hub_rows(task: Task, path: str, pinned: str | None, load: Load) -> tuple[Any, str]:
-    """The rows, and their commit. Unless one is pinned, it is that of the board's submissions."""
+    """Return the rows and their commit: the pinned one, or the one that most submissions used."""
     hub, used = HfApi(), _used_revisions(task)
     try:
         revision = hub.dataset_info(path, revision=pinned, timeout=PATIENCE_S).sha
         if used and not pinned:
-            # Only a commit of the main branch: anyone can open a pull request on a dataset.
+            # Only the main branch counts, since anyone can open a pull request on a dataset.
             history = (each.commit_id for each in hub.list_repo_commits(path, repo_type="dataset"))
             revision = max(history, key=used.__getitem__)
-    except (httpx.TransportError, OfflineModeIsEnabled) as error:
+    except (httpx.TransportError, OfflineModeIsEnabled, HfHubHTTPError, ValueError) as error:
+        if _is_refusal(error):
+            raise BenchError(
+                f"{task.id}: the Hub does not give {path}: {cause_of(error)} {ADVICE}"
+            ) from None
         if cached := _cached(path, pinned or max(used, key=used.__getitem__, default=None), load):
             return cached
         raise BenchError(
             f"{task.id} needs {hub.endpoint}, which cannot be reached ({cause_of(error)}), and "
             f"{path} is not in its cache. {ADVICE}"
         ) from None
-    except (HfHubHTTPError, ValueError) as error:
-        raise BenchError(
-            f"{task.id}: the Hub does not give {path}: {cause_of(error)} {ADVICE}"
-        ) from None
-    return load(revision=revision), str(revision)
+    try:
+        return load(revision=revision), str(revision)
+    except BenchError:  # The Hub may name the commit, and then be too busy to give its files.
+        if cached := _cached(path, revision, load):
+            return cached
+        raise
+
+
+def _is_refusal(error: Exception) -> bool:
+    """Whether the Hub has said no, as opposed to being busy, down or out of reach."""
+    if isinstance(error, HfHubHTTPError):
+        return error.response.status_code < 500 and error.response.status_code not in BUSY
+    return isinstance(error, ValueError)
 
 
 def _used_revisions(task: Task) -> Counter[str]:
@@ -65,7 +78,7 @@ def _used_revisions(task: Task) -> Counter[str]:
 
 
 def _cached(path: str, revision: str | None, load: Load) -> tuple[Any, str] | None:
-    """What an earlier `load_dataset` left, or else `hf download`. A commit names either folder."""
+    """Load what `load_dataset` or `hf download` has cached. Each names its folder by the commit."""
     was_offline, datasets.config.HF_HUB_OFFLINE = datasets.config.HF_HUB_OFFLINE, True
     try:
         with suppress(BenchError):

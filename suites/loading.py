@@ -4,17 +4,43 @@ from __future__ import annotations
 
 import glob
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..core.errors import BenchError, cause_of
 from ..core.rows import Row
+from .file_checks import check_file
 from .shapes import shapes_of
 from .task import SHIPPED, Task
 
 FILE_FORMATS = ("json", "csv", "parquet", "arrow")
 MOST_COLUMNS = 1000
+FOR_ROWS_ONLY = (
+    "split",
+    "streaming",
+    "num_proc",
+    "keep_in_memory",
+    "verification_mode",
+    "save_infos",
+)
+"""Arguments that `load_dataset` takes and `load_dataset_builder` does not."""
+MISTAKEN_FORMATS = {
+    "jsonl": 'Set path = "json".',
+    "tsv": 'Set path = "csv", and add sep = "\\t".',
+    **dict.fromkeys(("excel", "xlsx", "xls"), 'Save the workbook as CSV, and set path = "csv".'),
+}
+
+
+@dataclass(frozen=True)
+class LoadedRows:
+    rows: Iterable[Row]
+    revision: str | None = None
+    """The commit of the Hub dataset that they come from."""
+    former_rows: Iterable[Row] | None = None
+    """The same rows as earlier releases read them, if that was by other means."""
 
 
 def local_files(task: Task) -> list[Path]:
@@ -26,8 +52,15 @@ def local_files(task: Task) -> list[Path]:
     return [Path(name) for name in _names(_located(task)) if "://" not in name]
 
 
+def is_of_local_files(task: Task) -> bool:
+    """Whether the task's `data_files` are all files on this machine, and none is an address."""
+    if not task.load or task.load["path"] not in FILE_FORMATS:
+        return False
+    return not any("://" in name for name in _names(_patterns(task)))
+
+
 def local_names(task: Task) -> list[str]:
-    """The files beside its suite file that a task names, some as patterns. None is opened."""
+    """List the names or patterns of a task's local files, its corrections last. None is opened."""
     is_of_files = task.load and task.load["path"] in FILE_FORMATS
     names = [name for name in _names(_patterns(task)) if "://" not in name] if is_of_files else []
     if task.corrections and task.corrections.parent != SHIPPED:
@@ -35,34 +68,53 @@ def local_names(task: Task) -> list[str]:
     return names
 
 
-def loaded_rows(task: Task, scratch: Path) -> tuple[Iterable[Row], str | None]:
-    """The rows of the test split, and the Hub revision that they come from.
+def loaded_rows(task: Task, scratch: Path) -> LoadedRows:
+    """Load the rows of the test split.
 
-    They lie in `scratch`: the library's own cache is keyed by a file's date, not its content.
+    They are stored in `scratch`, because the library's own cache goes by a file's date and would
+    miss a change of its content.
     """
     import datasets
 
     from .hub import hub_rows
+    from .json_rows import json_rows
 
     datasets.disable_progress_bars()
     datasets.logging.set_verbosity(datasets.logging.CRITICAL)
     arguments: dict[str, Any] = _arguments(task) | {"cache_dir": str(scratch)}
 
     def load(**others: Any) -> Any:
-        try:
+        with _explained(task):
             return datasets.load_dataset(**{**arguments, **others})
-        except Exception as error:  # Its readers raise what Arrow, pandas and HTTP clients do.
-            raise BenchError(_failure(task, error.__cause__ or error)) from None
+
+    def loaded_later() -> Iterator[Row]:
+        yield from load()
 
     if arguments["path"] not in FILE_FORMATS and not _local_folder(task):
-        return hub_rows(task, arguments["path"], arguments.get("revision"), load)
+        return LoadedRows(*hub_rows(task, arguments["path"], arguments.get("revision"), load))
+    if arguments["path"] == "json" or _local_folder(task):
+        with _explained(task):
+            options = {key: value for key, value in arguments.items() if key not in FOR_ROWS_ONLY}
+            builder = datasets.load_dataset_builder(**options)
+            if builder.name == "json":
+                return LoadedRows(
+                    json_rows(builder.config, arguments["split"]), None, loaded_later()
+                )
     rows = load()
     if "converters" in arguments and "__index_level_0__" in rows.column_names:
         raise BenchError(
             f"{task.id}: its first row has more cells than its header has names. Put a cell "
             "that holds a comma in double quotes."
         )
-    return rows, None
+    return LoadedRows(rows)
+
+
+@contextmanager
+def _explained(task: Task) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # The readers raise whatever Arrow, pandas and HTTP clients do.
+        raise BenchError(_failure(task, error.__cause__ or error)) from None
 
 
 def _arguments(task: Task) -> dict[str, Any]:
@@ -71,8 +123,10 @@ def _arguments(task: Task) -> dict[str, Any]:
         arguments["path"] = str(folder)
     elif arguments["path"] in FILE_FORMATS:
         arguments["data_files"] = _located(task)
-        for empty in (file for file in local_files(task) if not file.stat().st_size):
-            raise BenchError(f"{task.id}: {empty} is empty.")
+        for file in local_files(task):
+            check_file(task, file)
+    elif advice := MISTAKEN_FORMATS.get(arguments["path"]):
+        raise BenchError(f"{task.id}: load has no format {arguments['path']!r}. {advice}")
     if arguments["path"] == "csv":
         arguments.setdefault("keep_default_na", False)
         if any(shape.cells_are_text for shape in shapes_of(task)):
@@ -105,7 +159,7 @@ def _local_folder(task: Task) -> Path | None:
 
 
 def _patterns(task: Task) -> dict[str, list[str]]:
-    """`data_files` by split."""
+    """Return the patterns in `data_files`, by split."""
     given = (task.load or {}).get("data_files")
     splits = given if isinstance(given, dict) else {(task.load or {}).get("split", "test"): given}
     patterns: dict[str, list[Any]] = {
@@ -117,7 +171,7 @@ def _patterns(task: Task) -> dict[str, list[str]]:
 
 
 def _located(task: Task) -> dict[str, list[str]]:
-    """Relative paths start at the suite file."""
+    """Find the files of each split. Relative paths start at the suite file."""
     return {
         split: [found for pattern in patterns for found in _matches(task, pattern)]
         for split, patterns in _patterns(task).items()

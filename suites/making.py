@@ -7,26 +7,41 @@ from itertools import groupby
 from pathlib import Path
 from typing import cast
 
-from ..core.episodes import Episode, Script
+from ..core.episodes import Script
 from ..core.errors import BenchError, cause_of
 from ..core.rows import Row
 from ..recipes.sources import Sources
 from ..recipes.table import find_recipe
-from .loading import loaded_rows
-from .shapes import scripts_of
+from .fingerprints import Fingerprint
+from .loading import LoadedRows, loaded_rows
+from .prepared import MadeEpisodes
+from .shapes import scripts_of, shapes_of
 from .task import Task
 
 
-def made_episodes(
-    task: Task, sources: Path | None, scratch: Path
-) -> tuple[Iterable[Episode], str | None]:
-    """The task's episodes, and their Hub revision where they have one."""
-    if task.recipe is None:
-        rows, revision = loaded_rows(task, scratch)
-        scripts = scripts_of(task, rows)
-    else:
-        scripts, revision = _from_recipe(task, task.recipe, Sources(sources)), None
-    return (script.episode(task.id) for script in scripts), revision
+def made_episodes(task: Task, sources: Path | None, scratch: Path) -> MadeEpisodes:
+    if task.recipe is not None:
+        scripts = _from_recipe(task, task.recipe, Sources(sources))
+        return MadeEpisodes(script.episode(task.id) for script in scripts)
+    loaded = loaded_rows(task, scratch)
+    episodes = (script.episode(task.id) for script in scripts_of(task, loaded.rows))
+    return MadeEpisodes(episodes, loaded.revision, _former_fingerprint(task, loaded))
+
+
+def _former_fingerprint(task: Task, loaded: LoadedRows) -> str | None:
+    """Read the rows as earlier releases did, so that answers which were stored then stay valid.
+
+    Those releases altered some values of a JSON file, and missed some speakers of a dialogue.
+    """
+    if loaded.former_rows is None and not any(shape.former_scripts for shape in shapes_of(task)):
+        return None
+    fingerprint = Fingerprint()
+    try:
+        for script in scripts_of(task, loaded.former_rows or loaded.rows, as_formerly=True):
+            fingerprint.add(script.episode(task.id))
+    except BenchError:  # Those releases could not read the rows at all.
+        return None
+    return str(fingerprint)
 
 
 def _from_recipe(task: Task, name: str, sources: Sources) -> Iterator[Script]:

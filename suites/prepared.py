@@ -25,9 +25,19 @@ from ..core.episodes import (
 from ..core.errors import BenchError
 from ..core.storage import replacing, store
 from ..core.text import Text, Turn
+from .fingerprints import Fingerprint
 from .task import Task
 
 EPISODES, OUTLINE, KEY = "episodes.jsonl", "outline", "key"
+
+
+@dataclass(frozen=True)
+class MadeEpisodes:
+    """A task's episodes before they are stored. `AnswerKey` describes the other fields."""
+
+    episodes: Iterable[Episode]
+    revision: str | None = None
+    former_fingerprint: str | None = None
 
 
 @dataclass(frozen=True)
@@ -35,8 +45,10 @@ class Outline:
     fingerprint: str
     revision: str | None
     ids: tuple[tuple[str, ...], ...]
-    """Of the questions of each episode that has any."""
+    """The ids of the questions of each episode that has any."""
     checksum: str
+    """A hash of `episodes.jsonl`."""
+    former_fingerprint: str | None = None
 
 
 class _Text(msgspec.Struct, tag="text", omit_defaults=True):
@@ -56,18 +68,14 @@ class _Line(msgspec.Struct):
 
 
 def write_task(
-    task: Task,
-    folder: Path,
-    made: Iterable[Episode],
-    revision: str | None,
-    check: Callable[[str], None],
+    task: Task, folder: Path, made: MadeEpisodes, check: Callable[[Outline], None]
 ) -> AnswerKey:
-    """`check` is given the fingerprint, and may raise to leave the folder as it was."""
-    content, checksum = hashlib.sha256(), hashlib.sha256()
+    """Store a task. `check` is given its outline, and may raise to leave the folder as it was."""
+    content, checksum = Fingerprint(), hashlib.sha256()
     questions: list[tuple[KeyedQuestion, ...]] = []
     with replacing(folder / EPISODES) as file:
-        for episode in made:
-            content.update(msgspec.json.encode([_content_of(event) for event in episode.events]))
+        for episode in made.episodes:
+            content.add(episode)
             if episode.questions:
                 questions.append(tuple(episode.questions))
                 events = [_stored(event) for event in episode.events]
@@ -76,7 +84,11 @@ def write_task(
                 file.write(line)
         if not questions:
             raise BenchError(f"{task.id}: its data holds no question.")
-        check(fingerprint := f"v1:{content.hexdigest()[:16]}")
+        fingerprint = str(content)
+        former = None if made.former_fingerprint == fingerprint else made.former_fingerprint
+        ids = tuple(tuple(question.id for question in episode) for episode in questions)
+        outline = Outline(fingerprint, made.revision, ids, checksum.hexdigest(), former)
+        check(outline)
     key = AnswerKey(
         task=task.name,
         type=task.type,
@@ -84,11 +96,11 @@ def write_task(
         window_tokens=task.window_tokens,
         episodes=tuple(questions),
         checksum=checksum_of(questions),
-        revision=revision,
+        revision=made.revision,
+        former_fingerprint=former,
     )
     store(folder / KEY, key)
-    ids = tuple(tuple(question.id for question in episode) for episode in questions)
-    store(folder / OUTLINE, Outline(fingerprint, revision, ids, checksum.hexdigest()))
+    store(folder / OUTLINE, outline)
     return key
 
 
@@ -96,13 +108,6 @@ def read_bare(folder: Path) -> Iterator[BareEpisode]:
     with (folder / EPISODES).open("rb") as file:
         for line in map(msgspec.json.Decoder(_Line).decode, file):
             yield BareEpisode(line.id, line.row, tuple(map(_shown, line.events)))
-
-
-def _content_of(event: str | KeyedQuestion) -> object:
-    """What a fingerprint covers."""
-    if isinstance(event, str):
-        return str(event)
-    return [event.text, event.facts, event.answers, *filter(None, [event.value_kind])]
 
 
 def _stored(event: str | KeyedQuestion) -> _Text | _Question:

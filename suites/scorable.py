@@ -1,4 +1,4 @@
-"""Whether a task's metric can see its references. ROUGE, for one, reads no Chinese."""
+"""Checking that a task's metric can read its references. ROUGE, for example, reads no Chinese."""
 
 from __future__ import annotations
 

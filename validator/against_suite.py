@@ -1,4 +1,4 @@
-"""Holding predictions to a suite: the right ids, all of them, for the same data."""
+"""Checking that predictions have the suite's ids, all of them, and were made on its data."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ def check_against(
     findings: Findings,
     partial: bool,
 ) -> dict[str, AnsweredTask]:
-    """The tasks that the file answers. One that was `declared` with other data is not checked."""
+    """Return the tasks that the file answers. A task `declared` with other data is not checked."""
     by_task = _by_task(suite, file.predictions.values(), findings)
     tasks: dict[str, AnsweredTask] = {}
     missing: dict[str, list[str]] = {}
@@ -40,7 +40,7 @@ def check_against(
         for id in key.dropped:
             predictions.pop(id, None)
         tasks[name] = AnsweredTask.of(suite.tasks[name], key, predictions)
-        if declared.get(name, key.fingerprint) == key.fingerprint and _fresh(tasks[name], findings):
+        if key.accepts(declared.get(name)) and _fresh(tasks[name], findings):
             missing[name] = _check_task(tasks[name], findings)
     if sum(map(len, missing.values())) > file.unplaced:
         for name, ids in missing.items():
@@ -81,8 +81,7 @@ def _by_task(
 
 
 def _fresh(task: AnsweredTask, findings: Findings) -> bool:
-    fresh = None, task.key.fingerprint
-    others = [each for each in task.predictions.values() if each.fingerprint not in fresh]
+    others = [each for each in task.predictions.values() if not task.key.accepts(each.fingerprint)]
     for prediction in others:
         findings.error("stale-data", stale(task.key, str(prediction.fingerprint)), prediction.line)
     return not others

@@ -18,7 +18,7 @@ class Blob:
 
     @property
     def is_file(self) -> bool:
-        """False for a link or a submodule."""
+        """A link or a submodule is not a file."""
         return self.mode in ("100644", "100755")
 
 
@@ -52,7 +52,7 @@ def has_uncommitted(folder: str) -> bool:
 
 
 def tree(commit: str) -> Tree:
-    """Every path of a commit."""
+    """List every path of a commit."""
     blobs: Tree = {}
     for record in _git("ls-tree", "-r", "-l", "-z", "--full-tree", commit).split(b"\0")[:-1]:
         about, _, path = record.partition(b"\t")

@@ -14,7 +14,7 @@ PREDICTIONS = "predictions.jsonl"
 VERDICTS = "verdicts.jsonl"
 FILES = (METADATA, PREDICTIONS, VERDICTS)
 NOT_ON_WINDOWS = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?|.*\.")
-"""A repository with a folder of such a name cannot be checked out there."""
+"""Windows cannot check out a repository that has a folder with such a name."""
 
 
 def is_submission(folder: Path) -> bool:
@@ -22,7 +22,7 @@ def is_submission(folder: Path) -> bool:
 
 
 def work_folder_of(submission: Path) -> Path:
-    """Where `bench baselines` makes a row."""
+    """Return the folder in which `bench baselines` makes this submission."""
     return submission.parent.parent / ".runs" / submission.parent.name / submission.name
 
 
@@ -39,7 +39,7 @@ def submissions_in(folder: Path, depth: int = 2) -> list[Path]:
 
 
 def expand(paths: Iterable[Path | str]) -> list[Path]:
-    """Each prediction file and submission folder that the paths stand for, once."""
+    """List each prediction file and submission folder that the paths stand for, without repeats."""
     found: list[Path] = []
     for path in map(Path, paths):
         if not path.exists():

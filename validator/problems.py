@@ -10,7 +10,7 @@ from pathlib import Path
 from ..core.finding import Finding, Severity
 
 SHOWN = 3
-"""How many of a repeated problem are spelled out."""
+"""How many cases of a repeated problem are spelled out."""
 KINDS_PER_CODE = 20
 
 
@@ -41,7 +41,7 @@ class _Repeats:
 
 
 class Findings:
-    """One file's problems. Those that share a code and a message become one."""
+    """Collects one file's findings. Findings with the same code and message become one problem."""
 
     def __init__(self, file: Path | str) -> None:
         self.file = str(file)
@@ -85,7 +85,7 @@ class Findings:
 
 
 def quoted(value: object) -> str:
-    """A participant's value as JSON, short enough for a message."""
+    """Write a participant's value as JSON, shortened to fit in a message."""
     text = (
         json.dumps(value, ensure_ascii=False, default=str)
         .encode(errors="backslashreplace")

@@ -1,4 +1,4 @@
-"""What a pull request may change: submission folders, and then nothing else."""
+"""What a pull request may change. If it changes submissions, it may change nothing else."""
 
 from __future__ import annotations
 
@@ -22,13 +22,13 @@ class Proposal:
     """The submission folders that a pull request touches, as `submissions/<suite>/<name>`."""
 
     accepted: dict[str, Tree]
-    """Those that may be validated, with their files as they would be after the merge."""
+    """The folders that may be validated, with their files as they would be after the merge."""
     removed: list[str]
     problems: list[Problem]
 
 
 def proposal(base: Tree, fork: Tree, head: Tree) -> Proposal:
-    """`fork` is where `head` left `base`; only what changed since then is the pull request's."""
+    """`fork` is where `head` left `base`. Only what changed since then is checked."""
     changed = sorted(path for path in fork.keys() | head.keys() if fork.get(path) != head.get(path))
     merged = {path: blob for path, blob in base.items() if fork.get(path) == head.get(path)}
     merged |= {path: head[path] for path in changed if path in head}
@@ -74,7 +74,7 @@ def proposal(base: Tree, fork: Tree, head: Tree) -> Proposal:
 
 
 def _folder_of(path: str, base: Tree, merged: Tree) -> str | None:
-    """A folder in a suite's is a submission, unless it is the data of a suite defined there."""
+    """Find the submission that a path is in. A suite with its own file may have data folders."""
     parts = path.split("/")
     if parts[0] != "submissions" or len(parts) < 4:
         return None

@@ -1,10 +1,11 @@
-"""Holding a file's own copy of the references to the suite's. A shifted file shows there."""
+"""Comparing a file's own copy of the references with the suite's, which reveals shifted lines."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from ..core.episodes import KeyedQuestion
 from ..core.finding import Finding
 from ..core.prediction import Prediction
 from ..suites.answered import AnsweredTask
@@ -19,7 +20,7 @@ REFERENCE_KEYS = (
 
 
 class References:
-    """Every question of some tasks, the dropped ones too, by id."""
+    """The questions of some tasks by id, including those that a correction drops."""
 
     def __init__(self, tasks: Sequence[Task]) -> None:
         plain = [(task, answer_key(replace(task, corrections=None)).questions) for task in tasks]
@@ -33,15 +34,18 @@ class References:
         return id in self._corrected
 
     def covering(self, ids: Iterable[str]) -> list[Task]:
-        """The tasks that these questions are of."""
+        """List the tasks to which these questions belong."""
         return list({self.tasks[id].name: self.tasks[id] for id in ids}.values())
 
+    def versions(self, id: str) -> tuple[KeyedQuestion, KeyedQuestion]:
+        """Return a question as the data has it, and as it is corrected."""
+        return self.questions[id], self._corrected.get(id, self.questions[id])
+
     def agrees(self, id: str, given: object) -> bool | None:
-        """With the reference as it was, or as it is corrected. None where none is given."""
+        """Whether `given` is the original or the corrected reference. None if nothing is given."""
         if given is None:
             return None
-        versions = self.questions[id], self._corrected.get(id, self.questions[id])
-        return any(self.tasks[id].kind.form.agrees(question, given) for question in versions)
+        return any(self.tasks[id].kind.form.agrees(each, given) for each in self.versions(id))
 
 
 def other_references(task: AnsweredTask) -> Iterator[Finding]:

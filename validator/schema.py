@@ -1,4 +1,4 @@
-"""The published JSON Schemas, and what breaks them, in a participant's words.
+"""The published JSON Schemas, and plain messages for the values that break them.
 
 Each `description` in a schema completes the sentence "Write …".
 """

@@ -53,7 +53,7 @@ def validate(
     """Check a prediction file or a submission folder against its suite.
 
     The suite is the one that the submission names, unless `suite` is given. With `partial`, missing
-    ids are a warning. Raises `BenchError` only where the path or the suite's data cannot be had.
+    ids are a warning. Raises `BenchError` only if the path or the suite's data is missing.
     """
     path = Path(path)
     if not path.exists():
@@ -95,7 +95,7 @@ def validate(
 
 
 def suite_roots(path: Path) -> list[Path]:
-    """Where a suite's name is looked up: beside a submission folder first."""
+    """List the folders in which a suite's name is looked up, the submission's own first."""
     return [path.resolve().parent.parent, SUBMISSIONS] if path.is_dir() else [SUBMISSIONS]
 
 
@@ -149,7 +149,7 @@ def _check_metadata(
         if name not in declared:
             message = f'Add `{name}: {task.key.fingerprint}` under "fingerprints".'
             findings.error("missing-fingerprint", message, line)
-        elif declared[name] != task.key.fingerprint:
+        elif not task.key.accepts(declared[name]):
             findings.error("stale-data", stale(task.key, declared[name]), line)
     for name in (name for name in declared if tasks and name not in tasks):
         message = "A task has a fingerprint but no predictions:"

@@ -1,1 +1,1 @@
-"""The `demo` suite: small episodes of every task type, generated from a seed. A task a file."""
+"""The `demo` suite: small episodes generated from a seed. There is one file for each task."""

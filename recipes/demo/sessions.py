@@ -79,7 +79,7 @@ def rows(_: Sources, *, episodes: Count = 8) -> Iterator[Row]:
         random = Seeded(f"demo/dialong/{episode}")
         friends = random.sample(FRIENDS, 2)
         told = random.shuffled(NEWS)
-        # Later sessions keep off the first one's subjects, so that its labels stay right.
+        # Later sessions avoid the first one's subjects, so that its facts keep their labels.
         first = _session(friends, told[:4], 0, random)
         later = [_session(friends, told[4:], day, random) for day in range(1, SESSIONS)]
         yield msgspec.to_builtins(Conversation((first, *later)))

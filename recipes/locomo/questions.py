@@ -12,7 +12,13 @@ from ..sources import Sources
 from .source import Sample, samples
 
 CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
-"""Category 5, of questions without an answer, is left out, as published runs leave it."""
+"""Category 5 holds the questions that have no answer. It is left out, as in published runs."""
+
+
+def is_left_out(row: Row) -> bool:
+    """Whether a row of another harness's run answers a question of category 5."""
+    cells = {str(name).strip().lower(): str(cell).strip().lower() for name, cell in row.items()}
+    return cells.get("category") in ("5", "5.0", "adversarial")
 
 
 def scripts(sources: Sources) -> Iterator[Script]:
@@ -40,8 +46,11 @@ def scripts(sources: Sources) -> Iterator[Script]:
 
 
 def _earliest_evidence(question: Row, sample: Sample) -> tuple[int | None, str]:
-    """Its session, from 0, and its turn. "D3:7" is turn 7 of session 3, but nine lists run several
-    together, mistype one or cite a turn that is not there, and four are empty."""
+    """Find the earliest turn that a question cites. Return its session, from 0, and its text.
+
+    "D3:7" is turn 7 of session 3. Nine questions run several citations together, mistype one or
+    cite a turn that does not exist, and four cite nothing.
+    """
     cited = re.findall(r"D:?(\d+):(\d+)", " ".join(question["evidence"]))
     for session, turn in sorted((int(s) - 1, int(t) - 1) for s, t in cited):
         if session < len(sample.sessions) and turn < len(sample.sessions[session].turns):

@@ -27,7 +27,7 @@ class Sample:
     speakers: tuple[str, str]
     sessions: list[Session]
     observations: list[list[Observation]]
-    """Of each session."""
+    """The observations of each session."""
     questions: list[Row]
 
 

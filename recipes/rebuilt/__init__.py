@@ -1,1 +1,1 @@
-"""The `rebuilt` suite: the official recipes, applied to the upstream files. A task a file."""
+"""The `rebuilt` suite: the official recipes on the upstream data, with one file for each task."""

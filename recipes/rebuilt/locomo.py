@@ -68,7 +68,7 @@ class _Pair:
         return cls({first: second, second: first}, known, len(feminine) == 2)
 
     def falsified(self, observation: Observation) -> str | None:
-        """The observation said of the other speaker, or None where that might still be true."""
+        """Rewrite an observation to be about the other speaker. Return None if it may be true."""
         text, other = observation.text, self.other[observation.speaker]
         if observation.speaker not in text or MUTUAL.search(text):
             return None

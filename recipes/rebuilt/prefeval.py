@@ -19,7 +19,7 @@ Chat = list[tuple[str, str]]
 
 
 def filler_chats(sources: Sources) -> list[Chat]:
-    """Each is a list of a user's turns, with their replies."""
+    """Read the filler chats. Each is a list of a user's turns, paired with the replies."""
     chats = [
         [message["content"] for message in chat["conversation"]]
         for chat in sources.json("prefeval/filtered_inter_turns.json")

@@ -1,4 +1,4 @@
-"""KeyedQuestion-based summaries of meetings: QMSum's test set (Zhong et al. 2021)."""
+"""Query-based summaries of meetings: QMSum's test set (Zhong et al. 2021)."""
 
 from __future__ import annotations
 

@@ -21,9 +21,10 @@ def shapes_of(task: Task) -> list[Shape]:
     return [SHAPES[name] for name in task.kind.shapes]
 
 
-def scripts_of(task: Task, rows: Iterable[Row]) -> Iterator[Script]:
+def scripts_of(task: Task, rows: Iterable[Row], *, as_formerly: bool = False) -> Iterator[Script]:
     """Read the rows as the first of the task's shapes that they fit, or else as its last."""
     rows, shapes = iter(rows), shapes_of(task)
     if (first := next(rows, None)) is not None:
         shape = next((shape for shape in shapes if shape.fits(task, first)), shapes[-1])
-        yield from shape.scripts(task, chain([first], rows))
+        scripts = shape.former_scripts if as_formerly and shape.former_scripts else shape.scripts
+        yield from scripts(task, chain([first], rows))

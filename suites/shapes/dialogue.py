@@ -1,35 +1,37 @@
 """DiaLong's memory task, as we read it (github.com/sameraslan/DiaLong).
 
-An episode reads up to eight sessions. After each it asks, for every session so far, which of about
-40 facts are true, half of them being so.
+An episode reads up to eight sessions. After each one it asks, for every session so far, which of
+about 40 facts are true. Half of them are.
 """
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain, count
 
 import msgspec
 
-from ...core.conversations import SESSIONS, Conversation, Session
+from ...core.conversations import FORMER_TURN, SESSIONS, TURN, Conversation, Session
 from ...core.episodes import Script
 from ...core.errors import BenchError
 from ...core.rows import Row, plain
 from ...core.seeded import Seeded
 from ..task import Task
-from .dialogue_table import conversations_of
+from .dialogue_table import NEEDED, conversations_of
 from .shape import Shape
 
 FACTS_EACH_WAY = 20
 SPARE_NAMES = ("Robin", "Casey", "Morgan", "Quinn", "Avery", "Rowan")
 
 
-def scripts(task: Task, rows: Iterable[Row]) -> Iterator[Script]:
+def scripts(task: Task, rows: Iterable[Row], opening: re.Pattern[str] = TURN) -> Iterator[Script]:
     rows = list(rows)
     if rows and "sessions" in rows[0] and not task.fields:
         conversations = [native(row, f"{task.id}, row {n}") for n, row in enumerate(rows)]
     else:
-        conversations = conversations_of(task, rows)
+        conversations = conversations_of(task, rows, opening)
     for number, conversation in enumerate(conversations):
         sessions = list(conversation.sessions)
         if len(conversations) > 1:
@@ -48,7 +50,7 @@ def native(row: Row, where: str) -> Conversation:
 
 
 def _continuation(first: Conversation, second: Conversation) -> list[Session]:
-    """The second conversation, under names that neither conversation uses."""
+    """Return the second conversation's sessions, under names that neither conversation uses."""
     taken = {*first.speakers, *second.speakers}
     spare = (n for n in chain(SPARE_NAMES, (f"Guest {n}" for n in count(1))) if n not in taken)
     names = dict(zip(second.speakers, spare, strict=False))
@@ -83,4 +85,4 @@ def _probe(script: Script, session: Session, source: int, random: Seeded) -> Non
     )
 
 
-DIALOGUE = Shape(scripts)
+DIALOGUE = Shape(scripts, columns=NEEDED, former_scripts=partial(scripts, opening=FORMER_TURN))

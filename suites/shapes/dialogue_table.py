@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import count, takewhile
 from unicodedata import normalize
 
-from ...core.conversations import TURN, Conversation, Session, parse_fact, parse_turns
+from ...core.conversations import Conversation, Session, parse_fact, parse_turns
 from ...core.rows import Row, cell_list
 from ...core.text import Turn
 from ..task import Task
@@ -30,11 +30,13 @@ FIELDS = (
 )
 
 
-def conversations_of(task: Task, rows: Sequence[Row]) -> list[Conversation]:
-    """`{n}` in the dialogue's column name stands for the session, in a row per conversation."""
+def conversations_of(
+    task: Task, rows: Sequence[Row], opening: re.Pattern[str]
+) -> list[Conversation]:
+    """If the dialogue's column name holds `{n}`, each row is a conversation and n its session."""
     if not rows:
         return []
-    table = _Table(Fields(task, USUAL), list(rows[0]))
+    table = _Table(Fields(task, USUAL), list(rows[0]), opening)
     filled = [(number, row) for number, row in enumerate(rows) if any(map(_text, row.values()))]
     if "{n}" in task.fields.get("dialogue", ""):
         return [table.conversation(row, number) for number, row in filled]
@@ -52,6 +54,8 @@ def conversations_of(task: Task, rows: Sequence[Row]) -> list[Conversation]:
 class _Table:
     fields: Fields
     columns: list[str]
+    opening: re.Pattern[str]
+    """The pattern of a line that opens a turn."""
 
     def column(self, role: str, n: int = 1) -> str | None:
         names = (name.replace("{n}", str(n)) for name in self.fields.names(role))
@@ -72,7 +76,7 @@ class _Table:
         return Conversation(tuple(self.session(row, number, n) for n in held))
 
     def joined(self, rows: list[tuple[int, Row]]) -> Conversation:
-        """Sessions in the order of their numbers where they have them, else of the file."""
+        """Join sessions in the order of their numbers or, if any lacks one, of the file."""
         numbers = [re.findall(r"\d+", self.cell(row, "session")) for _, row in rows]
         if all(numbers):
             places = [tuple(map(int, number)) for number in numbers]
@@ -84,7 +88,7 @@ class _Table:
     def session(self, row: Row, number: int, n: int = 1) -> Session:
         for role in [*NEEDED, *self.fields.task.fields]:
             self.require(role, n)
-        turns = _turns(_items(self.cell(row, "dialogue", n)))
+        turns = _turns(_items(self.cell(row, "dialogue", n)), self.opening)
         if not turns:
             raise self.fields.error(
                 number, "the dialogue has no line of the form 'Speaker: words'."
@@ -103,24 +107,24 @@ def _text(cell: object) -> str:
 
 
 def _items(cell: str) -> list[str]:
-    """A cell's lines, or the strings of the Python or JSON list that it holds."""
+    """Split a cell into its lines, or into the strings of the Python or JSON list in it."""
     listed = cell_list(cell)
     items = cell.splitlines() if listed == [cell] else listed
     return [text for item in items if (text := _text(item))]
 
 
-def _turns(items: list[str]) -> tuple[Turn, ...]:
-    """Lines before the first speaker's, such as a heading, open the first turn, in brackets."""
+def _turns(items: list[str], opening: re.Pattern[str]) -> tuple[Turn, ...]:
+    """Any lines before the first speaker, such as a heading, go in brackets in the first turn."""
     text = "\n".join(items)
-    turns, lines = parse_turns(text), filter(None, map(str.strip, text.splitlines()))
-    heading = " ".join(takewhile(lambda line: not TURN.fullmatch(line), lines))
+    turns, lines = parse_turns(text, opening), filter(None, map(str.strip, text.splitlines()))
+    heading = " ".join(takewhile(lambda line: not opening.fullmatch(line), lines))
     if not (turns and heading):
         return turns
     return Turn(turns[0].speaker, f"[{heading}] {turns[0].text}"), *turns[1:]
 
 
 def _numbered_in(line: str) -> list[str]:
-    """`1. One fact. 2. Another.` is two. Only the next number in turn starts one."""
+    """Split `1. One fact. 2. Another.` in two. Only the next number in order starts a fact."""
     if not (opening := re.match(r"(\d+)([.)])\s", line)):
         return [line]
     first, *rest = re.split(

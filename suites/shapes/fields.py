@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...core.errors import BenchError
-from ...core.rows import Row
+from ...core.rows import Row, plain
 from ...core.text import Text, Turn
 from ..task import Task
 
 
 @dataclass(frozen=True)
 class Fields:
-    """A task's `fields` table over the usual names of each role."""
+    """Finds each role in a row, by its usual names or by the one in the task's `fields` table."""
 
     task: Task
     usual: Mapping[str, Sequence[str]]
@@ -32,7 +32,7 @@ class Fields:
         return [self.task.fields[role]] if role in self.task.fields else self.usual[role]
 
     def find(self, item: Row, role: str) -> Any:
-        """The role's value, or None. Parquet gives every item every key, so null is absent."""
+        """Return the role's value, or None. A null counts as absent, as Parquet fills in nulls."""
         return next((item[name] for name in self.names(role) if item.get(name) is not None), None)
 
     def require(self, item: Row, role: str, row: int, *, otherwise: str = "") -> Any:
@@ -51,7 +51,7 @@ class Fields:
         return self.strings_of(self.require(item, role, row), role, row)
 
     def strings_of(self, value: object, role: str, row: int) -> list[str]:
-        """A role that holds a string or a list of them. A whole number counts as its digits."""
+        """Read a string or a list of them. A whole number counts as its digits."""
         values = value if isinstance(value, list) else [value]
         if not all(type(each) in (str, int) for each in values):
             raise self.error(row, f"the {role} must be a string or a list of them: {value!r:.80}")
@@ -61,11 +61,11 @@ class Fields:
         return strings
 
     def references(self, value: object, value_kind: str | None, row: int) -> list[str]:
-        """A question that asks for a kind of value may have none, and is then unanswerable."""
+        """A question with a `value_kind` may have no references, which makes it unanswerable."""
         return [] if value_kind and value == [] else self.strings_of(value, "answers", row)
 
     def text(self, value: object, role: str, row: int) -> Text:
-        """A role that holds a text, its lines, or its turns."""
+        """Read a text that is given as a string, as a list of lines, or as a list of turns."""
         if isinstance(value, Text):
             return value
         if not (isinstance(value, list) and value and isinstance(value[0], dict)):
@@ -76,6 +76,11 @@ class Fields:
         raise self.error(
             row, f"each turn of the {role} needs speaker and text, or role and content."
         )
+
+    def timed(self, text: Text, item: Row) -> Text:
+        """Give a text the time that its item holds, if the item holds one."""
+        time = plain(self.find(item, "time"))
+        return text if time in (None, "") else Text(text, text.turns, str(time))
 
     def error(self, row: int, message: str) -> BenchError:
         return BenchError(f"{self.task.id}, row {row}: {message}")
@@ -89,7 +94,7 @@ def how_to_edit(task: Task) -> str:
 
 
 def find_column(names: Iterable[str], columns: Sequence[str]) -> str | None:
-    """The first of `names` that is a column, whatever its case, spaces and dashes."""
+    """Find the first of `names` that is a column, ignoring letter case, spaces and dashes."""
 
     def bare(name: str) -> str:
         return re.sub(r"[\s_-]", "", name).casefold()

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import logging
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from ...core.episodes import Script
 from ...core.errors import BenchError
+from ...core.inert import inert
 from ...core.rows import Row, cell_list, plain
 from ...core.text import Text
 from ..task import Task
@@ -15,6 +18,7 @@ from .shape import Shape
 
 USUAL = {
     "context": ["context"],
+    "time": ["time"],
     "question": ["question"],
     "answers": ["answers", "answer"],
     "category": ["category"],
@@ -27,6 +31,7 @@ NEEDED = ("context", "question", "answers")
 def scripts(task: Task, rows: Iterable[Row]) -> Iterator[Script]:
     fields, by_context = Fields(task, USUAL), dict[str, Script]()
     columns: dict[str, str] = {}
+    times: dict[str, set[str]] = defaultdict(set)
     for number, row in enumerate(rows):
         columns = columns or _columns(fields, list(row))
         cells = {role: _cell(row.get(column)) for role, column in columns.items()}
@@ -38,6 +43,8 @@ def scripts(task: Task, rows: Iterable[Row]) -> Iterator[Script]:
         if context not in by_context:
             by_context[context] = Script(len(by_context))
             by_context[context].read(context)
+        if cells.get("time") is not None:
+            times[context].add(str(cells["time"]))
         value_kind = str(cells.get("value_kind") or "") or None
         answers = fields.references(cell_list(cells["answers"]), value_kind, number)
         evidence = [str(quote) for quote in cell_list(cells.get("evidence") or [])]
@@ -50,11 +57,27 @@ def scripts(task: Task, rows: Iterable[Row]) -> Iterator[Script]:
             category=None if category is None else str(category),
             value_kind=value_kind,
         )
+    _set_times(task, by_context, times)
     return iter(by_context.values())
 
 
+def _set_times(task: Task, by_context: dict[str, Script], times: dict[str, set[str]]) -> None:
+    """Any row of a context may give its time. If two rows disagree, the column means something
+    else, such as when the question was asked."""
+    if several := next((sorted(each) for each in times.values() if len(each) > 1), None):
+        warning = (
+            f"Warning: in {task.id}, rows of one context have the times {several[0]!r:.40} and "
+            f"{several[1]!r:.40}, so no text was given a time. Give each context one time, or set "
+            'fields = { time = "" }.'
+        )
+        logging.getLogger(__name__).warning(inert(warning))
+        return
+    for context, [time] in times.items():
+        by_context[context].texts[0].time = time
+
+
 def _columns(fields: Fields, present: list[str]) -> dict[str, str]:
-    """Each role's column. A name that `fields` gives as "" goes without."""
+    """Find each role's column. An optional role that `fields` names as "" is left out."""
     task, columns = fields.task, {}
     for role in USUAL:
         names = fields.names(role)
@@ -70,7 +93,7 @@ def _columns(fields: Fields, present: list[str]) -> dict[str, str]:
 
 
 def _cell(value: object) -> object:
-    """The same whichever program saved it, and None where it is blank."""
+    """Clean a cell, so that it is the same whichever program saved it. A blank cell is None."""
     value = plain(value)
     if isinstance(value, str) and not isinstance(value, Text):
         return re.sub(r"\r\n?", "\n", value).replace("\xa0", " ").strip() or None
@@ -79,4 +102,4 @@ def _cell(value: object) -> object:
     return str(value) if isinstance(value, bool) else value
 
 
-FLAT = Shape(scripts, cells_are_text=True)
+FLAT = Shape(scripts, cells_are_text=True, columns=(*NEEDED, "answer"))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from ...core.episodes import Script
-from ...core.rows import Row
+from ...core.rows import Row, rows_of_columns
 from ..task import Task
 from .fields import Fields
 from .shape import Shape
@@ -13,6 +13,7 @@ from .shape import Shape
 USUAL = {
     "sequence": ["sequence"],
     "text": ["transcript_text"],
+    "time": ["time", "transcript_time"],
     "question": ["question", "question_text", "query"],
     "answers": ["answers", "answer", "answer_text"],
     "source": ["transcript_id"],
@@ -34,7 +35,9 @@ def fits(task: Task, row: Row) -> bool:
 def scripts(task: Task, rows: Iterable[Row]) -> Iterator[Script]:
     fields = Fields(task, USUAL)
     for number, row in enumerate(rows):
-        items = _as_items(fields.require(row, "sequence", number))
+        cell = fields.require(row, "sequence", number)
+        # `datasets.Sequence` stores a list of objects as an object of lists.
+        items = rows_of_columns(cell) or cell
         if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
             raise fields.error(number, "the sequence must be a list of objects.")
         script = Script(number)
@@ -43,7 +46,8 @@ def scripts(task: Task, rows: Iterable[Row]) -> Iterator[Script]:
             match item.get("item_type"):
                 case "transcript":
                     sources[str(fields.find(item, "source"))] = len(script.texts)
-                    script.read(fields.text(fields.require(item, "text", number), "text", number))
+                    text = fields.text(fields.require(item, "text", number), "text", number)
+                    script.read(fields.timed(text, item))
                 case "question":
                     _ask(script, item, fields, sources)
                 case other:
@@ -51,16 +55,6 @@ def scripts(task: Task, rows: Iterable[Row]) -> Iterator[Script]:
                         number, f'item_type is {other!r:.40}, not "transcript" or "question".'
                     )
         yield script
-
-
-def _as_items(cell: object) -> object:
-    """`datasets.Sequence` stores a list of objects as an object of lists."""
-    columns = list(cell.values()) if isinstance(cell, dict) else []
-    if not isinstance(cell, dict) or not all(
-        isinstance(each, list) and len(each) == len(columns[0]) for each in columns
-    ):
-        return cell
-    return [dict(zip(cell, item, strict=True)) for item in zip(*columns, strict=True)]
 
 
 def _ask(script: Script, item: Row, fields: Fields, sources: dict[str, int]) -> None:

@@ -12,12 +12,12 @@ from ..task import Task
 from .fields import Fields
 from .shape import Shape
 
-USUAL = {"text": ["context"], "question": ["queries"], "answers": ["answers"]}
+USUAL = {"text": ["context"], "question": ["queries"], "answers": ["answers"], "time": ["time"]}
 ROLE = r"(?im)^(user|assistant|system|human): ?"
 
 
 def fits(task: Task, row: Row) -> bool:
-    columns = [task.fields.get(role, names[0]) for role, names in USUAL.items()]
+    columns = [task.fields.get(role, names[0]) for role, names in USUAL.items() if role != "time"]
     has_its_columns = all(column in row for column in columns)
     return task.fields.keys() <= USUAL.keys() and ("text" in task.fields or has_its_columns)
 
@@ -27,7 +27,8 @@ def scripts(task: Task, rows: Iterable[Row]) -> Iterator[Script]:
     fields = Fields(task, USUAL)
     for number, row in enumerate(rows):
         script = Script(number)
-        script.read(_with_turns(fields.text(fields.require(row, "text", number), "text", number)))
+        text = _with_turns(fields.text(fields.require(row, "text", number), "text", number))
+        script.read(fields.timed(text, row))
         preference = fields.strings(row, "answers", number)[:1]
         question = fields.strings(row, "question", number)[0]
         script.ask(question, preference, source=0, evidence=preference)

@@ -65,7 +65,7 @@ def test_a_cell_may_hold_a_list_of_answers():
     ],
     ids=["windows", "empty-rows", "capitals", "spaces", "semicolons", "renamed", "jsonl"],
 )
-def test_a_table_as_people_save_it_gives_the_clean_one(saved):
+def test_a_table_as_people_save_it_gives_the_clean_tables_questions(saved):
     clean = key_of(csv_suite(TABLE))
     assert key_of(saved()) == clean
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 import shutil
 import ssl
@@ -44,9 +45,13 @@ def files_at(commit):
 
 class Hub(BaseHTTPRequestHandler):
     history = ()
-    """Of the main branch, newest first."""
+    """The commits of the main branch, newest first."""
+    outage = None
+    """The status that every request gets, if one is set."""
 
     def do_GET(self):
+        if self.outage:
+            return self.reply(self.outage, "")
         path = unquote(urlsplit(self.path).path)
         asked = re.fullmatch(rf"(?:/api)?/datasets/{REPO}(?:/([\w-]+)/(\w+)/?(.*))?", path)
         if not asked:
@@ -80,9 +85,10 @@ class Hub(BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(text)))
         self.send_header("ETag", hashlib.sha1(text.encode()).hexdigest())
         self.send_header("X-Repo-Commit", commit)
-        self.send_header("X-Error-Code", "EntryNotFound" if commit else "RepoNotFound")
+        if status == 404:
+            self.send_header("X-Error-Code", "EntryNotFound" if commit else "RepoNotFound")
         self.end_headers()
-        self.wfile.write(text.encode() * (self.command != "HEAD"))
+        self.wfile.write(b"" if self.command == "HEAD" else text.encode())
 
 
 @pytest.fixture
@@ -111,7 +117,7 @@ def loaded():
 
 
 def submit(name):
-    """From a harness of one's own, so that no run's record gives the revision."""
+    """Submit as from a harness of one's own, so that no run's record gives the revision."""
     write_rows([{"id": "multi-turn123/qmsum/0/0", "prediction": "Two words"}])
     bench_process(f"submit preds.jsonl --name {name} --author A --model m --method m")
     return Path("submissions/multi-turn123", name)
@@ -133,15 +139,21 @@ def test_a_board_stays_on_the_revision_that_its_submissions_used(hub, cold_cache
 
 
 @pytest.mark.parametrize(
-    "warming",
+    ("warming", "status"),
     [
-        f"import datasets; datasets.load_dataset('{REPO}', 'qmsum', revision='{OLD}')",
-        f"import huggingface_hub as hub; hub.snapshot_download('{REPO}', repo_type='dataset')",
+        (f"import datasets; datasets.load_dataset('{REPO}', 'qmsum', revision='{OLD}')", 429),
+        (f"import huggingface_hub as h; h.snapshot_download('{REPO}', repo_type='dataset')", 503),
     ],
     ids=["load_dataset", "hf download"],
 )
-def test_a_warm_cache_needs_no_network(hub, warming, monkeypatch):
+def test_a_warm_cache_is_used_when_the_hub_is_busy_or_out_of_reach(
+    hub, warming, status, monkeypatch
+):
     subprocess.run([sys.executable, "-c", warming], check=True)
+    monkeypatch.setattr(Hub, "outage", status)
+    assert f"qmsum at {OLD}" in loaded()
+
+    shutil.rmtree(os.environ["LONGTURN_CACHE"])
     monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{free_port()}")
     mine = submit("mine")
     assert f"data/qmsum: {OLD}" in (mine / "submission.yaml").read_text()
@@ -151,7 +163,9 @@ def test_a_warm_cache_needs_no_network(hub, warming, monkeypatch):
     assert "not in its cache" in bench_process(f"{PREPARE} --refresh", code=2).stderr
 
 
-def test_without_a_network_it_says_what_to_do_and_caches_nothing(hub, cold_cache, monkeypatch):
+def test_preparing_without_a_network_says_what_to_do_and_caches_nothing(
+    hub, cold_cache, monkeypatch
+):
     monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{free_port()}")
     said = bench_process(PREPARE, code=2).stderr
     assert "cannot be reached" in said and "--suite demo" in said

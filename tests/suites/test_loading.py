@@ -55,7 +55,7 @@ def test_unknown_keys_are_listed_with_the_line_that_fixes_it():
     assert answer_key(task_of(fixed)).questions[0].text == "Old?"
 
 
-def test_a_suite_may_go_without_sources_and_their_slices():
+def test_questions_need_not_name_their_text_and_then_have_no_distance():
     rows = two_texts(source="of")
     assert (
         'source = ""' in bench("data prepare --suite", parquet_suite(rows, "niah"), code=2).stderr
@@ -246,10 +246,25 @@ def first_session(dialogue, true="A is here.", false="B is here."):
         ("Maria de Souza: Yes.", ("Maria de Souza", "Yes.")),
         ("Jan van der Berg: Yes.", ("Jan van der Berg", "Yes.")),
         ("3. Anna: Yes.", ("Anna", "Yes.")),
+        ("10:33 - Anna: Yes.", ("Anna", "10:33 Yes.")),
+        ("10:33: Anna: Yes.", ("Anna", "10:33 Yes.")),
+        ("[10:33] – Anna: Yes.", ("Anna", "[10:33] Yes.")),
+        ("10:33 a.m. | Anna: Yes.", ("Anna", "10:33 a.m. Yes.")),
+        ("10:33 Amy: Yes.", ("Amy", "10:33 Yes.")),
+        ("12/05/2023, 10:33 - Anna: Yes.", ("Anna", "12/05/2023, 10:33 Yes.")),
+        ("2023-05-12 10:33:07 Anna: Yes.", ("Anna", "2023-05-12 10:33:07 Yes.")),
+        ("Anna 10:33: Yes.", ("Anna", "10:33 Yes.")),
+        ("Anna - 10:33: Yes.", ("Anna", "10:33 Yes.")),
+        ("Speaker 2: 10:33 is fine.", ("Speaker 2", "10:33 is fine.")),
     ],
 )
 def test_a_speaker_may_have_an_aside_a_time_or_a_long_name(line, turn):
     assert first_session(f"{line}\nBo: Hi.\n{line}")[0] == [turn, ("Bo", "Hi."), turn]
+
+
+@pytest.mark.parametrize("line", ["At 10:33 we left.", "10:33 - we left early"])
+def test_a_time_in_what_is_said_opens_no_turn(line):
+    assert first_session(f"Bo: Hi.\n{line}")[0] == [("Bo", f"Hi. {line}")]
 
 
 def test_a_line_before_the_first_speaker_is_kept():
@@ -259,7 +274,7 @@ def test_a_line_before_the_first_speaker_is_kept():
 @pytest.mark.parametrize(
     "cell", ["['{0}' '{1}']", "['{0}'\n \"{1}\"]", "1. {0} 2. {1}", "1) {0} 2) {1}"]
 )
-def test_two_facts_on_one_line_are_two(cell):
+def test_two_facts_on_one_line_are_read_separately(cell):
     true, false = ("Bo is 7. He rows.", "Bo sings."), ("Bo is 9.", "Bo hums.")
     _, facts = first_session("Bo: Hi.", cell.format(*true), cell.format(*false))
     assert sorted(facts) == sorted(true + false)
@@ -324,12 +339,12 @@ def test_preparing_warns_where_a_reference_cannot_score_100(caplog, type, refere
         )
 
 
-def test_no_shipped_reference_is_warned_of(cold_cache, caplog):
+def test_preparing_the_demo_suite_gives_no_warning(cold_cache, caplog):
     bench("data prepare --suite demo")
     assert not caplog.records
 
 
-def test_a_prepared_cache_is_only_read(cold_cache):
+def test_a_prepared_cache_is_never_written_to(cold_cache):
     bench("data prepare --suite demo")
     shutil.rmtree(cold_cache / "locks")
     for name in ("locks", "scores"):  # Permissions would not stop root.
@@ -340,7 +355,7 @@ def test_a_prepared_cache_is_only_read(cold_cache):
     assert {path: path.stat().st_mtime_ns for path in cold_cache.rglob("*")} == before
 
 
-def test_what_a_killed_preparation_left_goes_with_the_next(cold_cache):
+def test_the_next_preparation_removes_what_a_killed_one_left(cold_cache):
     suite = own_suite([sequence_row()])
     dying = (
         "import os, pathlib; from longturn.cli import main;"

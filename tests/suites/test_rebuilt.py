@@ -12,7 +12,7 @@ from longturn.suites import BenchError, answer_key, load_suite, read_episodes
 from support import bench, right_rows, scored, serving, write_rows
 
 
-def test_it_holds_the_questions_of_its_recipes(rebuilt):
+def test_the_rebuilt_suite_holds_the_questions_of_its_recipes(rebuilt):
     sizes = {name: (len(key.episodes), len(key.questions)) for name, key in rebuilt.items()}
     assert sizes == {
         "niah": (30, 450),
@@ -33,12 +33,12 @@ def test_a_fact_is_true_of_whoever_said_it(rebuilt):
     assert labels == {("Jolene", True), ("Deborah", False)}
 
 
-def test_a_copy_of_its_file_keeps_the_corrections(rebuilt):
+def test_a_copy_of_the_suite_file_keeps_the_corrections(rebuilt):
     Path("copy.toml").write_text(bench("data show --suite rebuilt").stdout)
     assert answer_key(load_suite("copy.toml").tasks["locomo"]) == rebuilt["locomo"]
 
 
-def test_its_references_score_100(rebuilt):
+def test_the_rebuilt_references_score_100(rebuilt):
     overall = scored(write_rows(right_rows(suite="rebuilt")))["entries"][0]["overall"]
     assert overall["value"] == pytest.approx(100)
 
@@ -83,7 +83,7 @@ def test_a_locomo_fact_is_swapped_only_where_that_makes_it_false(observed, false
     assert pair.falsified(ann) == false
 
 
-def test_a_download_is_held_to_its_checksum(cold_cache, monkeypatch):
+def test_a_download_must_match_its_checksum(cold_cache, monkeypatch):
     member, archive = next(iter(sources.ARCHIVED.items()))
     Path(Path(member).name).write_text('{"paper": 1}')
     with tarfile.open(Path(archive).name, "w:gz") as tar:

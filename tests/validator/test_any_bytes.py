@@ -39,7 +39,7 @@ def check(folder, *, render=False):
     report = validate(folder)
     bench("validate --format github", folder, code=0 if report.valid else 1)
     if report.valid:
-        # On the scores themselves: JSON would hide a NaN as null.
+        # The scores themselves are checked, since JSON would hide a NaN as null.
         for task in score(folder)[0].tasks.values():
             ends = [end for each in task.metrics.values() if each for end in astuple(each)]
             assert all(math.isfinite(n) for n in [*ends, *task.usage.values()] if n is not None)
@@ -69,7 +69,7 @@ def test_no_damage_makes_the_validator_raise(folder, name):
     holds()
 
 
-def test_any_value_in_any_field_of_a_line(folder):
+def test_no_value_in_a_field_of_a_line_makes_the_validator_raise(folder):
     clean = right_rows("prefeval", "dialong")
     costs = st.dictionaries(
         st.sampled_from(["latency_s", "input_tokens", "attended_share"]), VALUES
@@ -87,7 +87,7 @@ def test_any_value_in_any_field_of_a_line(folder):
     holds()
 
 
-def test_any_value_in_any_field_of_the_metadata(folder):
+def test_no_value_in_a_field_of_the_metadata_makes_the_validator_raise(folder):
     path = folder / "submission.yaml"
     clean = yaml.safe_load(path.read_text())
     optional = [

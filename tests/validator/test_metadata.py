@@ -19,7 +19,7 @@ def rewritten(folder, change, **options):
     return validate(folder)
 
 
-def test_a_file_from_windows_with_an_unquoted_date_is_the_clean_one(folder):
+def test_a_file_from_windows_with_an_unquoted_date_reads_as_the_clean_file(folder):
     clean = validate(folder).metadata
     unquoted = lambda text: "---\n# Notiz\n" + text.replace("'", "") + "\nurl:\n"  # noqa: E731
     report = rewritten(folder, unquoted, encoding="utf-8-sig", newline="\r\n")

@@ -91,7 +91,7 @@ def test_another_kind_of_file_gets_one_error_that_names_it(rows, saved, code):
     ],
     ids=lambda value: value[:20],
 )
-def test_what_python_would_let_through_is_an_error_on_its_line(rows, extra, code):
+def test_bad_json_that_python_accepts_is_an_error_on_its_line(rows, extra, code):
     lines = jsonl(rows).splitlines()
     lines[6] = f"{lines[6][:-1]}, {extra}}}"
     problem = only("\n".join(lines))
@@ -110,13 +110,13 @@ def test_a_file_past_its_limit_is_refused_unread():
 
 
 @pytest.mark.parametrize("line", ["x\n", "{}\n", "\n"])
-def test_a_flood_of_bad_lines_ends_early(line):
+def test_reading_stops_early_in_a_flood_of_bad_lines(line):
     found = problems(line * 300_000)
     assert "too-many-lines" in [problem.code for problem in found]
     assert len(found) < 5
 
 
-def test_an_id_twice_names_both_lines(rows):
+def test_a_repeated_id_is_reported_with_both_its_lines(rows):
     assert f"lines 3 and {len(rows) + 1}" in only(jsonl([*rows, rows[2]])).message
 
 
@@ -188,7 +188,7 @@ def test_odd_answers_are_scored_and_empty_ones_counted():
     assert "18 of 72 answers are empty" in bench("validate preds.jsonl").stdout
 
 
-def test_other_data_is_one_error_with_the_task_and_both_fingerprints(rows):
+def test_a_stale_fingerprint_is_one_error_with_the_task_and_both_fingerprints(rows):
     current = rows[0]["fingerprint"]
     message = only(jsonl(rows[3:]).replace(current, "v1:old")).message
     assert "niah" in message and "v1:old" in message and current in message
