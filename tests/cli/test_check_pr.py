@@ -1,3 +1,4 @@
+import json
 import re
 import shutil
 import subprocess
@@ -14,12 +15,14 @@ from support import (
     HOSTILE,
     bench,
     edit_metadata,
+    free_port,
     own_suite,
     read_rows,
     right_rows,
     sequence_row,
     serving,
     submitted,
+    suite_file,
     write_rows,
 )
 
@@ -183,6 +186,68 @@ def test_a_suites_data_and_its_removal_are_pointed_out(check):
     assert "have no suite: theirs" in check(1)[0]
 
 
+def fix(id="mine/t/0/0", **fields):
+    return json.dumps({"id": id, "answers": ["4822"], "reason": "A test."} | fields)
+
+
+@pytest.fixture
+def board(check):
+    """Put the suite `mine`, which has a file of corrections, on main."""
+    folder = Path("submissions/mine")
+    own_suite([sequence_row()], extra='corrections = "fixes.jsonl"', folder=folder)
+    (folder / "fixes.jsonl").write_text("")
+    commit()
+    git("branch -f main")
+    return folder
+
+
+def test_corrections_that_are_broken_or_name_no_question_fail_the_check(check, board):
+    for text, cause in [
+        ("{", "submissions/mine/fixes.jsonl, line 1"),
+        (fix("mine/t/7/0"), "has no question 'mine/t/7/0'"),
+        (fix(answers=[]), '"answers" takes'),
+        (fix(answers=None, drop=True), "drops every question"),
+    ]:
+        (board / "fixes.jsonl").write_text(text)
+        log, page = check(1)
+        assert cause in log and "`invalid-suite`" in page
+    (board / "fixes.jsonl").write_text(fix())
+    assert "not loaded" not in check()[0]
+
+
+def test_committed_rows_that_cannot_be_loaded_fail_the_check(check, board):
+    (board / "rows.jsonl").write_text("{")
+    assert "cannot load submissions/mine/rows.jsonl" in check(1)[0]
+
+
+def test_corrections_to_a_recipes_questions_are_checked(check):
+    Path("submissions/demo/suite.toml").write_text(DEMO + 'corrections = "fixes.jsonl"')
+    Path("submissions/demo/fixes.jsonl").write_text(fix("demo/dialong/99/0"))
+    assert "has no question 'demo/dialong/99/0'" in check(1)[0]
+    Path("submissions/demo/suite.toml").write_text(DEMO + 'corrections = "shipped:none.jsonl"')
+    assert "not committed" in check(1)[0]
+
+
+def test_corrections_to_data_at_a_new_address_are_checked_without_fetching_it(check, board):
+    load = f'{{ path = "csv", data_files = "http://127.0.0.1:{free_port()}/x.csv" }}'
+    suite_file(load, "qa", 'corrections = "fixes.jsonl"', board)
+    (board / "rows.jsonl").unlink()
+    (board / "fixes.jsonl").write_text(fix())
+    assert "The data of t was not loaded" in check()[0]
+    (board / "fixes.jsonl").write_text(fix("mine/other/0/0"))
+    assert "has no question" in check(1)[0]
+
+
+def test_a_misnamed_submission_does_not_pass_for_a_suites_data(check, board):
+    (board / "README.md").write_text("Our notes.")
+    check()
+    names = ["theirs/preds.jsonl", "theirs/submission.yml", "preds.jsonl"]
+    for name in names:
+        write_rows([], board / name)
+    log, _ = check(1)
+    assert all(f"file={board}/{name},title=stray-file" in log for name in names)
+
+
 def test_a_problem_is_annotated_on_its_line(check):
     rows = right_rows("niah")
     write_rows([*rows, rows[0]], submitted(rows) / "predictions.jsonl")
@@ -223,7 +288,7 @@ def link(folder):
         (lambda f: [shutil.copytree(f, f"{f}{n}") for n in range(20)], "too-many-submissions"),
     ],
 )
-def test_each_refusal(check, change, code):
+def test_each_forbidden_change_fails_the_check_with_its_code(check, change, code):
     change(submitted(right_rows("niah")))
     log, page = check(1)
     assert f"title={code}::" in log and f"`{code}`" in page
@@ -252,7 +317,7 @@ def test_the_base_decides_the_suite_and_the_working_tree_is_not_read(check):
     assert "provisional rank 1" in bench("check-pr --base main").stdout
 
 
-def test_what_main_gained_meanwhile_is_not_the_pull_requests(check):
+def test_later_changes_on_main_do_not_count_as_the_pull_requests(check):
     on_main(lambda: (Path("code.py").write_text("new"), submitted(right_rows("niah"), "Taken")))
     submitted(right_rows("niah"))
     check()
@@ -260,7 +325,7 @@ def test_what_main_gained_meanwhile_is_not_the_pull_requests(check):
     assert "name-taken" in check(1)[1]
 
 
-def test_hostile_names_and_text_command_nothing(check):
+def test_hostile_names_and_text_cannot_issue_workflow_commands(check):
     folder = submitted(right_rows("niah"))
     write_rows(
         [{"id": text, "prediction": ""} for text in HOSTILE.split()], folder / "predictions.jsonl"
@@ -275,7 +340,7 @@ def test_hostile_names_and_text_command_nothing(check):
     assert not re.search(r"(?<!\\)[<\[]", page)
 
 
-def test_it_stays_within_githubs_limits(check, monkeypatch):
+def test_the_log_and_the_summary_stay_within_githubs_limits(check, monkeypatch):
     folder = submitted(right_rows("niah"))
     for number in range(40):
         (folder / f"extra-{number}").write_text("x")
