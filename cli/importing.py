@@ -16,30 +16,38 @@ from .terminal import counted, say, tell
 if TYPE_CHECKING:
     from ..runner.submitting.importing.outputs import Imported
 
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
 
 @click.command(
     "import",
     epilog=options.example(
         "bench import results.json --suite locomo -o preds.jsonl",
+        "bench import conv-26.json conv-30.json --suite locomo --partial -o preds.jsonl",
         "bench import frame.csv --suite rebuilt --task qasper --prediction mine -o preds.jsonl",
     ),
 )
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=EXISTING_FILE)
+@click.argument("more_files", nargs=-1, type=EXISTING_FILE)
 @options.suite
-@click.option("--task", help="The task that it answers. Default: what its rows fit.")
+@click.option("--task", help="The task that the file answers. Default: what its rows fit.")
 @click.option("-o", "--output", type=options.FILE, required=True, help="The prediction file.")
 @click.option("--records", metavar="JMESPATH", help="Where a JSON file's rows lie.")
 @click.option("--prediction", metavar="KEY", help="Default: a usual name. A key may be dotted.")
 @click.option("--question", metavar="KEY", help="Default: a usual name.")
 @click.option("--reference", metavar="KEY", help="Default: a usual name.")
+@click.option(
+    "--context", metavar="KEY", help="Default: context. It tells repeated questions apart."
+)
 @click.option("--trust-order", is_flag=True, help="Match by order, though nothing confirms it.")
+@click.option("--partial", is_flag=True, help="Import a file that answers only part of a task.")
 def import_file(file: Path, suite: str, output: Path, **choices: Any) -> None:
     """Turn outputs that you already have (JSON, JSONL, CSV or Parquet) into a prediction file."""
     from ..runner.running.journal import line_of
     from ..runner.submitting.importing.outputs import import_outputs
     from ..runner.submitting.importing.rows import Keys
 
-    keys = Keys(*(choices.pop(role) for role in ("prediction", "question", "reference")))
+    keys = Keys(*(choices.pop(role) for role in ("prediction", "question", "reference", "context")))
     imported = import_outputs(file, load_suite(suite), keys, **choices)
     content = "".join(map(line_of, imported.lines)).encode()
     if output.exists() and output.read_bytes() != content:
@@ -47,15 +55,23 @@ def import_file(file: Path, suite: str, output: Path, **choices: Any) -> None:
     with replacing(output) as written:
         written.write(content)
     _report(imported, output)
-    tell(options.score_next([output], suite))
+    flags = ["--partial"] if imported.unanswered else []
+    tell(options.score_next([output], suite, *flags))
 
 
 def _report(imported: Imported, output: Path) -> None:
     matching, keys = imported.matching, imported.keys
-    rows = counted(len(imported.lines), "prediction")
-    say(f"{output}: {rows} from {keys.prediction!r}, matched by {matching.by}.")
+    predictions = counted(len(imported.lines), "prediction")
+    say(f"{output}: {predictions} from {keys.prediction!r}, matched by {matching.by}.")
     if matching.repeats:
-        say(f"{matching.repeats:,} have a repeated question, and went by reference, then in order.")
+        say(f"{matching.repeats:,} repeat a question, and went by context, reference or order.")
+    if imported.skipped:
+        say(
+            f"Skipped {counted(imported.skipped, 'row')} of category 5, which the suite leaves out."
+        )
+    if imported.unanswered:
+        left = counted(imported.unanswered, "question")
+        say(f"The file leaves {left} unanswered, so the board will not take it.")
     if checked := matching.agreeing + matching.changed:
         say(f"{matching.agreeing:,} of {checked:,} under {keys.reference!r} agree with the suite.")
     elif matching.by == "order":

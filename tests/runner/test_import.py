@@ -1,3 +1,4 @@
+import gzip
 import json
 import random
 from pathlib import Path
@@ -55,7 +56,84 @@ def lm_eval():
     ]
 
 
+def as_text(name, separator=",", above=""):
+    table = pd.DataFrame(records(id="id", pred="said")).to_csv(sep=separator, index=False)
+    Path(name).write_text(above + table, encoding="utf-8")
+    return Path(name)
+
+
+def gzipped(file):
+    packed = Path(f"{file}.gz")
+    packed.write_bytes(gzip.compress(file.read_bytes()))
+    return packed
+
+
+def to_json(orient, index=None):
+    frame = pd.DataFrame(records(id="id", pred="said", answers="refs"))
+    (frame.set_index(index) if index else frame).to_json("in.json", orient=orient)
+    return Path("in.json")
+
+
+def inspect_log(output):
+    samples = [
+        {"id": n, "epoch": 1, "input": [{"role": "user", "content": f"Text.\nQuestion: {q.text}"}]}
+        | {"target": q.answers[0], "output": {"model": "m"} | output(said(q))}
+        | {"events": [{"event": "model", "output": {"completion": "other"}}]}
+        for n, q in enumerate(questions())
+    ]
+    scores = [{"sample_id": 0, "answer": "x", "value": "C"}]
+    plan = {"steps": [{"solver": "generate"}]}
+    return as_json({"plan": plan, "samples": samples, "reductions": [{"samples": scores}]})
+
+
+def in_parts(text):
+    parts = [{"type": "reasoning", "reasoning": "Hm."}, {"type": "text", "text": text}]
+    return {"choices": [{"message": {"role": "assistant", "content": parts}}]}
+
+
+def ruler(prompt):
+    return write_rows(
+        {"index": 7 * n, "pred": said(q), "input": prompt.format(q.text), "outputs": q.answers}
+        for n, q in enumerate(questions())
+    )
+
+
+def kvpress(prompt):
+    rows = records(question="q", answers="refs", predicted_answer="said")
+    asked = [row | {"question": prompt.format(row["question"])} for row in rows]
+    return as_frame([row | {"answer_prefix": "Answer:"} for row in asked], "in.csv", index=None)
+
+
+def several_files():
+    rows = records(question="q", pred="said", answers="refs")
+    return [write_rows(rows[start : start + 9], f"{start}.jsonl") for start in range(63, -1, -9)]
+
+
 FILES = {
+    "semicolons": lambda: as_text("in.csv", ";"),
+    "tabs-in-a-csv": lambda: as_text("in.csv", "\t"),
+    "commas-in-a-tsv": lambda: as_text("in.tsv"),
+    "sep-line": lambda: as_text("in.csv", ";", "sep=;\n"),
+    "title": lambda: as_text("in.csv", ",", "Predictions\nOf 8 May, 2026,\n\n"),
+    "jsonl.gz": lambda: gzipped(write_rows(records(id="id", pred="said"))),
+    "csv.gz": lambda: gzipped(as_text("in.csv")),
+    "id-to-answer": lambda: as_json({q.id: said(q) for q in questions()}),
+    "id-to-record": lambda: as_json({q.id: {"response": said(q)} for q in questions()}),
+    "frame-by-column": lambda: to_json(None),
+    "frame-by-column-of-ids": lambda: to_json(None, "id"),
+    "frame-by-index": lambda: to_json("index"),
+    "frame-split": lambda: to_json("split", "id"),
+    "frame-table": lambda: to_json("table"),
+    "columns-as-lists": lambda: as_json(
+        pd.DataFrame(records(id="id", pred="said")).to_dict("list")
+    ),
+    "inspect": lambda: inspect_log(lambda text: {"completion": text} | in_parts(text)),
+    "inspect-in-parts": lambda: inspect_log(in_parts),
+    "ruler": lambda: ruler("A long text.\n{} The answer is"),
+    "ruler-in-other-words": lambda: ruler("A long text. What is hidden in it?"),
+    "kvpress": lambda: kvpress("Question: {}\n"),
+    "kvpress-with-instruction": lambda: kvpress("Be brief.\n\nQuestion: {}\n\nAnswer:"),
+    "several-files": several_files,
     "longbench": lambda: write_rows(records(pred="said", answers="refs")),
     "longbench-as-json": lambda: write_rows(records(pred="said", answers="refs"), "in.json"),
     "lm-eval": lambda: write_rows(shuffled(lm_eval())),
@@ -148,9 +226,17 @@ def test_order_alone_needs_trust_and_proves_no_fingerprint():
         ("in.json", b'{"a": ', "must be JSON"),
         ("in.json", b"", "no list of objects"),
         ("in.json", "[]".encode("utf-16"), "not UTF-8"),
-        ("in.csv", b"id;pred\n1;x\n", "commas do not separate"),
-        ("in.csv", b"id;pred\n1;x, y\n", "commas do not separate"),
-        ("in.tsv", b"id,pred\n1,x\n", "tabs do not separate"),
+        ("in.csv", b"id,prediction,prediction\n1,x,y\n", "two columns are named 'prediction'"),
+        ("in.csv", b"id,pred,Pred\n1,x,y\n", "pred or Pred could be"),
+        ("in.csv", b"id,pred,pred.1\n1,x,y\n", "pred or pred.1 could be"),
+        ("in.jsonl", b'{"pred": "x", "pred": "y"}', "the key 'pred' twice, on line 1"),
+        ("in.jsonl", b'{"pred": "x"}\n\n{"pred": }\n', "line 3"),
+        ("in.csv", b'id,pred\n1,"x\n2,y\n', "not closed properly"),
+        ("in.csv", b"My run\n\nkey;mine\n1;x\n", "The first record has: key, mine."),
+        ("in.xlsx", b"PK\x03\x04", "is a workbook"),
+        ("in.xls", b"\xd0\xcf\x11\xe0", "is a workbook"),
+        ("in.eval", b"PK\x03\x04", "inspect log dump"),
+        ("in.jsonl.gz", gzip.compress(b'{"pred": "x"}', mtime=0)[:-5], "Compressed file ended"),
         ("in.csv", b"id,pred\n1,x, y\n", "more cells than its first line has names"),
         ("in.csv", b"id,pred\n", "holds no rows"),
         ("in.parquet", b"PAR1", "Cannot read"),
@@ -161,13 +247,69 @@ def test_a_file_that_cannot_be_read_is_named(name, content, cause):
     assert cause in bench(IMPORT, name, code=2).stderr
 
 
+@pytest.mark.parametrize("saved", [lambda file: file, gzipped], ids=["plain", "gzip"])
+def test_a_file_over_the_limit_is_refused_with_the_limit(saved, monkeypatch):
+    file = saved(write_rows([{"pred": "x" * 2**21}]))
+    monkeypatch.setattr("longturn.runner.submitting.importing.files.MOST_BYTES", 2**20)
+    assert "GiB, which is the limit" in bench(IMPORT, file, code=2).stderr
+
+
+def test_a_doubt_names_its_file_when_there_are_several():
+    first, second = (write_rows(records(id="id", pred="said"), name) for name in "ab")
+    assert "row 1 of b repeats row 1 of a" in bench(IMPORT, first, second, code=2).stderr
+
+
+@pytest.mark.parametrize("keys", [{"id": "id"}, {"question": "q"}, {"answers": "refs"}], ids=str)
+def test_partial_imports_the_episodes_that_a_file_has(keys):
+    rows = records(pred="said", **keys)
+    file = write_rows(rows[45:54] + rows[9:27])
+    assert "--partial" in bench(IMPORT, file, "--task qasper", code=2).stderr
+    told = bench(IMPORT, file, "--task qasper --partial")
+    assert "45 questions unanswered" in told.stdout
+    wanted = questions()[9:27] + questions()[45:54]
+    assert answers_in("out.jsonl") == [(each.id, said(each), None) for each in wanted]
+    bench(told.stderr.partition("Next: bench ")[2])
+
+
+def locomo_run(shared):
+    """LoCoMo's own file, with a prediction beside each question as its script adds them."""
+    samples = json.loads((shared / "sources/locomo/locomo10.json").read_bytes())
+    for sample in samples:
+        for each in sample["qa"]:
+            each["gpt-3.5-turbo-4k_prediction"] = f"{each['category']} {each['question']}"
+            each["gpt-3.5-turbo-4k_f1"] = 0.5
+    return samples
+
+
+def test_locomos_own_layout_imports_and_category_5_is_counted(shared, locomo):
+    samples = locomo_run(shared)
+    files = [as_json(sample, f"{n}.json") for n, sample in enumerate(samples)]
+    told = bench("import --suite locomo -o one.jsonl", as_json(samples)).stdout
+    assert "1,540 predictions" in told and "Skipped 446 rows of category 5" in told
+    lines = read_rows("one.jsonl")
+    assert [line["prediction"][2:] for line in lines] == [q.text for q in locomo.questions]
+    assert "5" not in {line["prediction"][0] for line in lines}
+
+    bench("import --suite locomo -o ten.jsonl", files[::-1])
+    assert read_rows("ten.jsonl") == lines
+    assert "--partial" in bench("import --suite locomo -o 3.jsonl", files[:3], code=2).stderr
+    bench("import --suite locomo -o 3.jsonl --partial", files[:3])
+    assert read_rows("3.jsonl") == [line for line in lines if line["id"].split("/")[2] in "012"]
+
+
+def test_a_locomo_run_without_categories_is_told_how_to_skip_category_5(shared, locomo):
+    rows = [{"question": each["question"], "pred": "x"} for each in locomo_run(shared)[0]["qa"]]
+    told = bench("import --suite locomo -o out.jsonl", write_rows(rows), code=2).stderr
+    assert "category 5 are skipped if the file has a `category` column" in told
+
+
 def test_another_file_is_never_overwritten():
     Path("out.jsonl").write_text("paid for")
     assert "exists" in bench(IMPORT, FILES["ids"](), code=2).stderr
     assert Path("out.jsonl").read_text() == "paid for"
 
 
-def test_a_reference_may_be_the_corrected_one_or_the_old_and_a_dropped_row_may_stay():
+def test_a_file_may_have_the_references_from_before_or_after_a_correction():
     rows = [{"context": "c", "question": f"{n}?", "answer": f"old {n}"} for n in range(3)]
     suite = own_suite(rows, "qa", 'corrections = "fixes.jsonl"')
     fixes = [{"id": "mine/t/0/0", "answers": "new"}, {"id": "mine/t/0/1", "drop": True}]

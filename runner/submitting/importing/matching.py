@@ -1,158 +1,242 @@
-"""Matching a file's rows to a suite's questions: by id, else by question, else by order."""
+"""Matching a file's outputs to a suite's questions: by id, else by question, else by order."""
 
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
 
-from ....core.episodes import KeyedQuestion
 from ....core.errors import BenchError
-from ....core.words import squeezed
 from ....validator.problems import quoted
 from ....validator.references import References
-from .rows import Row
+from .candidates import Ids, Index, loosely
+from .order import in_order
+from .rows import Output, is_id
 
 SHOWN = 5
 MOST_CHANGED = 0.2
-"""The share of rows, matched by their question, whose reference may have been fixed."""
+"""When outputs give their questions, this share of them may have references that were fixed."""
+CHECK_THE_SUITE = "Check --suite and --task."
+ADD_PROOF = "Give the file a column of ids, contexts or references."
+TRUST = "If you know that the order is the suite's, add --trust-order."
+PARTIAL = "To import only what the file has, add --partial."
 
 
 @dataclass
 class Matching:
     by: str
-    pairs: dict[str, Row] = field(default_factory=dict)
-    """By the question's id."""
-    doubts: list[str] = field(default_factory=list)
-    advice: str = ""
+    pairs: dict[str, Output] = field(default_factory=dict)
+    """The output that answers each question, by the question's id."""
+    doubts: list[tuple[str, str]] = field(default_factory=list)
+    """What is in doubt, and the advice that would settle it."""
     repeats: int = 0
-    """Rows whose question the suite asks more than once."""
+    """How many outputs have a question that the suite asks more than once."""
     agreeing: int = 0
+    """How many outputs have the suite's reference."""
     changed: int = 0
-    """Rows whose reference is the suite's, and rows with another."""
+    """How many outputs have another reference."""
 
-    def place(self, row: Row, id: str) -> None:
-        if (first := self.pairs.setdefault(id, row)) is not row:
-            self.doubts.append(f"row {row.number} repeats row {first.number}: both answer {id}")
+    def doubt(self, what: str, advice: str) -> None:
+        self.doubts.append((what, advice))
+
+    def place(self, output: Output, id: str) -> None:
+        if (first := self.pairs.setdefault(id, output)) is not output:
+            advice = "Keep one answer to each question; --records can choose among a file's lists."
+            self.doubt(f"{output.label} repeats {first.label}: both answer {id}", advice)
 
     def require_certain(self) -> None:
-        if self.doubts:
-            lines = [f"  {doubt}" for doubt in self.doubts[:SHOWN]]
-            raise BenchError(
-                "\n".join(
-                    [
-                        f"Matching by {self.by} leaves {len(self.doubts):,} in doubt. The first:",
-                        *lines,
-                        f"Nothing was written. {self.advice}".strip(),
-                    ]
-                )
-            )
+        if shown := self.doubts[:SHOWN]:
+            lines = [f"Matching by {self.by} leaves {len(self.doubts):,} in doubt. The first:"]
+            lines += [f"  {what}" for what, _ in shown]
+            lines.append(" ".join(["Nothing was written.", *dict.fromkeys(a for _, a in shown)]))
+            raise BenchError("\n".join(lines))
 
 
-def matched(rows: list[Row], known: References, *, trust_order: bool) -> Matching:
-    if any(str(row.get("id")).count("/") == 3 for row in rows):
-        matching = _by_id(rows, known)
-    elif any(row.question for row in rows):
-        matching = _by_question(rows, known, trust_order)
+def matched(outputs: list[Output], index: Index, *, trust_order: bool, partial: bool) -> Matching:
+    """Pair each output with its question. Whatever is not certain goes to the doubts."""
+    known = index.known
+    if any(is_id(output.get("id")) for output in outputs):
+        matching = _by_id(outputs, index)
+    elif any(output.question for output in outputs):
+        matching = _by_question(outputs, index, trust_order)
+    elif partial and all(index.has_reference(output.reference) for output in outputs):
+        matching = Matching("reference")
+        _place_all(matching, {o: index.narrowed(index.all, o) for o in outputs}, index, trust_order)
     else:
-        return _by_order(rows, known, trust_order)
+        return _by_order(outputs, index, trust_order)
     _check_references(matching, known)
-    answered = {task.name for task in known.covering(matching.pairs)}
-    matching.doubts += [
-        f"no row answers {id}: {quoted(question.text)}"
-        for id, question in known.questions.items()
-        if id not in matching.pairs and known.tasks[id].name in answered and known.is_scored(id)
-    ]
+    if not (partial or matching.doubts):
+        answered = {task.name for task in known.covering(matching.pairs)}
+        for id, question in known.questions.items():
+            if (
+                id not in matching.pairs
+                and known.tasks[id].name in answered
+                and known.is_scored(id)
+            ):
+                matching.doubt(f"no row answers {id}: {quoted(question.text)}", PARTIAL)
     return matching
 
 
-def _by_id(rows: list[Row], known: References) -> Matching:
+def _by_id(outputs: list[Output], index: Index) -> Matching:
     matching = Matching("id")
-    for row in rows:
-        question = known.questions.get(id := str(row.get("id")))
+    for output in outputs:
+        question = index.known.questions.get(id := str(output.get("id")))
         if question is None:
-            matching.doubts.append(f"row {row.number}: there is no question {quoted(id)}")
-        elif row.question and squeezed(question.text) not in squeezed(row.question):
-            matching.doubts.append(
-                f"row {row.number} asks {quoted(row.question)}, but {id} is {quoted(question.text)}"
-            )
-        else:
-            matching.place(row, id)
+            matching.doubt(f"{output.label}: there is no question {quoted(id)}", CHECK_THE_SUITE)
+        elif output.question and not _asks(output.question, id, index):
+            what = f"asks {quoted(output.question)}, but {id} is {quoted(question.text)}"
+            matching.doubt(f"{output.label} {what}", CHECK_THE_SUITE)
+        elif _has_context(output, id, index, matching):
+            matching.place(output, id)
     return matching
 
 
-def _by_question(rows: list[Row], known: References, trust_order: bool) -> Matching:
-    matching = Matching("question", advice="Check --suite, --task and --question.")
-    alike: dict[bytes, list[KeyedQuestion]] = defaultdict(list)
-    for question in known.questions.values():
-        alike[squeezed(question.text)].append(question)
-    guessed: list[Row] = []
-    for row in rows:
-        if not (questions := alike.get(squeezed(row.question or ""))):
-            matching.doubts.append(f"row {row.number}: there is no question {quoted(row.question)}")
-            continue
-        matching.repeats += len(questions) > 1
-        questions = [
-            question for question in questions if known.agrees(question.id, row.reference)
-        ] or questions
-        guessed += [row] * (len({question.answers for question in questions}) > 1)
-        matching.place(
-            row, next((q for q in questions if q.id not in matching.pairs), questions[0]).id
+def _asks(text: str, id: str, index: Index) -> bool:
+    """Whether a text is this question, or a prompt around it that is no other question."""
+    found = index.asking(text)
+    return id in found if found else loosely(index.known.questions[id].text) in loosely(text)
+
+
+def _has_context(output: Output, id: str, index: Index, matching: Matching) -> bool:
+    in_context = index.in_context(output)
+    if in_context is not None and id not in in_context:
+        matching.doubt(
+            f"{output.label} has the context of another episode than {id}", CHECK_THE_SUITE
         )
+        return False
+    return True
 
-    numbers = [matching.pairs[id].number for id in known.questions if id in matching.pairs]
-    is_in_order = len(guessed) < len(rows) and all(a < b for a, b in pairwise(numbers))
-    if guessed and not (is_in_order or trust_order):
-        matching.advice = "Add ids or references to the file, or vouch for it with --trust-order."
-        matching.doubts += [
-            f"row {row.number}: only its place tells which {quoted(row.question)} it answers"
-            for row in guessed
-        ]
+
+def _by_question(outputs: list[Output], index: Index, trust_order: bool) -> Matching:
+    matching, candidates = Matching("question"), {}
+    for output in outputs:
+        asking = index.asking(output.question)
+        matching.repeats += len(asking) > 1
+        if ids := index.narrowed(asking, output):
+            candidates[output] = ids
+        else:
+            where = " under its context" if asking else ""
+            what = f"{output.label}: there is no question {quoted(output.question)}{where}"
+            matching.doubt(what, "Check --suite, --task and --question.")
+    _place_all(matching, candidates, index, trust_order)
     return matching
 
 
-def _by_order(rows: list[Row], known: References, trust_order: bool) -> Matching:
-    """Against the task, or the whole suite, that the rows fit best."""
-    if all(type(row.get("doc_id")) is int for row in rows):  # lm-eval's own order
-        rows = sorted(rows, key=lambda row: row.get("doc_id"))
+def _place_all(
+    matching: Matching, candidates: dict[Output, Ids], index: Index, trust_order: bool
+) -> None:
+    """Place each output on its one candidate. Where it has several, the order must prove which."""
+    sets, advice = list(candidates.values()), ADD_PROOF
+    if not all(map(index.are_alike, sets)):
+        sequences = _sequences(index.known, {next(iter(ids)) for ids in sets if len(ids) == 1})
+        if ids := in_order(sets, index, sequences, trusted=trust_order):
+            matching.pairs = dict(zip(ids, candidates, strict=True))
+            return
+        if in_order(sets, index, sequences, trusted=True):
+            advice = f"{ADD_PROOF} {TRUST}"
+    unused: dict[int, Iterator[str]] = {}
+    unproven = []
+    for output, ids in candidates.items():
+        if index.are_alike(ids):
+            rest = unused.setdefault(id(ids), iter(ids))
+            free = (each for each in rest if each not in matching.pairs)
+            matching.place(output, next(free, next(iter(ids))))
+        else:
+            unproven.append((_unproven(output, ids), advice))
+    matching.doubts += unproven  # These come last, since the other doubts may be their cause.
+
+
+def _unproven(output: Output, ids: Ids) -> str:
+    shown = (
+        quoted(output.question)
+        if output.question
+        else f"with the reference {quoted(output.reference)}"
+    )
+    return (
+        f"{output.label}: only its place tells which of {len(ids):,} questions {shown} it answers"
+    )
+
+
+def _sequences(known: References, answered: set[str]) -> list[list[str]]:
+    """List the orders that a file may follow: of one task, of those answered, or of all of them.
+
+    Each is listed with and without the questions that a correction drops.
+    """
     by_task: dict[str, list[str]] = defaultdict(list)
     for id, task in known.tasks.items():
         by_task[task.name].append(id)
-    choices = [*by_task.values(), list(known.questions)]
-    choices += [[id for id in ids if known.is_scored(id)] for ids in choices]
+    names = {task.name for task in known.covering(answered)}
+    several = [id for name, ids in by_task.items() if name in names for id in ids]
+    sequences = [*by_task.values(), list(known.questions), several]
+    sequences += [[id for id in ids if known.is_scored(id)] for ids in sequences]
+    return [ids for ids in sequences if ids]
 
-    def fit(ids: list[str]) -> tuple[int, bool]:
-        pairs = zip(ids, rows, strict=False)
-        agreeing = sum(bool(known.agrees(id, row.reference)) for id, row in pairs)
-        return agreeing, len(ids) == len(rows)
 
-    ids = max(choices, key=fit)
-    if len({each[0] for each in choices if each and fit(each) == fit(ids)}) > 1:
-        raise BenchError(f"Say which task the file answers, with --task: {', '.join(by_task)}.")
-    matching = Matching("order", dict(zip(ids, rows, strict=False)))
-    if not trust_order:
-        matching.advice = "If you know that the order is the suite's, add --trust-order."
-        _check_references(matching, known)
-        matching.doubts += [
-            f"row {row.number} has no id, question or reference"
-            for row in rows
-            if row.reference is None
-        ]
-    if len(rows) != len(ids):
-        matching.advice = f"The file has {len(rows):,} rows for {len(ids):,} questions."
-        matching.doubts += [f"no row answers {id}" for id in ids[len(rows) :]]
-        matching.doubts += [f"row {row.number} has no question left" for row in rows[len(ids) :]]
+def _by_order(outputs: list[Output], index: Index, trust_order: bool) -> Matching:
+    known = index.known
+    ids = _best_sequence(outputs, known)
+    matching = Matching("order", dict(zip(ids, outputs, strict=False)))
+    for id, output in matching.pairs.items():
+        _has_context(output, id, index, matching)
+    if len(outputs) != len(ids):
+        advice = f"The file has {len(outputs):,} rows for {len(ids):,} questions."
+        if len(outputs) < len(ids):
+            advice += f" {PARTIAL} Each row then needs its id, question or reference."
+        for id in ids[len(outputs) :]:
+            matching.doubt(f"no row answers {id}", advice)
+        for output in outputs[len(ids) :]:
+            matching.doubt(f"{output.label} has no question left", advice)
+    if trust_order or matching.doubts:
+        return matching
+    _check_references(matching, known)
+    for output in outputs:
+        if output.reference is None:
+            matching.doubt(f"{output.label} has no id, question or reference", TRUST)
+    if not matching.doubts:
+        _require_proven_order(matching, index)
     return matching
 
 
+def _best_sequence(outputs: list[Output], known: References) -> list[str]:
+    """Choose the task, or the whole suite, that the outputs fit best."""
+    sequences = _sequences(known, set())
+    fits = [
+        (
+            sum(bool(known.agrees(id, o.reference)) for id, o in zip(ids, outputs, strict=False)),
+            len(ids) == len(outputs),
+        )
+        for ids in sequences
+    ]
+    best_fit = max(fits)
+    best = [ids for ids, fit in zip(sequences, fits, strict=True) if fit == best_fit]
+    if len({known.tasks[ids[0]].name for ids in best}) > 1:
+        tasks = ", ".join(task.name for task in known.covering(known.questions))
+        raise BenchError(f"Say which task the file answers, with --task: {tasks}.")
+    return best[0]
+
+
+def _require_proven_order(matching: Matching, index: Index) -> None:
+    """References that agree prove little if many of them are the same."""
+    ids = dict.fromkeys(matching.pairs)
+    candidates = [index.narrowed(ids, output) for output in matching.pairs.values()]
+    if in_order(candidates, index, [list(ids)], trusted=False) != list(ids):
+        for (id, output), each in zip(matching.pairs.items(), candidates, strict=True):
+            if id not in each or not index.are_alike(each):
+                matching.doubt(_unproven(output, each), TRUST)
+
+
 def _check_references(matching: Matching, known: References) -> None:
-    verdicts = {id: known.agrees(id, row.reference) for id, row in matching.pairs.items()}
+    """A few references may have been fixed. Any more, and the outputs may have shifted."""
+    verdicts = {id: known.agrees(id, output.reference) for id, output in matching.pairs.items()}
     changed = {id: matching.pairs[id] for id, agrees in verdicts.items() if agrees is False}
     matching.agreeing, matching.changed = sum(map(bool, verdicts.values())), len(changed)
     is_few = len(changed) <= MOST_CHANGED * len(verdicts)
     matching.doubts[:0] = [
-        f"row {row.number} has the reference {quoted(row.reference)}, but {id} has "
-        f"{quoted(known.questions[id].answers)}"
-        for id, row in changed.items()
-        if not (row.question and is_few)
+        (
+            f"{output.label} has the reference {quoted(output.reference)}, but {id} has "
+            f"{quoted(known.questions[id].answers)}",
+            "Check --suite, --task and --reference.",
+        )
+        for id, output in changed.items()
+        if not (output.question and is_few)
     ]

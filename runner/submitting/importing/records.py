@@ -1,106 +1,114 @@
-"""A file of outputs as a list of records."""
+"""Finding the records of a file: the objects that each hold one answer."""
 
 from __future__ import annotations
 
 import json
-import re
-import warnings
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-import jmespath
-from jmespath.exceptions import JMESPathError
+from ....core.errors import BenchError
+from ....core.rows import rows_of_columns
+from .files import PARQUET, TABLES, format_of, read_document
+from .rows import SAMPLED, Keys, Record, is_id, search
 
-from ....core.errors import BenchError, cause_of
+Place = tuple[str, ...]
+"""The steps of a JMESPath: a quoted key after a dot, or `[]` for each item of a list."""
 
-Record = dict[str, Any]
 
+def read_records(file: Path, keys: Keys, expression: str | None) -> list[Record]:
+    """Find the lists of objects that hold predictions, inside the JMESPath `expression` if given.
 
-def read_records(file: Path, expression: str | None) -> list[Record]:
-    """Without a JMESPath `expression`, they are the file's lists of objects, if those are alike."""
-    reader = READERS.get(file.suffix.lower(), _json)
-    try:
-        document = reader(file)
-    except UnicodeError:
-        raise BenchError(f"{file} is not UTF-8. Save it as UTF-8.") from None
-    except (ValueError, RecursionError) as error:
-        advice = f" It must be JSON or JSON Lines, unless its name ends in {', '.join(READERS)}."
-        raise BenchError(
-            f"Cannot read {file}: {cause_of(error)}.{advice * (reader is _json)}"
-        ) from None
+    Where none holds a usual key, any list will do, so that the error can name the keys in it.
+    """
+    document = read_document(file, keys.is_known)
     found = search(expression, document, "--records") if expression else document
-    lists = dict(_lists(found, ""))
-    kinds = {frozenset(records[0]): path for path, records in reversed(lists.items())}
-    if not kinds:
-        wanted = "list of objects" if reader is _json else "rows"
-        raise BenchError(f"{file} holds no {wanted}{f' at {expression}' * bool(expression)}.")
-    parents = {re.sub(r'"[^"]*"$', "*", path) for path in lists}
-    if len(parents) > 1 or not frozenset.intersection(*kinds):
-        places = ", ".join(sorted(kinds.values())[:5])
-        raise BenchError(f"{file} holds several kinds of list. Choose with --records: {places}")
-    return [record for records in lists.values() for record in records]
-
-
-def search(expression: str, value: object, option: str) -> Any:
     try:
-        return jmespath.search(expression, value)
-    except JMESPathError as error:
-        raise BenchError(f"{option} {expression!r} is not JMESPath: {cause_of(error)}") from None
+        for is_wanted in (keys.has_prediction, keys.has_question, bool):
+            if lists := list(_lists(found, (), is_wanted)):
+                _require_one_kind(file, lists)
+                return [record for _, records in lists for record in records]
+    except RecursionError:
+        raise BenchError(f"{file} is nested too deeply.") from None
+    wanted = "rows" if format_of(file) in (*TABLES, PARQUET) else "list of objects"
+    raise BenchError(f"{file} holds no {wanted}{f' at {expression}' if expression else ''}.")
 
 
-def _lists(value: object, path: str) -> Iterator[tuple[str, list[Record]]]:
-    if isinstance(value, list) and value and all(isinstance(each, dict) for each in value):
-        yield path, value
-    elif isinstance(value, list):
-        for number, each in enumerate(value):
-            yield from _lists(each, f'{path}."{number}"'.lstrip("."))
+def _lists(
+    value: object, place: Place, is_wanted: Callable[[Record], bool]
+) -> Iterator[tuple[Place, list[Record]]]:
+    for records in _readings(value):
+        if any(map(is_wanted, records[:SAMPLED])):
+            yield place, records
+            return
+    if isinstance(value, list):
+        for each in value:
+            yield from _lists(each, (*place, "[]"), is_wanted)
     elif isinstance(value, dict):
-        for key, each in value.items():
-            yield from _lists(each, f"{path}.{json.dumps(key)}".lstrip("."))
+        found = [
+            each_list
+            for key, each in value.items()
+            for each_list in _lists(each, (*place, f".{json.dumps(key)}"), is_wanted)
+        ]
+        # A JSON Lines file of one line is a single record.
+        yield from found or ([(place, [value])] if not place and is_wanted(value) else [])
 
 
-def _json(file: Path) -> object:
-    """One document, or one after another, whatever the file is called."""
-    text, decoder, documents, at = file.read_text(encoding="utf-8-sig"), json.JSONDecoder(), [], 0
-    while start := re.compile(r"[^\s\ufeff]").search(text, at):
-        document, at = decoder.raw_decode(text, start.start())
-        documents.append(document)
-    is_one = len(documents) == 1 and (file.suffix.lower() != ".jsonl" or type(documents[0]) is list)
-    return documents[0] if is_one else documents
+def _readings(value: Any) -> Iterator[list[Record]]:
+    """Yield each way in which a value can be read as records, the likeliest first."""
+    if isinstance(value, list):
+        if value and all(isinstance(each, dict) for each in value):
+            yield value
+        return
+    if not isinstance(value, dict) or not value:
+        return
+    if all(map(is_id, value)):
+        yield [
+            {"id": id} | (each if isinstance(each, dict) else {"prediction": each})
+            for id, each in value.items()
+        ]
+    yield from _frames(value)
 
 
-def _table(file: Path, separator: str) -> list[Record]:
-    """Cells stay as typed: the answer "None" is no gap, and 007 is not 7."""
-    import pandas as pd
-
-    read = partial(pd.read_csv, file, sep=separator, dtype=str, keep_default_na=False)
-    names = read(nrows=0).columns
-    if len(names) == 1 and re.search("[,;\t]", str(names[0])):
-        mark = "commas" if separator == "," else "tabs"
-        raise ValueError(f"{mark} do not separate the names on its first line")
-    try:
-        with warnings.catch_warnings(action="error"):
-            frame = read(index_col=False)
-    except pd.errors.ParserWarning:
-        raise ValueError("a row has more cells than its first line has names") from None
-    return [row for row in _records_of(frame) if len(row) == 1 or any(row.values())]
-
-
-def _parquet(file: Path) -> list[Record]:
-    import pandas as pd
-
-    return _records_of(pd.read_parquet(file, dtype_backend="pyarrow"))
+def _frames(value: dict[str, Any]) -> Iterator[list[Record]]:
+    """Read the layouts of pandas' `to_json` and `to_dict`: split, by column, and by index."""
+    first = next(iter(value.values()))
+    names, data = value.get("columns"), value.get("data")
+    if isinstance(names, list) and isinstance(data, list):
+        names = list(map(str, names))
+        fits = all(isinstance(cells, list) and len(cells) == len(names) for cells in data)
+        if fits and len(set(names)) == len(names):
+            yield _with_ids(
+                [dict(zip(names, cells, strict=True)) for cells in data], value.get("index")
+            )
+    elif all(key.isdigit() and isinstance(each, dict) for key, each in value.items()):
+        if not any(_holds_objects(cell) for cell in first.values()):
+            yield list(value.values())
+    elif (rows := rows_of_columns(value)) and not _holds_objects(first):
+        if isinstance(first, list) or all(key.isdigit() or is_id(key) for key in first):
+            yield _with_ids(rows, list(first) if isinstance(first, dict) else None)
+        else:
+            yield list(value.values())
 
 
-def _records_of(frame: Any) -> list[Record]:
-    """With the index as a column, where it has a name such as `id`."""
-    return frame.reset_index(drop=not any(frame.index.names)).to_dict("records")
+def _holds_objects(value: object) -> bool:
+    if isinstance(value, dict):
+        return any(isinstance(each, dict) or _holds_objects(each) for each in value.values())
+    return isinstance(value, list) and any(isinstance(each, dict) for each in value)
 
 
-READERS = {
-    ".csv": lambda file: _table(file, ","),
-    ".tsv": lambda file: _table(file, "\t"),
-    ".parquet": _parquet,
-}
+def _with_ids(rows: list[Record], index: object) -> list[Record]:
+    """A frame's index may hold the ids."""
+    if isinstance(index, list) and len(index) == len(rows) and all(map(is_id, index)):
+        return [{"id": id} | row for id, row in zip(index, rows, strict=True)]
+    return rows
+
+
+def _require_one_kind(file: Path, lists: list[tuple[Place, list[Record]]]) -> None:
+    """Lists are of one kind if their objects share a key and their places differ in one step."""
+    places = list(dict.fromkeys(place for place, _ in lists))
+    differing_steps = sum(len(set(steps)) > 1 for steps in zip(*places, strict=False))
+    shares_a_key = set.intersection(*(set(records[0]) for _, records in lists))
+    if len(set(map(len, places))) > 1 or differing_steps > 1 or not shares_a_key:
+        paths = ", ".join("".join(place).removeprefix(".") or "@" for place in places[:5])
+        raise BenchError(f"{file} holds several kinds of list. Choose with --records: {paths}")
