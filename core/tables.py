@@ -23,6 +23,8 @@ class Header(NamedTuple):
     rows_above: int
     """A title, blank lines and Excel's `sep=` line all count."""
     known_names: int
+    is_spaced: bool = False
+    """Whether a space follows each separator, as in `id, prediction`."""
 
 
 def find_header(text: str, is_known: Callable[[str], bool]) -> Header:
@@ -36,7 +38,9 @@ def find_header(text: str, is_known: Callable[[str], bool]) -> Header:
         with suppress(csv.Error):
             for above, cells in enumerate(islice(reader, MOST_ROWS_ABOVE + 1)):
                 names = {cell.strip() for cell in cells} - {""}
-                rows.append((Header(separator, above, sum(map(is_known, names))), len(names)))
+                is_spaced = bool(cells[1:]) and all(cell.startswith(" ") for cell in cells[1:])
+                header = Header(separator, above, sum(map(is_known, names)), is_spaced)
+                rows.append((header, len(names)))
 
     def likelihood(row: tuple[Header, int]) -> tuple[int, bool, int]:
         header, cells = row

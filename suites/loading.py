@@ -144,7 +144,7 @@ def _failure(task: Task, error: BaseException) -> str:
             f"{message}. Try again with a network, or point the task's load table at a local copy "
             "(`bench data show` prints the suite file)."
         )
-    if isinstance(error, StopIteration):
+    if isinstance(error, StopIteration) or "corresponds to no data" in message:
         return f"{task.id}: {source} holds no rows."
     if "tokenizing" in message:
         return f'{message}. If commas do not separate its columns, add sep = ";" to the load table.'

@@ -237,7 +237,7 @@ def test_order_alone_needs_trust_and_proves_no_fingerprint():
         ("in.xls", b"\xd0\xcf\x11\xe0", "is a workbook"),
         ("in.eval", b"PK\x03\x04", "inspect log dump"),
         ("in.jsonl.gz", gzip.compress(b'{"pred": "x"}', mtime=0)[:-5], "Compressed file ended"),
-        ("in.csv", b"id,pred\n1,x, y\n", "more cells than its first line has names"),
+        ("in.csv", b"id,pred\n1,x, y\n", "more cells than the header has names"),
         ("in.csv", b"id,pred\n", "holds no rows"),
         ("in.parquet", b"PAR1", "Cannot read"),
     ],
@@ -252,6 +252,13 @@ def test_a_file_over_the_limit_is_refused_with_the_limit(saved, monkeypatch):
     file = saved(write_rows([{"pred": "x" * 2**21}]))
     monkeypatch.setattr("longturn.runner.submitting.importing.files.MOST_BYTES", 2**20)
     assert "GiB, which is the limit" in bench(IMPORT, file, code=2).stderr
+
+
+def test_a_space_after_each_separator_is_no_part_of_an_answer():
+    rows = "".join(f'{each.id}, "Yes, it is"\n' for each in questions())
+    Path("in.csv").write_text(f"id, prediction\n{rows}")
+    bench(IMPORT, "in.csv")
+    assert {line["prediction"] for line in read_rows("out.jsonl")} == {"Yes, it is"}
 
 
 def test_a_doubt_names_its_file_when_there_are_several():

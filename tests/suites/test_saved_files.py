@@ -82,6 +82,7 @@ def test_the_options_that_a_refused_csv_is_told_to_add_give_the_clean_result(con
     [
         ("t.xlsx", b"PK\x03\x04", "csv", "is a workbook"),
         ("t.xlsx", b"PK\x03\x04", "excel", "Save the workbook as CSV"),
+        ("t.csv", "context,question,answer\n", "csv", "holds no rows"),
         ("t.jsonl", LINES, "jsonl", 'Set path = "json"'),
         ("t.jsonl", LINES + '{"context": }\n', "json", "line 3"),
         ("t.jsonl", '{"answer": 1, "answer": 2}', "json", "the key 'answer' twice"),

@@ -75,7 +75,8 @@ def _table(text: str, is_known: Callable[[str], bool]) -> list[dict[str, str]]:
     """Cells stay as they were typed, so the answer "None" is not a gap, and 007 is not 7."""
     csv.field_size_limit(MOST_BYTES)
     header = find_header(text, is_known)
-    reader = csv.reader(StringIO(text, newline=""), delimiter=header.separator, strict=True)
+    dialect = {"delimiter": header.separator, "skipinitialspace": header.is_spaced}
+    reader = csv.reader(StringIO(text, newline=""), strict=True, **dialect)
     try:
         rows = [(reader.line_num, cells) for cells in reader][header.rows_above :]
     except csv.Error as error:
@@ -91,7 +92,7 @@ def _table(text: str, is_known: Callable[[str], bool]) -> list[dict[str, str]]:
     for line, cells in rows[1:]:
         if any(cells[len(names) :]):
             raise ValueError(
-                f"line {line} has more cells than its first line has names. Put a cell that holds "
+                f"line {line} has more cells than the header has names. Put a cell that holds "
                 f"{header.separator!r} in double quotes"
             )
         # In a table of one column, an empty cell is an empty answer.
