@@ -120,7 +120,8 @@ def test_questions_that_differ_by_a_symbol_are_told_apart():
     assert imports_rightly(rows, suite)
     retyped = [row | {"question": row["question"].upper().replace("3?", " 3")} for row in rows]
     assert imports_rightly(retyped, suite)
-    assert not imports_rightly([rows[0] | {"question": "What is 5-3?"}, rows[1]], suite)
+    for other in ("What is 5-3?", "What is 5×3?", "What is 53?"):
+        assert not imports_rightly([rows[0] | {"question": other}, rows[1]], suite)
     swapped = [row | {"id": other["pred"]} for row, other in zip(rows, rows[::-1], strict=True)]
     assert not imports_rightly(swapped, suite)
 

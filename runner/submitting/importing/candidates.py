@@ -19,7 +19,10 @@ from .rows import Output
 Ids = dict[str, None]
 """A set of ids, in the suite's order. The same set is shared by many outputs, and never changed."""
 
-MEANINGFUL = re.compile(r"\w+|[+*/=<>%$€£^&#@|~]|[-−](?= ?\d)|(?<=\d)[.,:](?=\d)")
+MEANINGFUL = re.compile(
+    r"""[^\s.,:;?!'"`¿¡«»\u2000-\u206f\u3000-\u303f\ufeff-]+|-(?= ?\d)|(?<=\d)[.,:](?=\d)"""
+)
+"""Anything but spaces and punctuation, which counts only as a part of a number."""
 LABEL = re.compile(r"(?im)(?:^|(?<=[.?!] ))\W{0,4}(?:question|query|q|user)\W{0,2}[:：]\**")
 CUE = re.compile(r"(?i)\b(?:answer|a|assistant):\Z")
 LONGEST_QUESTION = 20_000
@@ -35,7 +38,7 @@ def episode_of(id: str) -> str:
     return id.rpartition("/")[0]
 
 
-class Index:
+class QuestionIndex:
     """The questions of a suite, by each thing that an output may say about them."""
 
     def __init__(self, known: References) -> None:
@@ -58,10 +61,11 @@ class Index:
     def asking(self, text: str | None) -> Ids:
         """Find the questions with this text. An exact match comes before a loose one."""
         for wording in _wordings(text or ""):
-            if len(wording) > LONGEST_QUESTION and wording not in self._exact:
-                continue
-            if found := self._exact.get(wording) or self._loose.get(loosely(wording)):
-                return found
+            if wording in self._exact:
+                return self._exact[wording]
+            key = loosely(wording) if len(wording) <= LONGEST_QUESTION else ""
+            if key and key in self._loose:
+                return self._loose[key]
         return {}
 
     def has_reference(self, given: object) -> bool:

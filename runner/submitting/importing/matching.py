@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
 from ....core.errors import BenchError
 from ....validator.problems import quoted
 from ....validator.references import References
-from .candidates import Ids, Index, loosely
-from .order import in_order
+from .candidates import Ids, QuestionIndex, loosely
+from .order import in_order, usual_sequences
+from .pairs import Matching
 from .rows import Output, is_id
 
-SHOWN = 5
 MOST_CHANGED = 0.2
 """When outputs give their questions, this share of them may have references that were fixed."""
 CHECK_THE_SUITE = "Check --suite and --task."
@@ -22,37 +20,9 @@ TRUST = "If you know that the order is the suite's, add --trust-order."
 PARTIAL = "To import only what the file has, add --partial."
 
 
-@dataclass
-class Matching:
-    by: str
-    pairs: dict[str, Output] = field(default_factory=dict)
-    """The output that answers each question, by the question's id."""
-    doubts: list[tuple[str, str]] = field(default_factory=list)
-    """What is in doubt, and the advice that would settle it."""
-    repeats: int = 0
-    """How many outputs have a question that the suite asks more than once."""
-    agreeing: int = 0
-    """How many outputs have the suite's reference."""
-    changed: int = 0
-    """How many outputs have another reference."""
-
-    def doubt(self, what: str, advice: str) -> None:
-        self.doubts.append((what, advice))
-
-    def place(self, output: Output, id: str) -> None:
-        if (first := self.pairs.setdefault(id, output)) is not output:
-            advice = "Keep one answer to each question; --records can choose among a file's lists."
-            self.doubt(f"{output.label} repeats {first.label}: both answer {id}", advice)
-
-    def require_certain(self) -> None:
-        if shown := self.doubts[:SHOWN]:
-            lines = [f"Matching by {self.by} leaves {len(self.doubts):,} in doubt. The first:"]
-            lines += [f"  {what}" for what, _ in shown]
-            lines.append(" ".join(["Nothing was written.", *dict.fromkeys(a for _, a in shown)]))
-            raise BenchError("\n".join(lines))
-
-
-def matched(outputs: list[Output], index: Index, *, trust_order: bool, partial: bool) -> Matching:
+def matched(
+    outputs: list[Output], index: QuestionIndex, *, trust_order: bool, partial: bool
+) -> Matching:
     """Pair each output with its question. Whatever is not certain goes to the doubts."""
     known = index.known
     if any(is_id(output.get("id")) for output in outputs):
@@ -77,7 +47,7 @@ def matched(outputs: list[Output], index: Index, *, trust_order: bool, partial: 
     return matching
 
 
-def _by_id(outputs: list[Output], index: Index) -> Matching:
+def _by_id(outputs: list[Output], index: QuestionIndex) -> Matching:
     matching = Matching("id")
     for output in outputs:
         question = index.known.questions.get(id := str(output.get("id")))
@@ -91,13 +61,13 @@ def _by_id(outputs: list[Output], index: Index) -> Matching:
     return matching
 
 
-def _asks(text: str, id: str, index: Index) -> bool:
+def _asks(text: str, id: str, index: QuestionIndex) -> bool:
     """Whether a text is this question, or a prompt around it that is no other question."""
     found = index.asking(text)
     return id in found if found else loosely(index.known.questions[id].text) in loosely(text)
 
 
-def _has_context(output: Output, id: str, index: Index, matching: Matching) -> bool:
+def _has_context(output: Output, id: str, index: QuestionIndex, matching: Matching) -> bool:
     in_context = index.in_context(output)
     if in_context is not None and id not in in_context:
         matching.doubt(
@@ -107,7 +77,7 @@ def _has_context(output: Output, id: str, index: Index, matching: Matching) -> b
     return True
 
 
-def _by_question(outputs: list[Output], index: Index, trust_order: bool) -> Matching:
+def _by_question(outputs: list[Output], index: QuestionIndex, trust_order: bool) -> Matching:
     matching, candidates = Matching("question"), {}
     for output in outputs:
         asking = index.asking(output.question)
@@ -123,12 +93,12 @@ def _by_question(outputs: list[Output], index: Index, trust_order: bool) -> Matc
 
 
 def _place_all(
-    matching: Matching, candidates: dict[Output, Ids], index: Index, trust_order: bool
+    matching: Matching, candidates: dict[Output, Ids], index: QuestionIndex, trust_order: bool
 ) -> None:
     """Place each output on its one candidate. Where it has several, the order must prove which."""
     sets, advice = list(candidates.values()), ADD_PROOF
     if not all(map(index.are_alike, sets)):
-        sequences = _sequences(index.known, {next(iter(ids)) for ids in sets if len(ids) == 1})
+        sequences = usual_sequences(index.known, {next(iter(ids)) for ids in sets if len(ids) == 1})
         if ids := in_order(sets, index, sequences, trusted=trust_order):
             matching.pairs = dict(zip(ids, candidates, strict=True))
             return
@@ -157,22 +127,7 @@ def _unproven(output: Output, ids: Ids) -> str:
     )
 
 
-def _sequences(known: References, answered: set[str]) -> list[list[str]]:
-    """List the orders that a file may follow: of one task, of those answered, or of all of them.
-
-    Each is listed with and without the questions that a correction drops.
-    """
-    by_task: dict[str, list[str]] = defaultdict(list)
-    for id, task in known.tasks.items():
-        by_task[task.name].append(id)
-    names = {task.name for task in known.covering(answered)}
-    several = [id for name, ids in by_task.items() if name in names for id in ids]
-    sequences = [*by_task.values(), list(known.questions), several]
-    sequences += [[id for id in ids if known.is_scored(id)] for ids in sequences]
-    return [ids for ids in sequences if ids]
-
-
-def _by_order(outputs: list[Output], index: Index, trust_order: bool) -> Matching:
+def _by_order(outputs: list[Output], index: QuestionIndex, trust_order: bool) -> Matching:
     known = index.known
     ids = _best_sequence(outputs, known)
     matching = Matching("order", dict(zip(ids, outputs, strict=False)))
@@ -199,7 +154,7 @@ def _by_order(outputs: list[Output], index: Index, trust_order: bool) -> Matchin
 
 def _best_sequence(outputs: list[Output], known: References) -> list[str]:
     """Choose the task, or the whole suite, that the outputs fit best."""
-    sequences = _sequences(known, set())
+    sequences = usual_sequences(known, set())
     fits = [
         (
             sum(bool(known.agrees(id, o.reference)) for id, o in zip(ids, outputs, strict=False)),
@@ -215,7 +170,7 @@ def _best_sequence(outputs: list[Output], known: References) -> list[str]:
     return best[0]
 
 
-def _require_proven_order(matching: Matching, index: Index) -> None:
+def _require_proven_order(matching: Matching, index: QuestionIndex) -> None:
     """References that agree prove little if many of them are the same."""
     ids = dict.fromkeys(matching.pairs)
     candidates = [index.narrowed(ids, output) for output in matching.pairs.values()]

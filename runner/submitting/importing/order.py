@@ -1,16 +1,17 @@
 """Deciding whether the order of a file proves which question each of its outputs answers.
 
-Each function takes the candidates of every output, in the file's order.
+`candidates` always holds the questions that each output could answer, in the file's order.
 """
 
 from __future__ import annotations
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import groupby, pairwise
 
-from .candidates import Ids, Index, episode_of
+from ....validator.references import References
+from .candidates import Ids, QuestionIndex, episode_of
 
 FEWEST_ARRANGEMENTS = 10**6
 """A shuffled file may pass for an ordered one at most once in this many times."""
@@ -18,8 +19,27 @@ MOST_TRIED = 50
 """An output with more candidates than this is not used to find its episode."""
 
 
+def usual_sequences(known: References, answered: set[str]) -> list[list[str]]:
+    """List the orders that a file may follow: of one task, of those answered, or of all of them.
+
+    Each is listed with and without the questions that a correction drops.
+    """
+    by_task: dict[str, list[str]] = defaultdict(list)
+    for id, task in known.tasks.items():
+        by_task[task.name].append(id)
+    names = {task.name for task in known.covering(answered)}
+    several = [id for name, ids in by_task.items() if name in names for id in ids]
+    sequences = [*by_task.values(), list(known.questions), several]
+    sequences += [[id for id in ids if known.is_scored(id)] for ids in sequences]
+    return [ids for ids in sequences if ids]
+
+
 def in_order(
-    candidates: Sequence[Ids], index: Index, sequences: Iterable[list[str]], *, trusted: bool
+    candidates: Sequence[Ids],
+    index: QuestionIndex,
+    sequences: Iterable[list[str]],
+    *,
+    trusted: bool,
 ) -> list[str] | None:
     """Return each output's question, or None if the order does not prove it.
 

@@ -19,8 +19,9 @@ from ....validator.predictions import prediction_of
 from ....validator.problems import Findings, quoted
 from ....validator.references import References
 from ....validator.schema import PREDICTION
-from .candidates import Index
-from .matching import Matching, matched
+from .candidates import QuestionIndex
+from .matching import matched
+from .pairs import Matching
 from .records import read_records
 from .rows import SAMPLED, Keys, Output, Record, question_text, value_of
 
@@ -58,7 +59,7 @@ def import_outputs(
     kept = [(label, record) for label, record in found if not (is_locomo and is_left_out(record))]
     if not kept:
         raise BenchError(f"Every row of {file} is of LoCoMo's category 5, which is left out.")
-    keys, index = keys.found_in([record for _, record in kept]), Index(References(tasks))
+    keys, index = keys.found_in([record for _, record in kept]), QuestionIndex(References(tasks))
     keys = _with_vague_keys(keys, [record for _, record in kept[:SAMPLED]], index)
     outputs = [Output.of(label, record, keys) for label, record in kept]
     matching = matched(outputs, index, trust_order=trust_order, partial=partial)
@@ -89,7 +90,7 @@ def _labelled_records(
     return found
 
 
-def _with_vague_keys(keys: Keys, sample: list[Record], index: Index) -> Keys:
+def _with_vague_keys(keys: Keys, sample: list[Record], index: QuestionIndex) -> Keys:
     """RULER and Inspect keep the prompt under `input`, and RULER the references under `outputs`.
 
     Other files keep other things there, so each key counts only if its values are the suite's.
