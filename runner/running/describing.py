@@ -34,6 +34,9 @@ def record_of(suite: Suite, tasks: list[Task], system: Hosted, settings: Setting
         system=system.name,
         settings={key: storable(value) for key, value in settings.items() if key not in unkept},
         fingerprints={name: each.fingerprint for name, each in outlines.items()},
+        former_fingerprints={
+            name: former for name, each in outlines.items() if (former := each.former_fingerprint)
+        },
         max_new_tokens={task.name: task.max_new_tokens for task in tasks},
         suite_file=None if is_found else str(suite.path.resolve()),
         connection=tuple(key for key in settings if key in unkept),

@@ -43,11 +43,14 @@ class RunRecord:
     """The hashes of the user's own code and objects. An object that a run changed has several."""
     allowed_changes: tuple[str, ...] = ()
     """What had changed when `--allow-changes` let the run go on."""
+    former_fingerprints: dict[str, str] = field(default_factory=dict)
+    """The fingerprint that earlier releases gave a task's data, where it was another."""
 
     def data_differences(self, other: RunRecord) -> list[str]:
         """Why the two records' answers are not answers to the same questions."""
         pairs = {"suite": (self.suite, other.suite)}
-        return _told(pairs | _shared("the data of", self.fingerprints, other.fingerprints))
+        ours, theirs = self._fingerprints_as_in(other), other._fingerprints_as_in(self)
+        return _told(pairs | _shared("the data of", ours, theirs))
 
     def system_differences(self, other: RunRecord) -> list[str]:
         """Why the two records' answers were not made in the same way."""
@@ -79,6 +82,7 @@ class RunRecord:
             later,
             settings=later.settings | ({CHECK: False} if self.settings.get(CHECK) is False else {}),
             fingerprints=self.fingerprints | later.fingerprints,
+            former_fingerprints=self.former_fingerprints | later.former_fingerprints,
             max_new_tokens=self.max_new_tokens | later.max_new_tokens,
             instructions=self._instructions_unless_in(later) | later.instructions,
             prompts=self.prompts | later.prompts,
@@ -94,6 +98,13 @@ class RunRecord:
     def limit(self, task: str) -> int:
         """The most tokens that an endpoint's answer could have."""
         return self.settings.get("max_tokens") or self.max_new_tokens.get(task, 0)
+
+    def _fingerprints_as_in(self, other: RunRecord) -> dict[str, str]:
+        """Replace a former fingerprint with the present one, where the other record has both."""
+        return {
+            task: other.fingerprints[task] if other.former_fingerprints.get(task) == own else own
+            for task, own in self.fingerprints.items()
+        }
 
     def _edited(self, other: RunRecord) -> set[str]:
         """Only what both records hash is compared. An earlier release's record hashes nothing."""

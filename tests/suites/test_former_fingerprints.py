@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from longturn.suites import answer_key, load_suite, read_episodes
-from support import bench
+from support import bench, read_rows, write_rows
 
 BOARD = Path("submissions/former")
 
@@ -46,6 +46,19 @@ def test_a_stored_pin_holds(stored):
     (BOARD / "suite.toml").write_text(text)
     bench("data prepare --suite former --refresh")
     bench("validate submissions")
+
+
+def test_a_stored_run_resumes():
+    write_rows(read_rows("floor.jsonl")[:-1], "floor.jsonl")
+    assert "5 from before" in bench("run --suite former --system floor -o floor.jsonl").output
+    bench("submit floor.jsonl --name again --author A")
+
+
+def test_a_stored_shard_joins_a_new_one():
+    lines = [line for line in read_rows("floor.jsonl") if line["id"].split("/")[1] != "values"]
+    write_rows(lines, "floor.jsonl")
+    bench("run --suite former --task values --system floor -o new.jsonl")
+    bench("submit floor.jsonl new.jsonl --name again --author A")
 
 
 def test_a_change_of_the_data_still_makes_all_of_them_stale():
