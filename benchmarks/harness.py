@@ -11,14 +11,20 @@ import random
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from typing import Any
 
 import yaml
 
+from longturn.baselines import find_system
+from longturn.runner import run
+from longturn.runner.running.journal import line_of
 from longturn.suites import AnswerKey, KeyedQuestion, answer_key, load_suite, prepare, read_episodes
 
 BENCH = str(Path(sys.executable).with_name("bench"))
@@ -62,11 +68,48 @@ def scratch(sources: Path | None = None) -> Iterator[Path]:
         yield Path(folder)
 
 
+@contextmanager
+def chat_server(delay_s: float = 0) -> Iterator[str]:
+    """The address of a local endpoint, which gives the same reply to every prompt."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self) -> None:
+            prompt = self.rfile.read(int(self.headers["Content-Length"]))
+            time.sleep(delay_s)
+            choice = {"message": {"content": "True: 1\nUnsure: 2"}, "finish_reason": "stop"}
+            usage = {"prompt_tokens": len(prompt) // 4, "completion_tokens": 9}
+            self.send_response(200)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(
+                json.dumps({"model": "local", "choices": [choice], "usage": usage}).encode()
+            )
+
+        def log_message(self, *_: object) -> None:
+            pass
+
+    ThreadingHTTPServer.request_queue_size = 64
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/v1"
+        server.shutdown()
+
+
+def lines_of_a_chat_run(suite: str) -> dict[str, dict[str, Any]]:
+    with tempfile.TemporaryDirectory() as folder, chat_server() as address:
+        settings = {"base_url": address, "model": "local", "window": 500}
+        run(suite, find_system("chat"), file := Path(folder, "chat.jsonl"), settings=settings)
+        return {line["id"]: line for line in map(json.loads, file.read_bytes().splitlines())}
+
+
 class Submissions:
-    """Each answer mixes words of its reference into a stretch of the task's own text."""
+    """The lines of a real `chat` run, each with another answer in place of the server's.
+
+    An answer mixes words of its reference into a stretch of the task's own text.
+    """
 
     def __init__(self, suite: str = "rebuilt") -> None:
-        self.suite, self.tasks = suite, []
+        self.suite, self.tasks, self.lines = suite, [], lines_of_a_chat_run(suite)
         for task in load_suite(suite).select():
             episodes = zip(range(30), read_episodes(task), strict=False)
             words = " ".join(text for _, each in episodes for text in each.texts).split()
@@ -76,20 +119,11 @@ class Submissions:
         rng, name = random.Random(number), f"made-up-{number:04}"
         folder, skill = root / self.suite / name, rng.uniform(0.2, 0.9)
         folder.mkdir(parents=True)
-        usage = {"input_tokens": rng.randrange(500, 30_000), "attended_share": rng.random()}
-        slowness = skill * rng.uniform(1, 9)
-        with (folder / "predictions.jsonl").open("w") as file:
+        with (folder / "predictions.jsonl").open("w", encoding="utf-8") as file:
             for key, words in self.tasks:
                 for question in key.questions:
-                    row = {
-                        "id": question.id,
-                        "prediction": _answer(key, question, words, skill, rng),
-                    }
-                    costs = usage | {"latency_s": round(slowness * rng.random(), 3)}
-                    print(
-                        json.dumps(row | {"usage": costs, "fingerprint": key.fingerprint}),
-                        file=file,
-                    )
+                    answer = _answer(key, question, words, skill, rng)
+                    file.write(line_of(self.lines[question.id] | {"prediction": answer}))
         fields = {"format": 1, "name": name, "suite": self.suite, "date": "2026-01-01"}
         fields |= {"model": "none", "method": "made up for a benchmark", "authors": ["Longturn"]}
         fields["fingerprints"] = {key.task: key.fingerprint for key, _ in self.tasks}
@@ -103,7 +137,8 @@ def _answer(
     skill *= 0.7 if (question.distance or 0) > key.window_tokens else 1
     if question.facts:
         facts = range(1, len(question.facts) + 1)
-        return [n for n in facts if (n in question.answers) == (rng.random() < 0.5 + skill / 2)]
+        claimed = [n for n in facts if (n in question.answers) == (rng.random() < 0.5 + skill / 2)]
+        return [n for n in claimed if n != 2]  # The run's line is unsure of that one.
     kept = [word for word in str(question.answers[0]).split() if rng.random() < skill]
     length = max(0, int(WORDS[key.type] * rng.uniform(0.5, 1.5)) - len(kept))
     start = rng.randrange(len(words) - length)

@@ -7,7 +7,7 @@ import re
 from ..scoring.board import Board
 from ..scoring.comparison import Comparison
 from ..scoring.figures import NONE, count, number, p_value, with_interval
-from ..scoring.results import Entry
+from ..scoring.results import Entry, TaskScore
 from ..scoring.slices import WINDOW_SIDES
 from ..scoring.tables import Table, board_notes, board_rows, marked
 from .tables import print_table
@@ -52,10 +52,17 @@ def _details(entry: Entry) -> Table:
                     with_interval(estimate),
                     *(number(half.value if half else None) for half in halves),
                     with_interval(task.retention_gap, signed=True) * is_first,
-                    (count(task.reach.value) if task.reach else NONE) * is_first,
+                    _reach(task) * is_first,
                 ]
             )
     return [*rows, ["overall", "", with_interval(entry.overall), "", "", "", ""]]
+
+
+def _reach(task: TaskScore) -> str:
+    if task.reach is None:
+        return NONE
+    tokens = count(task.reach.value)
+    return f"at least {tokens}" if task.reach_is_lower_bound else tokens
 
 
 def _stacked(cell: str) -> str:

@@ -47,6 +47,13 @@ class Prediction:
     written: Mapping[str, Any] = field(default_factory=dict)
     """The whole line, as the file has it."""
 
+    @classmethod
+    def of(cls, id: str, answer: Answer) -> Prediction:
+        """A prediction that stands in no file, such as a guess."""
+        given = answer.prediction
+        graded = given if isinstance(given, str) else tuple(given)
+        return cls(id, 0, graded, prediction_line(id, answer, None))
+
     @property
     def text(self) -> str:
         return self.answer if isinstance(self.answer, str) else ""

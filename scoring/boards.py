@@ -18,7 +18,7 @@ from .entries import assess
 from .likeness import near_copies
 from .ranks import ranks_of
 from .resampling import DRAWS
-from .results import Entry, Rank
+from .results import Entry, Rank, TaskScore
 
 
 def score(
@@ -60,9 +60,7 @@ def board_of(suite: Suite, entries: Sequence[Entry]) -> Board:
             entry,
             rank=overall.get(entry.name),
             tasks={
-                n: replace(
-                    t, rank=by_task[n].get(entry.name), above_control=above[n].get(entry.name)
-                )
+                n: _on_the_board(t, by_task[n].get(entry.name), above[n].get(entry.name), entry)
                 for n, t in entry.tasks.items()
             },
             problems=entry.problems + copies,
@@ -70,6 +68,15 @@ def board_of(suite: Suite, entries: Sequence[Entry]) -> Board:
         for entry, copies in zip(named, near_copies(named), strict=True)
     ]
     return Board(suite, signature, ranked)
+
+
+def _on_the_board(
+    score: TaskScore, rank: Rank | None, above_control: bool | None, entry: Entry
+) -> TaskScore:
+    """What needs no memory has no reach: neither a control, nor a score that is not above one."""
+    if entry.control or above_control is False:
+        score = replace(score, reach=None, reach_is_lower_bound=False)
+    return replace(score, rank=rank, above_control=above_control)
 
 
 def _whole(entries: Sequence[Entry], tasks: list[str]) -> list[Entry]:

@@ -2,28 +2,18 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-
-import numpy as np
-from scipy.special import ndtri, stdtr
 
 from ..core.errors import BenchError
 from ..suites.answered import AnsweredTask
 from ..suites.suite import Suite
 from ..validator.layout import is_submission
 from ..validator.validation import InvalidSubmission, validate
+from .differences import MeanDifference, TaskDifference, leaves_out_zero, p_value_of
 from .intervals import (
-    FEW_DIFFERING,
-    NOISE,
     Estimate,
-    difference_estimate,
-    margin_for,
-    percentiles,
-    pooled_episodes,
-    tail_share,
 )
 from .resampling import Sums
 from .tasks import score_task, signature_of
@@ -83,79 +73,27 @@ def compare(
 
 
 def compare_sums(first: Mapping[str, Sums], second: Mapping[str, Sums], suite: Suite) -> Comparison:
-    pairs = {n: _Pair.of(first[n], second[n]) for n in suite.tasks if n in first and n in second}
-    overall, p = _overall(list(pairs.values())) if len(pairs) == len(suite.tasks) else (None, None)
-    return Comparison(overall, {name: pair.difference() for name, pair in pairs.items()}, p)
+    shared = [name for name in suite.tasks if name in first and name in second]
+    differences = {name: TaskDifference.of(first[name], second[name]) for name in shared}
+    tasks = {
+        name: Difference(
+            each.interval(), p_value_of(each.interval), len(first[name].parts), each.differing
+        )
+        for name, each in differences.items()
+    }
+    if len(shared) < len(suite.tasks):
+        return Comparison(None, tasks)
+    every_task = list(differences.values())
+    overall = MeanDifference.of(every_task) if len(every_task) > 1 else every_task[0]
+    return Comparison(overall.interval(), tasks, p_value_of(overall.interval))
 
 
 def is_surely_above(first: Sums, second: Sums) -> bool:
-    return first.value > second.value and (_Pair.of(first, second).estimate().low or 0) > 0
+    return first.value > second.value and leaves_out_zero(
+        TaskDifference.of(first, second).interval()
+    )
 
 
 def _sums(task: AnsweredTask, ids: set[str]) -> Sums | None:
     drawn = score_task(replace(task, predictions={id: task.predictions[id] for id in ids}))
     return drawn.score.sums if drawn else None
-
-
-@dataclass(frozen=True)
-class _Pair:
-    value: float
-    draws: np.ndarray
-    episodes: int
-    """How many equal ones they are worth."""
-    differing: int
-    counted: int
-
-    @classmethod
-    def of(cls, a: Sums, b: Sums) -> _Pair:
-        differing = int((abs(a.array - b.array) > NOISE).any(1).sum())
-        return cls(
-            a.value - b.value,
-            a.draws - b.draws,
-            min(a.episodes, b.episodes),
-            differing,
-            len(a.parts),
-        )
-
-    def estimate(self) -> Estimate:
-        return difference_estimate(self.value, self.draws, self.episodes, self.differing)
-
-    def difference(self) -> Difference:
-        p_value = self._p_value() if self.episodes > 1 else None
-        return Difference(self.estimate(), p_value, self.counted, self.differing)
-
-    def _p_value(self) -> float:
-        """Never surer than a sign test where the bootstrap is blind."""
-        is_blind = margin_for(self.draws, self.episodes, self.differing)
-        return max(_level(self.draws, self.episodes), _sign_test(self.differing) if is_blind else 0)
-
-
-def _level(draws: np.ndarray, episodes: int) -> float:
-    """The level at which the expanded interval reaches 0."""
-    across = min((draws <= NOISE).sum(), (draws >= -NOISE).sum())
-    z = ndtri(min(0.5, (across + 1) / (len(draws) + 1)))
-    return 2 * float(stdtr(episodes - 1, z * math.sqrt(1 - 1 / episodes)))
-
-
-def _sign_test(differing: int) -> float:
-    return min(1.0, 2.0 ** (1 - differing))
-
-
-def _overall(pairs: list[_Pair]) -> tuple[Estimate, float | None]:
-    """Tasks are resampled independently, so their margins add to the interval in quadrature."""
-    if len(pairs) == 1:
-        only = pairs[0].difference()
-        return only.difference, only.p_value
-    value = sum(pair.value for pair in pairs) / len(pairs)
-    episodes = pooled_episodes([float(p.draws.var()) for p in pairs], [p.episodes for p in pairs])
-    if episodes < 2:
-        return Estimate(value, None, None), None
-    draws, differing = np.mean([pair.draws for pair in pairs], 0), sum(p.differing for p in pairs)
-    low, high = percentiles(draws, tail_share(episodes))
-    margin = math.hypot(*(margin_for(p.draws, p.episodes, p.differing) for p in pairs)) / len(pairs)
-    ends = [value - math.hypot(value - low, margin), value + math.hypot(high - value, margin)]
-    ends += [0.0] if differing < FEW_DIFFERING else []
-    # The draws need only span the part of the difference that the margin leaves.
-    left = math.copysign(math.sqrt(max(0.0, value**2 - margin**2)), value)
-    p = max(_level(draws - (value - left), episodes), _sign_test(differing) if margin else 0)
-    return Estimate(value, max(-100.0, min(ends)), min(100.0, max(ends))), p

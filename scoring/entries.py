@@ -25,7 +25,7 @@ from ..validator.validation import suite_roots, validate
 from .cores import on_every_core
 from .intervals import Estimate, pooled_episodes, score_estimate
 from .results import Entry, TaskScore
-from .tasks import Drawn, score_task, signature_of
+from .tasks import DrawnScore, score_task, signature_of
 
 SCORED_BY = ("core", "tasks", "suites", "validator", "scoring")
 """A change to the code of these packages drops the cached scores, even if it raises no version."""
@@ -121,7 +121,7 @@ def _name(path: Path, metadata: dict[str, Any]) -> str:
     return metadata.get("name") or (path.name if path.is_dir() else path.stem)
 
 
-def _overall(drawn: list[Drawn], suite: Suite) -> Estimate | None:
+def _overall(drawn: list[DrawnScore], suite: Suite) -> Estimate | None:
     tasks = [each.score for each in drawn]
     if len(tasks) < len(suite.tasks) or any(task.partial for task in tasks):
         return None

@@ -16,6 +16,7 @@ from .results import Entry, TaskScore
 TASK_FIELDS = (
     *("headline", "questions", "answered", "episodes", "partial", "few_episodes", "metrics"),
     *("rank", "retention_gap", "reach", "above_control", "slices", "usage", "usage_given", "judge"),
+    "reach_is_lower_bound",
 )
 
 
@@ -70,6 +71,7 @@ def _row(board: Board, entry: Entry) -> dict[str, object]:
         more = {"retention_gap": task.retention_gap, "reach": task.reach}
         for metric, estimate in (task.metrics | more).items():
             row |= _cells(f"{name}_{metric}", estimate)
+        row[f"{name}_reach_is_lower_bound"] = task.reach_is_lower_bound
         row |= {f"{name}_rank_{end}": getattr(task.rank, end, None) for end in ("best", "worst")}
         row |= {
             f"{name}_{kind}": whole_cost(entry, kind, name) for kind in COSTS if kind != "budget"

@@ -5,12 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
+LEVEL = 0.05
+"""The share of the intervals that may miss."""
 Z = 1.959963984540054
+"""The standard normal's quantile for that level."""
 NOISE = 1e-7
 """Scores that are closer than this are equal."""
 FEW_EPISODES = 30
@@ -45,10 +48,10 @@ def expanded(z: float, episodes: int) -> float:
     return math.sqrt(episodes / (episodes - 1)) * float(stdtrit(episodes - 1, ndtr(z)))
 
 
-@cache
-def tail_share(episodes: int) -> float:
-    """Each tail of the expanded percentile interval (Hesterberg 2015)."""
-    return float(ndtr(-expanded(Z, episodes)))
+@lru_cache(maxsize=1024)
+def tail_share(episodes: int, level: float = LEVEL) -> float:
+    """The share of the draws in each tail of the expanded percentile interval (Hesterberg 2015)."""
+    return float(ndtr(math.sqrt(episodes / (episodes - 1)) * stdtrit(episodes - 1, level / 2)))
 
 
 def percentiles(draws: np.ndarray, tail: float) -> tuple[float, float]:
@@ -106,25 +109,9 @@ def score_estimate(value: float, draws: np.ndarray, episodes: int) -> Estimate:
     return Estimate(value, max(0.0, min(low, floor, value)), min(100.0, max(high, ceiling, value)))
 
 
-def unseen_margin(episodes: int) -> float:
-    """How far the share of episodes that differ could reach, when none of these does."""
-    return 100 * (1 - 0.025 ** (1 / episodes))
-
-
-def difference_estimate(value: float, draws: np.ndarray, episodes: int, differing: int) -> Estimate:
-    """The expanded percentile interval of a paired difference.
-
-    Where under five episodes differ, or all differ alike, the bootstrap is far too sure, so the
-    interval takes in `unseen_margin` on each side. Under five, it does so around 0 as well.
-    """
-    if episodes < 2:
-        return Estimate(value, None, None)
-    draws = _defined(draws)
-    ends = [value, *percentiles(draws, tail_share(episodes))]
-    if margin := margin_for(draws, episodes, differing):
-        ends += [value - margin, value + margin]
-        ends += [-margin, margin] if differing < FEW_DIFFERING else []
-    return Estimate(value, max(-100.0, min(ends)), min(100.0, max(ends)))
+def unseen_margin(episodes: int, level: float = LEVEL) -> float:
+    """How large the share of episodes that differ could be, when none of those seen does."""
+    return 100 * (1 - (level / 2) ** (1 / episodes))
 
 
 def gap_estimate(near: Estimate, far: Estimate) -> Estimate | None:
@@ -136,11 +123,6 @@ def gap_estimate(near: Estimate, far: Estimate) -> Estimate | None:
     below = math.hypot(near.value - near.low, far.high - far.value)
     above = math.hypot(near.high - near.value, far.value - far.low)
     return Estimate(gap, max(-100.0, gap - below), min(100.0, gap + above))
-
-
-def margin_for(draws: np.ndarray, episodes: int, differing: int) -> float:
-    is_blind = differing < FEW_DIFFERING or np.ptp(draws) < NOISE
-    return unseen_margin(episodes) if is_blind else 0.0
 
 
 def pooled_episodes(variances: Sequence[float], episodes: Sequence[int]) -> int:

@@ -17,7 +17,7 @@ from ..validator.problems import Problem
 from .results import Entry
 
 SKETCHED = 128
-"""Questions of a task that are looked at, evenly spaced."""
+"""How many of a task's questions are looked at. They are evenly spaced."""
 ENOUGH = 20
 NEAR = 0.85
 
@@ -34,27 +34,41 @@ def sketch(task: AnsweredTask, scores: np.ndarray) -> bytes:
 def near_copies(entries: Sequence[Entry]) -> Iterator[list[Problem]]:
     """For each entry, a warning if it makes nearly all the mistakes that another makes.
 
-    Dates are self-reported, so both are told.
+    Dates are self-reported, so each of the two is warned. But an entry is no copy of one that
+    lacks the tasks in which it makes most of its mistakes.
     """
     widths = {n: len(t.mistakes) for e in entries for n, t in e.tasks.items() if not t.partial}
     sketches = np.array([_whole_sketch(entry, widths) for entry in entries])
+    mistakes = np.array([[_count_mistakes(entry, name) for name in widths] for entry in entries])
+    has_task = np.array([[name in _whole_tasks(entry) for name in widths] for entry in entries])
     for number, (entry, own) in enumerate(zip(entries, sketches, strict=True)):
         theirs = sketches[:, own != 0]
         same, comparable = (theirs == own[own != 0]).sum(1), (theirs != 0).sum(1)
-        same[number] = 0
-        same[same < np.maximum(ENOUGH, NEAR * comparable)] = 0
-        if not same.any():
+        is_near = same >= np.maximum(ENOUGH, NEAR * comparable)
+        is_near &= 2 * (has_task @ mistakes[number]) >= mistakes[number].sum()
+        is_near[number] = False
+        if not is_near.any():
             yield []
             continue
-        other = int(same.argmax())
+        other = int(np.where(is_near, same, 0).argmax())
+        shared = [name for name in _whole_tasks(entry) if name in _whole_tasks(entries[other])]
         message = (
-            f"This is nearly a copy of {entries[other].name}: of {comparable[other]} sampled "
-            f"questions that both get less than right, {same[other]} have the same answer."
+            f"This is nearly a copy of {entries[other].name}, in {', '.join(shared)}: of "
+            f"{comparable[other]} sampled questions that both get less than right, {same[other]} "
+            "have the same answer."
         )
         file = entry.path / PREDICTIONS if entry.metadata else entry.path
         yield [Problem("warning", "near-copy", str(file), None, message)]
 
 
+def _whole_tasks(entry: Entry) -> dict[str, bytes]:
+    return {name: task.mistakes for name, task in entry.tasks.items() if not task.partial}
+
+
+def _count_mistakes(entry: Entry, task: str) -> int:
+    return int(np.count_nonzero(np.frombuffer(_whole_tasks(entry).get(task, b""), "<u4")))
+
+
 def _whole_sketch(entry: Entry, widths: dict[str, int]) -> np.ndarray:
-    whole = {name: task.mistakes for name, task in entry.tasks.items() if not task.partial}
+    whole = _whole_tasks(entry)
     return np.frombuffer(b"".join(whole.get(n, bytes(width)) for n, width in widths.items()), "<u4")

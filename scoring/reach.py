@@ -7,7 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.episodes import AnswerKey
+from ..core.prediction import Prediction
+from ..suites.answered import AnsweredTask
+from ..suites.task import Task
 from .intervals import Estimate, tail_share
+from .resampling import NOTHING, scores
 
 FEWEST_BANDS = 3
 
@@ -19,23 +24,33 @@ class Band(NamedTuple):
 
 
 def reach_of(bands: Sequence[Band], chance: float, episodes: int) -> Estimate | None:
-    """The far edge of the last band before the score falls under half of the nearest band's, both
-    measured above chance. Bands run from near to far. The interval is that of the same rule on each
-    draw, in which an empty band does not fall."""
+    """The far edge of the last band before the score falls under half of the nearest band's.
+
+    Both scores are measured above chance, and the bands run from near to far. The interval comes
+    from the same rule on each draw. A band that is empty in a draw does not fall there.
+    """
     if len(bands) < FEWEST_BANDS or (bands[0].score.low or 0) <= chance:
         return None
 
-    def last_band(scores: list[np.ndarray]) -> np.ndarray:
-        near, *rest = scores
-        half = (near - chance) / 2
-        holds, last = np.ones(len(near), bool), np.zeros(len(near), np.uint8)
-        for score in rest:
-            holds &= ~(score - chance < half)
-            last += holds
-        return last[~np.isnan(near)]
+    def last_band(by_band: list[np.ndarray]) -> np.ndarray:
+        near, *rest = by_band
+        has_fallen = np.array(rest) - chance < (near - chance) / 2
+        return np.logical_and.accumulate(~has_fallen).sum(0)[~np.isnan(near)]
 
     [own] = last_band([np.array([band.score.value]) for band in bands])
     draws, tail = last_band([band.draws for band in bands]), tail_share(episodes)
-    ends = np.sort(draws, kind="stable")[[round(q * (len(draws) - 1)) for q in (tail, 1 - tail)]]
+    ends = np.sort(draws)[[round(share * (len(draws) - 1)) for share in (tail, 1 - tail)]]
     value, low, high = (float(bands[at].far_edge) for at in (own, *ends))
     return Estimate(value, min(low, value), max(high, value))
+
+
+def chance_of(task: Task, key: AnswerKey) -> float:
+    """The headline that guessing scores, as `floor` guesses."""
+    if (name := (task.type, task.headline, key.checksum)) not in _chances:
+        guesses = {q.id: Prediction.of(q.id, task.kind.form.guess(q.asked)) for q in key.questions}
+        above, below = AnsweredTask.of(task, key, guesses).measured().get(task.headline, ([], []))
+        _chances[name] = float(scores(np.sum(above), np.sum(below))) if sum(below) > NOTHING else 0
+    return _chances[name]
+
+
+_chances: dict[tuple[str, str, str], float] = {}

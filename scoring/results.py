@@ -54,9 +54,11 @@ class TaskScore:
     usage_given: dict[str, int] = field(default_factory=dict)
     """How many questions give each cost."""
     reach: Estimate | None = None
-    """In tokens: see `reach.py`."""
+    """How far back the system remembers, in tokens: see `reach.py`."""
     above_control: bool | None = None
-    """Whether it is surely above each control that has the task. None where none has."""
+    """Whether it is surely above each control that has the task. It is None where none has."""
+    reach_is_lower_bound: bool = False
+    """Whether the score never falls, so that `reach` is only the farthest distance asked about."""
 
     @property
     def score(self) -> Estimate:

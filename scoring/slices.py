@@ -16,55 +16,41 @@ from .results import Slice
 WINDOW_SIDES = ("in_window", "out_of_window")
 
 
-class Layout(NamedTuple):
-    """What is the same for every submission that answers these questions."""
+class Slicing(NamedTuple):
+    """How some questions divide up. It is the same for every submission that answers them."""
 
     starts: np.ndarray
     """The place of each episode's first question."""
-    masks: np.ndarray
-    """[subsets, questions]. Slices that hold the same questions share one."""
-    places: dict[str, int]
-    """The subset of `all`, and then of each slice."""
-    unscored: dict[str, Slice]
-    farthest: float
+    subsets: np.ndarray
+    """A mask of the questions for each different subset: [subsets, questions]. The first is all."""
+    slices: dict[str, tuple[int, Slice]]
+    """For each slice, the place of its subset, and its sizes without any metric."""
+    reach_bands: dict[float, int]
+    """For each band that reach is measured in, its far edge and the place of its subset."""
 
 
 @lru_cache(maxsize=32)
-def layout_of(questions: tuple[KeyedQuestion, ...], window: int, edges: tuple[int, ...]) -> Layout:
+def slicing_of(
+    questions: tuple[KeyedQuestion, ...], window: int, edges: tuple[int, ...]
+) -> Slicing:
     episodes = [question.id.rpartition("/")[0] for question in questions]
     starts = np.array([0, *(n for n in range(1, len(questions)) if episodes[n] != episodes[n - 1])])
-    masks = {"all": np.ones(len(questions), dtype=bool), **slices_of(questions, window, edges)}
-    distances = column(questions, "distance")
-    unscored = {
-        name: Slice(
-            questions=int(mask.sum()),
-            episodes=int(np.logical_or.reduceat(mask, starts).sum()),
-            median_distance=None if name == "all" else _median(distances[mask]),
-            metrics={},
+    distances = _column(questions, "distance")
+    places = {np.ones(len(questions), bool).tobytes(): 0}
+
+    def place_of(mask: np.ndarray) -> int:
+        return places.setdefault(mask.tobytes(), len(places))
+
+    def unscored(mask: np.ndarray) -> Slice:
+        median, touched = float(np.median(distances[mask])), np.logical_or.reduceat(mask, starts)
+        return Slice(
+            int(mask.sum()), int(touched.sum()), None if math.isnan(median) else median, {}
         )
-        for name, mask in masks.items()
-    }
-    subsets = {mask.tobytes(): mask for mask in masks.values()}
-    places = {name: list(subsets).index(mask.tobytes()) for name, mask in masks.items()}
-    return Layout(
-        starts, np.array([*subsets.values()]), places, unscored, np.nanmax([0, *distances])
-    )
 
-
-def _median(distances: np.ndarray) -> float | None:
-    median = float(np.median(distances))
-    return None if math.isnan(median) else median
-
-
-def column(questions: Sequence[KeyedQuestion], name: str) -> np.ndarray:
-    """A number for each question: NaN where the data does not give it."""
-    return np.array([getattr(question, name) for question in questions], dtype=float)
-
-
-def distance_bands(edges: Sequence[int]) -> dict[str, tuple[float, float]]:
-    """Near to far: a band holds the distances over its first edge, and up to its second."""
-    bands = {f"distance_{low + 1}_to_{high}": (low, high) for low, high in pairwise([-1, *edges])}
-    return {**bands, f"distance_over_{edges[-1]}": (edges[-1], np.inf)}
+    masks = slices_of(questions, window, edges)
+    slices = {name: (place_of(mask), unscored(mask)) for name, mask in masks.items()}
+    bands = {edge: place_of(mask) for edge, mask in _reach_bands(distances, edges).items()}
+    return Slicing(starts, np.array([np.frombuffer(mask, bool) for mask in places]), slices, bands)
 
 
 def slices_of(
@@ -72,7 +58,7 @@ def slices_of(
 ) -> dict[str, np.ndarray]:
     """Which questions lie in each slice. An empty slice is left out."""
     delayed, distance, sessions = (
-        column(questions, n) for n in ("delayed", "distance", "sessions")
+        _column(questions, n) for n in ("delayed", "distance", "sessions")
     )
     masks = {
         "immediate": delayed == 0,
@@ -80,8 +66,9 @@ def slices_of(
         "in_window": distance <= window,
         "out_of_window": distance > window,
     }
-    for name, (low, high) in distance_bands(edges).items():
-        masks[name] = (low < distance) & (distance <= high)
+    for low, high in pairwise([-1, *edges]):
+        masks[f"distance_{low + 1}_to_{high}"] = (low < distance) & (distance <= high)
+    masks[f"distance_over_{edges[-1]}"] = distance > edges[-1]
     for read in np.unique(sessions[sessions > 0]):
         masks[f"sessions_{read:.0f}"] = sessions == read
     named = [
@@ -94,3 +81,24 @@ def slices_of(
     for name in sorted(set().union(*named)):
         masks[name] = np.array([name in names for names in named])
     return {name: mask for name, mask in masks.items() if mask.any()}
+
+
+def _reach_bands(distances: np.ndarray, edges: Sequence[int]) -> dict[float, np.ndarray]:
+    """The distance bands by their far edges, without the empty ones.
+
+    The last distance slice has no far edge, and may span most of a long context. So here the edges
+    go on doubling, up to the farthest question.
+    """
+    farthest, edges = float(np.nanmax([0, *distances])), list(edges)
+    while edges[-1] < farthest:
+        edges.append(2 * edges[-1])
+    return {
+        min(high, farthest): mask
+        for low, high in pairwise([-1, *edges])
+        if (mask := (low < distances) & (distances <= high)).any()
+    }
+
+
+def _column(questions: Sequence[KeyedQuestion], name: str) -> np.ndarray:
+    """A number for each question, or NaN where the data does not give it."""
+    return np.array([getattr(question, name) for question in questions], dtype=float)

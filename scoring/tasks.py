@@ -16,50 +16,42 @@ from ..suites.task import Task
 from ..validator.schema import PREDICTION
 from .intervals import Estimate, effective_episodes, gap_estimate, score_estimate
 from .likeness import sketch
-from .reach import Band, reach_of
+from .reach import Band, chance_of, reach_of
 from .resampling import NOTHING, Sums, filled, resample, scores
 from .results import Slice, TaskScore
-from .slices import WINDOW_SIDES, distance_bands, layout_of
+from .slices import WINDOW_SIDES, Slicing, slicing_of
 
 USAGE_KEYS = tuple(PREDICTION.document["properties"]["usage"]["properties"])
 
 
-class Drawn(NamedTuple):
+class DrawnScore(NamedTuple):
     score: TaskScore
     draws: np.ndarray
-    """Of its headline."""
+    """The headline in each draw."""
 
 
-def score_task(task: AnsweredTask) -> Drawn | None:
-    """None where the task's headline is absent or undefined."""
-    key, kind, headline = task.key, task.task.kind, task.task.headline
-    questions = tuple(question for question, _ in task.pairs)
-    measured = task.measured()
+def score_task(task: AnsweredTask) -> DrawnScore | None:
+    """Gives None where the task's headline is absent or undefined."""
+    key, headline, measured = task.key, task.task.headline, task.measured()
     if headline not in measured or sum(measured[headline][1]) <= NOTHING:
         return None
+    questions = tuple(question for question, _ in task.pairs)
+    slicing = slicing_of(questions, key.window_tokens, key.band_edges)
     parts = np.array(list(measured.values()), dtype=float).mT  # [metrics, questions, 2]
-    starts, masks, places, unscored, farthest = layout_of(
-        questions, key.window_tokens, key.band_edges
-    )
-
-    # [subsets, metrics, episodes, 2], and its draws: [subsets, metrics, DRAWS]
-    sums = np.stack([np.add.reduceat(parts * mask[:, None], starts, 1) for mask in masks])
-    draws = resample(key.fingerprint, sums.reshape(-1, len(starts), 2)).reshape(*sums.shape[:2], -1)
-    values = scores(*np.moveaxis(sums.sum(2), -1, 0)).tolist()
-    worth = effective_episodes(sums[..., 1]).tolist()
-    estimates = [list(map(_estimate, *each)) for each in zip(values, draws, worth, strict=True)]
+    sums, draws, estimates = _on_each_subset(parts, slicing, key.fingerprint)
+    metrics = [dict(zip(measured, each, strict=True)) for each in estimates]
     slices = {
-        name: replace(unscored[name], metrics=dict(zip(measured, estimates[at], strict=True)))
-        for name, at in places.items()
+        name: replace(part, metrics=metrics[at]) for name, (at, part) in slicing.slices.items()
     }
 
     lead = list(measured).index(headline)
-    bands = [
-        Band(min(edge, farthest), score, draws[places[name], lead])
-        for name, (_, edge) in distance_bands(key.band_edges).items()
-        if name in slices and (score := slices[name].metrics[headline])
-    ]
     own, usage = Sums.of(key.fingerprint, sums[0, lead]), _usage(task)
+    bands = [
+        Band(far_edge, score, draws[at, lead])
+        for far_edge, at in slicing.reach_bands.items()
+        if (score := metrics[at][headline])
+    ]
+    reach = reach_of(bands, chance_of(task.task, key), max(2, own.episodes))
     above, below = parts[lead].T
     each = np.divide(100 * above, below, out=np.zeros_like(above), where=below > NOTHING)
     task_score = TaskScore(
@@ -67,8 +59,8 @@ def score_task(task: AnsweredTask) -> Drawn | None:
         signature=signature_of(task.task, key),
         questions=sum(map(len, key.episodes)),
         answered=len(questions),
-        episodes=len(starts),
-        metrics=slices.pop("all").metrics,
+        episodes=len(slicing.starts),
+        metrics=metrics[0],
         retention_gap=_gap(slices, headline),
         slices=slices,
         usage={name: fmean(costs) for name, costs in usage.items()},
@@ -77,14 +69,29 @@ def score_task(task: AnsweredTask) -> Drawn | None:
         sums=own,
         question_scores=each.astype("<f4").tobytes(),
         mistakes=sketch(task, each),
-        reach=reach_of(bands, kind.chance.get(headline, 0), max(2, own.episodes)),
+        reach=reach,
+        reach_is_lower_bound=reach is not None and reach.value == bands[-1].far_edge,
     )
-    return Drawn(task_score, filled(draws[0, lead].copy(), own.value))
+    return DrawnScore(task_score, filled(draws[0, lead].copy(), own.value))
+
+
+def _on_each_subset(
+    parts: np.ndarray, slicing: Slicing, fingerprint: str
+) -> tuple[np.ndarray, np.ndarray, list[list[Estimate | None]]]:
+    """For each subset and metric: the sums of each episode, the draws, and the estimate."""
+    masked = (parts * mask[:, None] for mask in slicing.subsets)
+    sums = np.stack([np.add.reduceat(each, slicing.starts, 1) for each in masked])
+    subsets, metrics, episodes, _ = sums.shape
+    draws = resample(fingerprint, sums.reshape(-1, episodes, 2)).reshape(subsets, metrics, -1)
+    values = scores(*np.moveaxis(sums.sum(2), -1, 0)).tolist()
+    worth = effective_episodes(sums[..., 1]).tolist()
+    estimates = [list(map(_estimate, *each)) for each in zip(values, draws, worth, strict=True)]
+    return sums, draws, estimates
 
 
 def signature_of(task: Task, key: AnswerKey) -> str:
-    """`k` is a hash of the rest that can move a number: the corrected questions with their
-    distances and slices, the instruction, and the length of an answer."""
+    """After `k` comes a hash of all else that can move a number: the corrected questions with
+    their distances and slices, the instruction, the length of an answer, and the bands."""
     rest = digest(key.checksum, task.type, task.instruction, task.max_new_tokens, *task.bands)[:8]
     metric = f"{task.headline}.{task.kind.version}"
     return f"{task.name}={key.fingerprint},{metric},w{key.window_tokens},k{rest}"

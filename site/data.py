@@ -14,7 +14,6 @@ import numpy as np
 from ..core.episodes import AnswerKey
 from ..scoring import export
 from ..scoring.board import Board
-from ..scoring.intervals import tail_share
 from ..scoring.latex import as_latex
 from ..scoring.resampling import DRAWS, seed_of
 from ..scoring.results import Entry
@@ -70,10 +69,8 @@ def entry_files(board: Board, entry: Entry, files: PredictionFiles, entries: int
 
 
 def _index(board: Board, keys: dict[str, AnswerKey], files: PredictionFiles) -> dict[str, Any]:
-    episodes = sum(len(key.episodes) for key in keys.values())
     return {
         "draws": DRAWS,
-        "tails": [None, None, *map(tail_share, range(2, episodes + 1))],
         "suiteTasks": len(board.suite.tasks),
         "notes": NOTES,
         "tasks": {

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from ..core.finding import Finding
+from ..core.reasoning import labelled_answer
 from ..core.words import squeezed
 from .sheet import AnswerSheet
 
@@ -14,6 +15,8 @@ Rule = Callable[[AnswerSheet], Iterator[Finding]]
 
 ENOUGH = 8
 """Fewer answers than this show no pattern."""
+HABIT = 1 / 4
+"""The share of a task's answers from which something is a system's habit."""
 LONG_REFERENCE = 30
 STUFFED_CHARACTERS = 10_000
 
@@ -34,18 +37,34 @@ def empty_answers(sheet: AnswerSheet) -> Iterator[Finding]:
 
 
 def long_answers(scored_characters: int | None = None) -> Rule:
-    """`scored_characters` is how much counts, where the metric would reward saying everything."""
+    """Warns where long answers are a habit. Any real system writes one now and then.
+
+    `scored_characters` is how much of an answer counts, where saying everything would pay.
+    """
     limit = scored_characters or STUFFED_CHARACTERS
     effect = f" Only the first {limit:,} count." if scored_characters else ""
 
     def rule(sheet: AnswerSheet) -> Iterator[Finding]:
-        if long := [p.line for _, p in sheet.pairs if len(p.text) > limit]:
+        long = [p.line for _, p in sheet.pairs if len(p.text) > limit and len(p.final_text) > limit]
+        if len(long) >= HABIT * len(sheet.pairs):
             message = (
                 f"{len(long):,} of {len(sheet.pairs):,} answers are over {limit:,} characters."
             )
             yield Finding("warning", "stuffed-answer", message + effect, min(long))
 
     return rule
+
+
+def unlabelled_answers(sheet: AnswerSheet) -> Iterator[Finding]:
+    """A reply that reasons and then labels its answer may reach its token limit in between."""
+    replies = [(p, p.written.get("prediction", "")) for _, p in sheet.pairs if p.text]
+    lacking = [prediction.line for prediction, reply in replies if not labelled_answer(reply)]
+    if lacking and len(replies) - len(lacking) >= max(ENOUGH, HABIT * len(replies)):
+        message = (
+            f"{len(lacking):,} of {len(sheet.pairs):,} replies end before a labelled final answer, "
+            "which the others have. They may have been cut. One with no label is graded whole."
+        )
+        yield Finding("warning", "cut-before-answer", message, min(lacking))
 
 
 def copied_references(share: float) -> Rule:

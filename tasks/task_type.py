@@ -44,8 +44,6 @@ class TaskType:
     """The metrics that can be ranked, since more is better."""
     extra_metrics: Mapping[str, Callable[[AnswerSheet], Parts]] = field(default_factory=dict)
     """Those that a task has only if it asks for them."""
-    chance: Mapping[str, float] = field(default_factory=dict)
-    """What guessing scores, where that is not 0. `reach` is measured above it."""
     version: int
     """Raise it when a score can change. It is part of every signature."""
     judge: Judge | None = None

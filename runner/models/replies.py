@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 
 from ...core.prediction import Answer
-from ...core.reasoning import without_reasoning
+from ...core.reasoning import final_answer
 from ..system import Question, form_of
 from .completions import Reply
 
@@ -14,16 +14,25 @@ VERDICT = re.compile(
     r"(?:^|[.!?:>\n]|(?:answer|verdict) is)[^\w\n]{0,9}"
     r"(yes(?! or no|/)\b|no(?=\s*(?:[^\w\s/-]|\n|$)| -| (?:it|the|this|there)\b))"
 )
-LAST_WORD = re.compile(r"(?:answer|verdict)(?: is)?\W{1,9}(yes|no)\b|\b(yes|no)\W*(?:</\w+>\s*)?$")
+CALLED_ITS_ANSWER = re.compile(
+    r"(?:answer|verdict)(?: (?:\w+ ){0,2}?(?:is|be))?\W{1,9}(yes|no)\b(?! \w|/)"
+)
+CLOSING = re.compile(r"(?:^|[.!?:>\n])\W*(yes|no)\W*(?:</\w+>\s*)?$")
+STANDING_ALONE = re.compile(r"\byes\b(?! or no|/)|(?<!yes or )(?<!/)\bno(?=\s*(?:[^\w\s/-]|$))")
+SECOND_THOUGHTS = re.compile(r"\b(?:at first|initially|on (?:reflection|second thought)|wait)\b")
 
 
 def yes_or_no(reply: str) -> bool | None:
-    """The yes or no that opens a sentence. A reply with both must end on one, or call one its
-    answer. None where it does not say."""
-    text = without_reasoning(reply).lower()
-    verdicts = set(VERDICT.findall(text))
-    if len(verdicts) > 1:
-        verdicts = {"".join(last) for last in LAST_WORD.findall(text)[-1:]}
+    """The verdict of a reply, or None where it gives none for certain.
+
+    A yes or a no that opens a sentence is the verdict. But if the reply also says the other, or has
+    second thoughts, it must end on its verdict, or call one its answer.
+    """
+    text = final_answer(reply).lower()
+    called = CALLED_ITS_ANSWER.findall(text)
+    verdicts = {*VERDICT.findall(text), *called}
+    if len({*verdicts, *STANDING_ALONE.findall(text)}) > 1 or SECOND_THOUGHTS.search(text):
+        verdicts = set(CLOSING.findall(text) or called[-1:])
     return verdicts == {"yes"} if verdicts else None
 
 

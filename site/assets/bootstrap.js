@@ -1,11 +1,13 @@
 // Paired differences in the browser, so that the site needs no file for each pair. This repeats
-// scoring/resampling.py and scoring/comparison.py draw for draw, and a test holds them equal.
+// scoring/resampling.py and scoring/differences.py draw for draw, and a test holds them equal.
 
-import { normalQuantile, studentTails } from "./distributions.js";
+import { normalShare, studentQuantile } from "./distributions.js";
 
 const NOISE = 1e-7;
 const NOTHING = 1e-9;
 const FEW_DIFFERING = 5;
+const LEVEL = 0.05;
+const HALVINGS = 30;
 
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const score = (numerator, denominator) => Math.min(100, Math.max(0, (100 * numerator) / denominator));
@@ -26,8 +28,7 @@ function drawsOf(parts, seed, count) {
   });
 }
 
-function percentiles(draws, tail) {
-  const ordered = draws.toSorted();
+function percentiles(ordered, tail) {
   return [tail, 1 - tail].map((share) => {
     const place = share * (ordered.length - 1);
     const below = Math.floor(place);
@@ -40,32 +41,49 @@ function effectiveEpisodes(parts) {
   return sizes.length < 2 ? sizes.length : Math.max(2, Math.floor(sum(sizes) ** 2 / sum(sizes.map((size) => size ** 2)) + 1e-6));
 }
 
-function level(draws, episodes) {
-  const across = Math.min(draws.filter((draw) => draw <= NOISE).length, draws.filter((draw) => draw >= -NOISE).length);
-  const z = normalQuantile(Math.min(0.5, (across + 1) / (draws.length + 1)));
-  return studentTails(z * Math.sqrt(1 - 1 / episodes), episodes - 1);
+const tailShare = (episodes, level) => normalShare(-Math.sqrt(episodes / (episodes - 1)) * studentQuantile(level, episodes - 1));
+
+const signTest = (differing) => 2 ** (1 - differing);
+
+function spanning(value, ends, tail, draws) {
+  const unseen = tail * (draws + 1) < 1 ? [0] : [];
+  const all = [...ends, ...unseen].map((end) => (Math.abs(end) < NOISE ? 0 : end));
+  return { value, low: Math.max(-100, Math.min(...all)), high: Math.min(100, Math.max(...all)) };
 }
 
-const signTest = (differing) => Math.min(1, 2 ** (1 - differing));
-
-const spanning = (value, ends) => ({ value, low: Math.max(-100, Math.min(...ends)), high: Math.min(100, Math.max(...ends)) });
+/** The 95% interval, and the smallest level at which the interval leaves out 0. */
+function withPValue(interval) {
+  let [holdsZero, leavesItOut] = [0, 1];
+  for (let step = 0; step < HALVINGS; step++) {
+    const level = (holdsZero + leavesItOut) / 2;
+    const { low, high } = interval(level);
+    [holdsZero, leavesItOut] = low > 0 || high < 0 ? [holdsZero, level] : [level, leavesItOut];
+  }
+  return { ...interval(LEVEL), p: leavesItOut, interval };
+}
 
 /** A minus B in one task, from each episode's numerator and denominator. */
-export function difference(a, b, seed, { draws: count, tails }) {
+export function difference(a, b, seed, count) {
   const [value, episodes] = [valueOf(a) - valueOf(b), Math.min(effectiveEpisodes(a), effectiveEpisodes(b))];
   if (episodes < 2) return { value, low: null, high: null, p: null, episodes };
   const theirs = drawsOf(b, seed, count);
   const draws = drawsOf(a, seed, count).map((draw, at) => draw - theirs[at]);
+  const ordered = draws.toSorted();
   const differing = a.filter((part, at) => part.some((sum, side) => Math.abs(sum - b[at][side]) > NOISE)).length;
-  const [least, most] = percentiles(draws, 0);
-  const margin = differing < FEW_DIFFERING || most - least < NOISE ? 100 * (1 - 0.025 ** (1 / episodes)) : 0;
-  const ends = [...percentiles(draws, tails[episodes]), value - margin, value + margin];
-  if (differing < FEW_DIFFERING) ends.push(-margin, margin);
-  const p = Math.max(level(draws, episodes), margin ? signTest(differing) : 0);
-  return { ...spanning(value, ends), p, draws, episodes, differing, margin };
+  const isBlind = differing < FEW_DIFFERING || ordered.at(-1) - ordered[0] < NOISE;
+  const marginAt = (level) => (isBlind ? 100 * (1 - (level / 2) ** (1 / episodes)) : 0);
+
+  function interval(level) {
+    const [tail, margin] = [tailShare(episodes, level), marginAt(level)];
+    const ends = [...percentiles(ordered, tail), value - margin, value + margin];
+    if (isBlind && level <= signTest(differing)) ends.push(...(differing < FEW_DIFFERING ? [-margin, margin] : [0]));
+    return spanning(value, ends, tail, count);
+  }
+  return { ...withPValue(interval), draws, episodes, differing, marginAt };
 }
 
-export function overall(tasks, { tails }) {
+/** The mean of several tasks' differences. */
+export function overall(tasks) {
   const value = sum(tasks.map((task) => task.value)) / tasks.length;
   const fewest = Math.min(...tasks.map((task) => task.episodes));
   if (fewest < 2) return { value, low: null, high: null, p: null };
@@ -75,13 +93,15 @@ export function overall(tasks, { tails }) {
   });
   const spread = sum(variances.map((variance, at) => variance ** 2 / (tasks[at].episodes - 1)));
   const episodes = sum(variances) < NOISE ** 2 ? fewest : 1 + Math.floor(sum(variances) ** 2 / spread + 1e-6);
-  const draws = tasks[0].draws.map((_, at) => sum(tasks.map((task) => task.draws[at])) / tasks.length);
-  const [low, high] = percentiles(draws, tails[episodes]);
-  const margin = Math.hypot(...tasks.map((task) => task.margin)) / tasks.length;
-  const ends = [value - Math.hypot(value - low, margin), value + Math.hypot(high - value, margin)];
+  const ordered = tasks[0].draws.map((_, at) => sum(tasks.map((task) => task.draws[at])) / tasks.length).sort();
   const differing = sum(tasks.map((task) => task.differing));
-  if (differing < FEW_DIFFERING) ends.push(0);
-  const left = Math.sign(value) * Math.sqrt(Math.max(0, value ** 2 - margin ** 2));
-  const p = Math.max(level(draws.map((draw) => draw - (value - left)), episodes), margin ? signTest(differing) : 0);
-  return { ...spanning(value, ends), p };
+
+  return withPValue((level) => {
+    const tail = tailShare(episodes, level);
+    const [low, high] = percentiles(ordered, tail);
+    const margin = Math.hypot(...tasks.map((task) => task.marginAt(level))) / tasks.length;
+    const ends = [value - Math.hypot(Math.max(0, value - low), margin), value + Math.hypot(Math.max(0, high - value), margin)];
+    if (margin && level <= signTest(differing)) ends.push(0);
+    return spanning(value, ends, tail, ordered.length);
+  });
 }

@@ -25,13 +25,13 @@ export function style(slot, colours) {
 
 /** Each point has `x`, a `score`, and the `words` that the readout gives for it. */
 export function trace(name, points, color, more) {
-  const reach = (end) => points.map(({ score }) => Math.abs((score[end] ?? score.value) - score.value));
+  const arm = (end) => points.map(({ score }) => Math.abs((score[end] ?? score.value) - score.value));
   return {
     name,
     x: points.map(({ x }) => x),
     y: points.map(({ score }) => score.value),
     customdata: points.map(({ words }) => words),
-    error_y: { array: reach("high"), arrayminus: reach("low"), color, thickness: 1, width: 0 },
+    error_y: { array: arm("high"), arrayminus: arm("low"), color, thickness: 1, width: 0 },
     hoverinfo: "none",
     cliponaxis: false,
     ...more,

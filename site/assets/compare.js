@@ -2,10 +2,10 @@ import { difference, overall, valueOf } from "./bootstrap.js";
 import { Message, controls, element, find, number, offer, offerSubmissions, pValue, state } from "./page.js";
 import { loadTask, offerSlices, showCards } from "./question.js";
 
-function row([label, { value, low, high, p }, ...scores], reach) {
+function row([label, { value, low, high, p }, ...scores], widest) {
   const bar = element("i", { className: "lt-bar lt-signed" });
   for (const [name, end] of Object.entries({ v: value, l: low ?? value, h: high ?? value })) {
-    bar.style.setProperty(`--${name}`, `${50 + (50 * end) / reach}%`);
+    bar.style.setProperty(`--${name}`, `${50 + (50 * end) / widest}%`);
   }
   const interval = low === null ? "no interval" : `${number(low, true)} to ${number(high, true)}`;
   const cell = element("td", {}, element("b", {}, number(value, true)), " ", element("small", {}, interval), bar);
@@ -20,13 +20,13 @@ function row([label, { value, low, high, p }, ...scores], reach) {
 
 function differences(index, tasks, ours, theirs) {
   const rows = tasks.map((task) =>
-    [task, difference(ours[task], theirs[task], index.tasks[task].seed, index), valueOf(ours[task]), valueOf(theirs[task])]);
+    [task, difference(ours[task], theirs[task], index.tasks[task].seed, index.draws), valueOf(ours[task]), valueOf(theirs[task])]);
   if (tasks.length === index.suiteTasks && tasks.length > 1) {
     const mean = (at) => rows.reduce((total, each) => total + each[at], 0) / rows.length;
-    rows.unshift(["Overall", overall(rows.map(([, each]) => each), index), mean(2), mean(3)]);
+    rows.unshift(["Overall", overall(rows.map(([, each]) => each)), mean(2), mean(3)]);
   }
-  const reach = Math.max(1, ...rows.flatMap(([, { value, low, high }]) => [value, low, high].map(Math.abs)));
-  return rows.map((each) => row(each, reach));
+  const widest = Math.max(1, ...rows.flatMap(([, { value, low, high }]) => [value, low, high].map(Math.abs)));
+  return rows.map((each) => row(each, widest));
 }
 
 function showQuestions(form, task) {

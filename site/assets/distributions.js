@@ -1,24 +1,15 @@
-// The two distributions that a p-value needs.
+// The two distributions that an interval needs.
 
 /** The share of the standard normal under z, by its Taylor series. */
-function normalShare(z) {
+export function normalShare(z) {
+  if (z < -7) return 0;
   let [total, term] = [z, z];
   for (let n = 3; Math.abs(term) > 1e-17; n += 2) total += term *= (z * z) / n;
-  return 0.5 + (total * Math.exp((-z * z) / 2)) / Math.sqrt(2 * Math.PI);
-}
-
-/** For a share from 1e-6 to a half. */
-export function normalQuantile(share) {
-  let [low, high] = [-5, 0];
-  for (let step = 0; step < 60; step++) {
-    const middle = (low + high) / 2;
-    [low, high] = normalShare(middle) < share ? [middle, high] : [low, middle];
-  }
-  return high;
+  return Math.max(0, 0.5 + (total * Math.exp((-z * z) / 2)) / Math.sqrt(2 * Math.PI));
 }
 
 /** Both tails of Student's t (Abramowitz and Stegun, 26.7.3 and 26.7.4). */
-export function studentTails(t, degrees) {
+function studentTails(t, degrees) {
   const angle = Math.atan(Math.abs(t) / Math.sqrt(degrees));
   const odd = degrees % 2;
   let [total, term] = [0, odd ? Math.cos(angle) : 1];
@@ -27,4 +18,14 @@ export function studentTails(t, degrees) {
     term *= (Math.cos(angle) ** 2 * (power + 1)) / (power + 2);
   }
   return Math.max(0, 1 - (odd ? (2 / Math.PI) * (angle + Math.sin(angle) * total) : Math.sin(angle) * total));
+}
+
+/** The t that leaves this share in both tails together. Past 8, no draw could tell one t from another. */
+export function studentQuantile(share, degrees) {
+  let [low, high] = [0, 8];
+  for (let step = 0; step < 50; step++) {
+    const middle = (low + high) / 2;
+    [low, high] = studentTails(middle, degrees) > share ? [middle, high] : [low, middle];
+  }
+  return high;
 }

@@ -8,8 +8,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
-from ...core.reasoning import without_reasoning
+from ...core.reasoning import final_answer
+from ...core.words import folded
 
 LABELS = {
     "unsure": r"unsure|uncertain|unknown|not sure|(?:cannot|can't|do not|don't) "
@@ -25,13 +27,19 @@ VERDICT = re.compile(
     re.MULTILINE,
 )
 ITEM = re.compile(r"\W*((?:\d{1,9}\b(?:-\d{1,3}\b)? *)+)")
+BOXED_LIST = re.compile(rf"({LABEL}[*_]*:)[*_ $]*\\boxed\{{([^{{}}]*)\}}\$?", re.IGNORECASE)
+ITEM_WITH_WORDS = re.compile(r"\W*\d+[.):] +[a-z]")
+"""A line of a numbered list, which is one item whatever numbers its words hold."""
+REMARK = re.compile(r"\d (?:is|are|was|were|do|does|did|can|seems?|appears?)(?:n't|not|'t)?\b")
+"""A sentence about some facts, such as "2 and 5 were never mentioned". It is no list of them."""
+OTHER_PUNCTUATION = str.maketrans("、。_", ",. ")
 
 Labels = dict[int, str]
 
 
 def read_facts(reply: str, facts: Sequence[str]) -> Labels | None:
     """A label for each fact that the reply judges, or None if the reply is unreadable."""
-    text, numbers = _bare(without_reasoning(reply), facts), range(1, len(facts) + 1)
+    text, numbers = _bare(_final_list(reply), facts), range(1, len(facts) + 1)
     if re.search(r"\b(?:except|all but|other than)\b[^\n]{0,20}\d", text):
         return None
     for layout in (_labelled_lists, _verdicts, _bare_list):
@@ -42,11 +50,16 @@ def read_facts(reply: str, facts: Sequence[str]) -> Labels | None:
     return dict.fromkeys(numbers, "unsure") if knows_none else None
 
 
+def _final_list(reply: str) -> str:
+    """The reply's last labelled answer. A box after "True:" or "Unsure:" is only that one list."""
+    return final_answer(BOXED_LIST.sub(r"\1 \2", reply))
+
+
 def _bare(reply: str, facts: Sequence[str]) -> str:
-    """Without the words and numbers that are no verdict: quoted facts, asides and decoration."""
-    text = reply.lower().replace("’", "'").replace("_", " ")
+    """The reply without what is no verdict: the facts that it quotes, asides and decoration."""
+    text = folded(reply).lower().translate(OTHER_PUNCTUATION)
     for fact in facts:
-        text = text.replace(fact.lower().replace("’", "'").rstrip("."), "")
+        text = text.replace(folded(fact).lower().translate(OTHER_PUNCTUATION).rstrip("."), "")
     text = re.sub(r'session \d+|\b(?:fact|statement)s?\b|```\w*|[*`"#]', "", text)
     text = re.sub(rf"\(({LABEL})\)", r": \1", text)
     text = re.sub(r"\((?=[^()\n]*[a-z])[^()\n]*\)", "", text)
@@ -70,25 +83,49 @@ def _labelled_lists(text: str, facts: int) -> Labels | None:
 
 
 def _list(body: str, facts: int) -> list[int] | None:
-    """The numbers that start a text's items, up to its first line that is no item."""
+    """The numbers of the list that a label's text opens with, or None if it opens with none."""
     if whole := re.match(r"\W*\b(?:(all)(?! \w)|none|n/a)\b|\s*\[\s*\]|[^\w\[]*$", body):
         return list(range(1, facts + 1)) if whole[1] else []
     numbers: list[int] = []
-    for line in filter(re.compile(r"\w").search, body.splitlines()):
-        if not ITEM.match(line) or re.search(rf"\d (?:is|are) (?:{LABEL}|wrong)", line):
-            break
-        # A line of a numbered list is one item, whatever its words hold.
-        items = (
-            [line] if re.match(r"\W*\d+[.):] +[a-z]", line) else re.split(r"[,;&]|\band\b", line)
-        )
+    for line in _lines_of_the_list(body):
+        if ITEM_WITH_WORDS.match(line):
+            items = [line]
+        else:
+            clauses = takewhile(lambda each: not REMARK.search(each), re.split(r";|\. +", line))
+            items = re.split(r"[,&]|\band\b", ",".join(clauses))
         for run in filter(None, map(ITEM.match, items)):
             for first, last in re.findall(r"(\d+)(?:-(\d+))?", run[1]):
                 numbers += range(int(first), int(last or first) + 1)
     return numbers or None
 
 
+def _lines_of_the_list(body: str) -> list[str]:
+    """What follows a list is often its reasons, which start with numbers too.
+
+    So a list goes on only in lines that are laid out like its first, and only until it would name
+    a fact a second time.
+    """
+    lines = [line for line in body.splitlines() if re.search(r"\w", line)]
+    kept: dict[str, str] = {}
+    for line in lines:
+        item = ITEM.match(line)
+        if not item or item[1].strip() in kept or (kept and not _goes_on(lines[0], line)):
+            break
+        kept[item[1].strip()] = line
+    return list(kept.values())
+
+
+def _goes_on(first: str, line: str) -> bool:
+    """A bullet continues a list of bullets, and bare numbers continue any list. A number with words
+    continues only a list whose first line is one number with words."""
+    if bullet := re.match(r"\s*[-•+] ", first):
+        return line.lstrip().startswith(bullet[0].lstrip())
+    has_words = re.search("[a-z]", re.sub(r"\band\b", "", line))
+    return not has_words or bool(re.match(r"\W*\d+\W+(?!and\b)[a-z]", first))
+
+
 def _verdicts(text: str, facts: int) -> Labels | None:
-    """Every number that a line starts with needs its verdict."""
+    """Read a verdict after each number. Every number that opens a line must have one."""
     labels = {int(number): _meaning(word) for number, word in VERDICT.findall(text)}
     opening = {int(number) for number in re.findall(r"(?m)^[^\w\n]*(\d{1,9})\b", text)}
     return labels if labels and opening and opening <= labels.keys() else None

@@ -51,7 +51,6 @@ DIALONG = TaskType(
     shapes=("dialogue",),
     measure=measure,
     headlines=("accuracy", "informedness", "precision", "recall", "f1"),
-    chance={"accuracy": 50, "precision": 50, "recall": 100, "f1": 200 / 3},
     version=1,
     fair_play=(one_answer,),
     curves=(

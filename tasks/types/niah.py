@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from ...core.finding import Finding
-from ..fair_play import ENOUGH, empty_answers, long_answers, one_answer
+from ..fair_play import ENOUGH, HABIT, empty_answers, long_answers, one_answer
 from ..metrics.parts import Parts, mean_of
 from ..sheet import AnswerSheet
 from ..task_type import TaskType
@@ -85,9 +85,10 @@ def _form_of(reference: str) -> str | None:
 
 
 def measure(sheet: AnswerSheet) -> dict[str, Parts]:
+    pairs = sheet.pairs
     return {
-        metric.__name__: mean_of([metric(p.text, question.answers) for question, p in sheet.pairs])
-        for metric in (recall, strict_recall)
+        "recall": mean_of([recall(p.text, q.answers) for q, p in pairs]),
+        "strict_recall": mean_of([strict_recall(p.final_text, q.answers) for q, p in pairs]),
     }
 
 
@@ -99,7 +100,7 @@ def many_guesses(sheet: AnswerSheet) -> Iterator[Finding]:
         for question, prediction in sheet.pairs
         if 40 < len(prediction.text) <= SCORED_CHARACTERS
     )
-    if many >= max(ENOUGH, len(sheet.pairs) / 4):
+    if many >= max(ENOUGH, HABIT * len(sheet.pairs)):
         message = f"{many:,} answers list far more values than were asked for."
         yield Finding("warning", "stuffed-answer", message)
 
@@ -111,6 +112,6 @@ NIAH = TaskType(
     quotes_context=True,
     measure=measure,
     headlines=("strict_recall", "recall"),
-    version=2,
+    version=3,
     fair_play=(one_answer, empty_answers, long_answers(SCORED_CHARACTERS), many_guesses),
 )

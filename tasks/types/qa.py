@@ -8,75 +8,44 @@ every question earns nothing. It cannot see negation, and a quoted passage earns
 
 from __future__ import annotations
 
-import re
-import unicodedata
 from collections import defaultdict
 from functools import lru_cache
+from itertools import product, starmap
 
 from ...core.episodes import KeyedQuestion
-from ...core.words import FUNCTION_WORDS, WORD, stem
-from ..fair_play import empty_answers, long_answers, one_answer
+from ..fair_play import empty_answers, long_answers, one_answer, unlabelled_answers
 from ..metrics import locomo_f1
+from ..metrics.answer_words import stem_sets, token_lists, wanted_stems
 from ..metrics.parts import Parts, mean_of, token_f1
 from ..metrics.wanted import Pool, Wanted, share_held
 from ..sheet import AnswerSheet
 from ..task_type import TaskType
 
 SCORED_CHARACTERS = 1000
-ARTICLES = ("a", "an", "the")
-TYPOGRAPHIC = str.maketrans("‘’‚‛ʼ“”„‟«»‐‑‒–—―−", "'''''" + '""""""' + "-------")
-HAN_AND_KANA = "[\u3005\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003134f]"
 
 
 def measure(sheet: AnswerSheet) -> dict[str, Parts]:
     gains = _gains(sheet.key.episodes)
-    tokens = [(_tokens(p.text), [_tokens(str(r)) for r in q.answers]) for q, p in sheet.pairs]
+    answers = [(question, prediction.final_text) for question, prediction in sheet.pairs]
+    pairings = [_pairings(answer, question) for question, answer in answers]
     return {
         "answer_recall": (
-            [gains.of(prediction.text, question.id) for question, prediction in sheet.pairs],
-            [gains.of_reference[question.id] for question, _ in sheet.pairs],
+            [gains.of(answer, question.id) for question, answer in answers],
+            [gains.of_reference[question.id] for question, _ in answers],
         ),
-        "f1": mean_of([max(token_f1(given, each) for each in right) for given, right in tokens]),
-        "exact": mean_of([given in right for given, right in tokens]),
+        "f1": mean_of([max(starmap(token_f1, pairs)) for pairs in pairings]),
+        "exact": mean_of([any(given == right for given, right in pairs) for pairs in pairings]),
     }
 
 
-def _folded(text: str) -> str:
-    """In lower case, with plain punctuation, and Chinese and Japanese a character a word."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).translate(TYPOGRAPHIC)
-        text = re.sub(HAN_AND_KANA, r" \g<0> ", text)
-    return text.lower()
-
-
-def _tokens(text: str) -> list[str]:
-    """After SQuAD's normalisation, unless that leaves nothing, as of the answer "A"."""
-    pieces = _folded(text).split()
-    words = list(filter(None, map(_without_punctuation, pieces)))
-    return [word for word in words if word not in ARTICLES] or words or pieces
-
-
-@lru_cache(maxsize=2**16)
-def _without_punctuation(word: str) -> str:
-    return "".join(c for c in word if unicodedata.category(c)[0] not in "PS")
-
-
-def _words(text: str) -> list[str]:
-    return WORD.findall(folded := _folded(text)) or folded.split()
-
-
-def _content(text: str) -> frozenset[str]:
-    return frozenset(stem(word) for word in _words(text) if word not in FUNCTION_WORDS)
-
-
-def _stems(text: str) -> frozenset[str]:
-    return frozenset(map(stem, _words(text)))
+def _pairings(answer: str, question: KeyedQuestion) -> list[tuple[list[str], list[str]]]:
+    """The tokens of each reading of the answer, beside those of each reading of a reference."""
+    references = [tokens for each in question.answers for tokens in token_lists(str(each))]
+    return list(product(token_lists(answer), references))
 
 
 def _wanted(question: KeyedQuestion) -> Wanted:
-    asked = _content(question.text)
-    references = map(str, question.answers)
-    return tuple(_content(each) - asked or _content(each) or _stems(each) for each in references)
+    return tuple(stems for r in question.answers for stems in wanted_stems(str(r), question.text))
 
 
 class _Gains:
@@ -99,8 +68,9 @@ class _Gains:
         self.of_reference = {q.id: self.of(str(q.answers[0]), q.id) for _, q in questions}
 
     def of(self, text: str, id: str) -> float:
-        held, pool = _stems(text[:SCORED_CHARACTERS]), self._pool[id]
-        own = share_held(held, self._wanted[id])
+        readings = stem_sets(text[:SCORED_CHARACTERS])
+        held = max(readings, key=lambda stems: share_held(stems, self._wanted[id]))
+        own, pool = share_held(held, self._wanted[id]), self._pool[id]
         return own - (pool.total(held) - own) / max(1, pool.size - 1)
 
 
@@ -113,8 +83,8 @@ QA = TaskType(
     measure=measure,
     headlines=("answer_recall", "f1", "exact"),
     extra_metrics={"official_f1": locomo_f1.measure},
-    version=1,
-    fair_play=(one_answer, empty_answers, long_answers(SCORED_CHARACTERS)),
+    version=2,
+    fair_play=(one_answer, empty_answers, long_answers(SCORED_CHARACTERS), unlabelled_answers),
     caveats={
         "answer_recall": "Answer recall counts the reference’s words in an answer. It cannot see "
         "negation, and longer answers gain."

@@ -53,6 +53,6 @@ QASPER = TaskType(
     form=FreeText(stock_answer="Unanswerable"),
     measure=measure,
     headlines=("f1",),
-    version=2,
+    version=3,
     fair_play=(one_answer, empty_answers, long_answers(), copied_references(0.6)),
 )

@@ -39,6 +39,6 @@ QMSUM = TaskType(
     max_new_tokens=512,
     measure=measure,
     headlines=("rouge", "rouge1", "rouge2", "rougeL"),
-    version=2,
+    version=3,
     fair_play=(one_answer, empty_answers, long_answers(), copied_references(0.1)),
 )
