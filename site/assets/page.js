@@ -131,4 +131,4 @@ export function number(value, signed = false) {
   return (value < 0 && digits !== "0.0" ? "−" : signed ? "+" : "") + digits;
 }
 
-export const pValue = (p) => (p === null ? "–" : (p === 0.0625 ? 0.062 : p).toFixed(3).replace("0.000", "<0.001"));
+export const pValue = (p) => (p === null ? "–" : p.toFixed(3).replace("0.000", "<0.001"));

@@ -2,12 +2,15 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from longturn.scoring import Rank, resampling
+from longturn.scoring import Rank, compare, resampling
 from longturn.scoring.comparison import compare_sums
+from longturn.scoring.differences import MeanDifference, TaskDifference, leaves_out_zero
 from longturn.scoring.intervals import gap_estimate, percentiles, score_estimate, tail_share, wilson
 from longturn.scoring.ranks import _largest_t, ranks_of
 from longturn.scoring.resampling import DRAWS, Sums, counts, resample
 from longturn.suites import Suite
+from pairs import random_pair
+from support import CHECKOUT
 
 QUESTIONS, TRIALS = 9, 1500
 
@@ -173,27 +176,29 @@ def test_a_difference_that_never_varies_still_has_an_interval():
     assert (difference.value, round(difference.low), difference.high) == (100, 63, 100)
 
 
-def test_the_p_value_agrees_with_the_interval():
-    random, excluded = np.random.default_rng(1), []
-    for _ in range(200):
-        a, b = ({"t": sums(QUESTIONS * random.beta(mean, 3, 12))} for mean in (4.5, 3))
-        task = compared(a, b).tasks["t"]
-        excluded.append(task.difference.low > 0 or task.difference.high < 0)
-        assert abs(task.p_value - 0.05) < 0.002 or excluded[-1] == (task.p_value < 0.05)
-    assert 10 < sum(excluded) < 190
+def test_p_is_under_a_level_exactly_when_the_interval_at_that_level_leaves_out_0():
+    random, p_values = np.random.default_rng(1), []
+    for _ in range(120):
+        a, b = random_pair(random)
+        tasks = [TaskDifference.of(a[name], b[name]) for name in a]
+        overall = MeanDifference.of(tasks) if len(tasks) > 1 else tasks[0]
+        result = compared(a, b)
+        assert result.overall == overall.interval(0.05)
+        for level in (0.001, 0.01, 0.05, 0.1, 0.2, 0.45, 0.8, 0.99):
+            assert (result.p_value < level) == leaves_out_zero(overall.interval(level))
+        p_values.append(result.p_value)
+    assert np.histogram(p_values, [0, 0.01, 0.05, 0.2, 0.8, 1])[0].min() >= 3
 
 
-def test_so_does_the_overall_one_where_a_task_has_a_margin():
-    random, excluded = np.random.default_rng(1), []
-    for _ in range(200):
-        a, b = (
-            {"t": sums(QUESTIONS * random.beta(mean, 3, 12)), "same": sums([5] * 30, "other")}
-            for mean in (6, 3)
-        )
-        both = compared(a, b)
-        excluded.append(both.overall.low > 0)
-        assert abs(both.p_value - 0.05) < 0.002 or excluded[-1] == (both.p_value < 0.05)
-    assert 10 < sum(excluded) < 190
+def test_an_interval_that_nearly_leaves_out_0_has_a_p_near_its_level():
+    result = compare(CHECKOUT / "submissions/demo/bm25", CHECKOUT / "submissions/demo/mem0")
+    assert (round(result.overall.low, 1), round(result.overall.high, 1)) == (-21.7, 3.3)
+    assert 0.05 < result.p_value < 0.25
+
+
+def test_five_episodes_that_differ_alike_are_no_surer_than_a_sign_test():
+    task = compared({"t": sums([9] * 5)}, {"t": sums([0] * 5)}).tasks["t"]
+    assert (task.difference.low, task.p_value) == (0, pytest.approx(1 / 16))
 
 
 def test_ranks_separate_what_differs_and_tie_what_is_identical():

@@ -27,7 +27,7 @@ def test_a_frame_has_a_row_for_each_entry_task_slice_and_metric_with_the_costs(f
     [board] = score(family)
     frame = board.to_frame()
     assert not frame.duplicated(["name", "task", "slice", "metric"]).any()
-    curve = frame.question("slice == 'all' and headline").set_index("budget")
+    curve = frame.query("slice == 'all' and headline").set_index("budget")
     assert curve.value.to_dict() == pytest.approx({0.1: 100 * 42 / 72, 0.5: 100 * 67 / 72})
     assert curve.memory.to_dict() == {0.1: 1e5, 0.5: 5e5} and set(curve.family) == {"m"}
     assert set(frame.slice) == {"all", *board.tasks["niah"].slices} and frame.tokens.isna().all()

@@ -6,13 +6,17 @@ from html.parser import HTMLParser
 from urllib.parse import urldefrag, urljoin
 from urllib.request import urlopen
 
+import numpy as np
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from longturn.scoring import compare
+from longturn.scoring.comparison import compare_sums
+from longturn.scoring.resampling import DRAWS, seed_of
 from longturn.site import build
-from longturn.suites import load_suite
+from longturn.suites import Suite, load_suite
+from pairs import random_pair
 from support import HOSTILE, own_suite, right_rows, submitted
 
 SECTIONS = [
@@ -92,7 +96,7 @@ def test_the_browser_compares_as_the_command_does(page, folder, other):
         assert numbers == pytest.approx([estimate.value, estimate.low, estimate.high], abs=1e-6)
 
 
-def test_it_does_so_on_lopsided_episodes_too(page, home, folder):
+def test_the_browser_compares_lopsided_episodes_as_the_command_does(page, home, folder):
     sizes = [1] * 12 + [30] * 2
     rows = [
         {"context": f"Text {n}", "question": f"{at}?", "answer": f"w{n}x{at}"}
@@ -108,6 +112,29 @@ def test_it_does_so_on_lopsided_episodes_too(page, home, folder):
     ours = compare("submissions/mine/a", "submissions/mine/b").overall
     shown = page.locator("td[data-value]").first.evaluate("cell => ({...cell.dataset})")
     assert [float(shown[end]) for end in ("low", "high")] == pytest.approx([ours.low, ours.high])
+
+
+IN_THE_BROWSER = """async ([pairs, levels, draws]) => {
+  const { difference, overall } = await import("../../../assets/longturn/bootstrap.js");
+  return pairs.map((tasks) => {
+    const each = tasks.map(([a, b, seed]) => difference(a, b, seed, draws));
+    const { p, low, high, interval } = each.length > 1 ? overall(each) : each[0];
+    return [p, low, high, levels.map(interval).map(({ low, high }) => low > 0 || high < 0)];
+  });
+}"""
+
+
+def test_the_browsers_p_is_pythons_and_fits_its_interval_at_every_level(page):
+    random, levels = np.random.default_rng(2), [0.001, 0.01, 0.05, 0.2, 0.45, 0.8, 0.99]
+    pairs = [random_pair(random) for _ in range(60)]
+    sent = [[[a[n].parts, b[n].parts, seed_of(n)] for n in a] for a, b in pairs]
+    page.goto("compare/")
+    shown = page.evaluate(IN_THE_BROWSER, [sent, levels, DRAWS])
+    for (a, b), (p, low, high, leaves_out_zero) in zip(pairs, shown, strict=True):
+        ours = compare_sums(a, b, Suite("", None, dict.fromkeys(a), (), ""))
+        wanted = [ours.p_value, ours.overall.low, ours.overall.high]
+        assert [p, low, high] == pytest.approx(wanted, abs=1e-6)
+        assert leaves_out_zero == [p < level for level in levels]
 
 
 def test_examples_load_on_demand_and_filter(page):

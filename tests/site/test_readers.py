@@ -274,7 +274,7 @@ def test_a_link_to_a_removed_submission_says_so_and_shows_no_other(page, path):
     expect(page.locator(".lt-result")).to_be_hidden()
 
 
-def test_so_does_a_link_to_its_curve(page):
+def test_a_link_to_a_removed_submissions_curve_says_so_and_shows_the_others(page):
     page.goto("retention/?show=gone,kv-ivf")
     expect(page.get_by_role("alert")).to_contain_text("gone is not on this board")
     assert list(plotted(page)) == ["kv-ivf"]

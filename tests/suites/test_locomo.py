@@ -1,12 +1,15 @@
-"""The suite, and the eleven published runs on it. `pytest -s` prints the figures of the docs."""
+"""The suite, and the ten published runs on it. `pytest -s` prints the figures of the docs."""
 
+import calendar
 import json
 import random
+import re
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import pytest
-from scipy.stats import spearmanr
+from scipy.stats import mannwhitneyu
 
 from longturn.baselines.published import import_entry
 from longturn.core.words import FUNCTION_WORDS, WORD
@@ -14,7 +17,7 @@ from longturn.recipes.locomo.questions import CATEGORIES
 from longturn.scoring import score
 from longturn.suites import load_suite, read_episodes
 from longturn.tasks.metrics.locomo_f1 import official_f1
-from support import bench, read_rows, scored, write_rows
+from support import bench, read_rows, right_rows, scored, write_rows
 
 OFFICIAL_F1 = {
     "full-gpt-4.1-mini-cot": 20.26,
@@ -26,7 +29,6 @@ OFFICIAL_F1 = {
     "truememory-evermemos": 10.67,
     "truememory-rag": 7.74,
     "truememory-bm25": 6.60,
-    "truememory-supermemory": 6.11,
     "truememory-mem0": 5.86,
 }
 SUITE = load_suite("locomo")
@@ -41,15 +43,20 @@ def rows(locomo, shared, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def metrics(rows):
-    return {entry.name: entry.tasks["qa"].metrics for entry in score(rows)[0].entries}
+def entries(rows):
+    return {entry.name: entry for entry in score(rows)[0].entries}
+
+
+@pytest.fixture(scope="module")
+def metrics(entries):
+    return {name: entry.tasks["qa"].metrics for name, entry in entries.items()}
 
 
 def recall_of(path):
     return scored(path)["entries"][0]["tasks"]["qa"]["metrics"]["answer_recall"]["value"]
 
 
-def test_it_holds_locomos_questions_by_category_and_dispute(locomo):
+def test_the_suite_holds_locomos_questions_by_category_and_dispute(locomo):
     questions = locomo.questions
     assert (len(locomo.episodes), len(questions)) == (10, 1540)
     sizes = {"multi-hop": 282, "temporal": 321, "open-domain": 96, "single-hop": 841}
@@ -79,18 +86,98 @@ def test_official_f1_equals_every_row_of_the_oracle(shared):
     assert ours == [row["f1"] for row in oracle] and len(ours) == 385
 
 
-def test_and_the_figures_of_the_eleven_runs(metrics):
+def test_official_f1_equals_the_known_figures_of_the_published_runs(metrics):
     assert {name: round(m["official_f1"].value, 2) for name, m in metrics.items()} == OFFICIAL_F1
 
 
-def test_answer_recall_ranks_them_as_their_judges_do(metrics):
-    judged = [float(SUITE.published[name].reported.partition("%")[0]) for name in metrics]
-    recall, f1 = (
-        spearmanr(judged, [each[name].value for each in metrics.values()]).statistic
-        for name in ("answer_recall", "official_f1")
+def judged_right(value):
+    """What a published run's own judge said, by question. Each study lays its file out otherwise."""
+    if isinstance(value, list) or "question" not in value:
+        inner = value if isinstance(value, list) else value.values()
+        parts = (judged_right(each) for each in inner if isinstance(each, dict | list))
+        return {question: right for part in parts for question, right in part.items()}
+    votes = value.get("llm_judgments") or {
+        key: value[key] for key in ("correct", "grade", "llm_score") if key in value
+    }
+    return {value["question"].strip(): np.mean(list(votes.values())) > 0.5}
+
+
+def auc(scores, right):
+    """How often an answer that was judged right outscores one that was judged wrong."""
+    return mannwhitneyu(scores[right], scores[~right]).statistic / right.sum() / (~right).sum()
+
+
+def test_answer_recall_agrees_with_the_runs_judges_question_by_question(entries, locomo, shared):
+    temporal = np.array([question.category == "temporal" for question in locomo.questions])
+    areas = []
+    for name, entry in entries.items():
+        judged = judged_right(
+            json.loads((shared / "sources" / SUITE.published[name].file).read_bytes())
+        )
+        right = np.array([judged[question.text.strip()] for question in locomo.questions])
+        scores = np.frombuffer(entry.tasks["qa"].question_scores, "<f4")
+        areas.append([auc(scores, right), auc(scores[temporal], right[temporal])])
+    overall, on_temporal = np.mean(areas, 0)
+    print(f"mean AUC {overall:.3f}; on temporal questions {on_temporal:.3f}")
+    assert overall >= 0.88 and on_temporal >= 0.865
+
+
+@pytest.mark.parametrize("study", ["dial481/locomo-audit", "TrueMemory"])
+def test_answer_recall_orders_a_studys_runs_as_its_judge_does(entries, study):
+    ours = [name for name, entry in entries.items() if entry.imported["run_by"] == study]
+    judged = {name: float(SUITE.published[name].reported.partition("%")[0]) for name in ours}
+    print(study, [f"{name} {entries[name].overall.value:.1f} {judged[name]}" for name in ours])
+    assert ours == sorted(ours, key=judged.get, reverse=True) and len(ours) == 4
+
+
+def test_runs_that_reason_are_graded_on_their_final_answer_and_none_is_called_stuffed(entries):
+    warned = {name: entry.problems for name, entry in entries.items() if entry.problems}
+    assert {problem.code for each in warned.values() for problem in each} == {"cut-before-answer"}
+    cut = {
+        name: int(re.search(r"(\d+) of 1,540", each[0].message)[1]) for name, each in warned.items()
+    }
+    assert cut == {
+        "truememory-evermemos": 220,
+        "truememory-rag": 733,
+        "truememory-bm25": 678,
+        "truememory-mem0": 395,
+    }
+    assert entries["truememory-evermemos"].overall.value < 68
+
+
+MONTHS = list(calendar.month_name)
+MONTH = f"(?P<month>{'|'.join(MONTHS[1:])})"
+NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+
+
+def with_iso_dates(text):
+    def iso(date):
+        return f"{date['year']}-{MONTHS.index(date['month']):02}-{int(date['day']):02}"
+
+    day, year = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<year>\d{4})"
+    return re.sub(rf"{MONTH} {day},? {year}", iso, re.sub(rf"\b{day} {MONTH},? {year}", iso, text))
+
+
+def with_short_months(text):
+    return re.sub(rf"\b{MONTH}\b", lambda month: month[0][:3], text)
+
+
+def with_digits(text):
+    return re.sub(
+        rf"(?i)\b({'|'.join(NUMBERS)})\b", lambda n: str(NUMBERS.index(n[0].lower())), text
     )
-    print(f"rank correlation: answer_recall {recall:.2f}, official_f1 {f1:.2f}")
-    assert recall >= 0.85
+
+
+@pytest.mark.parametrize("rewritten", [with_iso_dates, with_short_months, with_digits])
+def test_the_references_score_99_however_their_values_are_written(locomo, rewritten):
+    lines = right_rows(suite="locomo")
+    changed = [line | {"prediction": rewritten(line["prediction"])} for line in lines]
+    assert sum(a != b for a, b in zip(lines, changed, strict=True)) > 50
+    task = scored(write_rows(changed))["entries"][0]["tasks"]["qa"]
+    parts = task, task["slices"]["category_temporal"]
+    scores = [part["metrics"]["answer_recall"]["value"] for part in parts]
+    print(f"{rewritten.__name__}: {scores[0]:.1f}; on temporal questions {scores[1]:.1f}")
+    assert min(scores) >= 99
 
 
 @pytest.mark.parametrize("kind", ["specific", "vague"])
@@ -125,15 +212,25 @@ def test_a_shuffled_file_gives_the_same_scores(metrics, shared):
     assert score("p.jsonl")[0].tasks["qa"].metrics == metrics["truememory-rag"]
 
 
-def test_the_site_opens_on_them_and_is_fair_to_those_who_did_not_submit(rows, demo_rows):
+def test_the_site_opens_on_the_published_runs_and_is_fair_to_those_who_did_not_submit(
+    rows, demo_rows
+):
     bench("site build --submissions", demo_rows, "--submissions", rows)
     home = Path("_site/boards/locomo/index.html").read_text()
     first_card = Path("_site/index.html").read_text().split("<section>")[1]
     assert ">locomo<" in first_card and "full-gpt-4.1-mini-cot" in first_card
-    assert (home.count(">imported<"), home.count(">run by a competitor<")) == (11, 5)
+    assert (home.count(">imported<"), home.count(">run by a competitor<")) == (10, 4)
     assert "Readers and prompts differ" in home and "longer answers gain" in home
     page = Path("_site/boards/locomo/submissions/truememory-mem0/index.html").read_text()
     run = SUITE.published["truememory-mem0"]
-    for told in (run.run_by, run.model, run.prompt, run.licence, run.address, run.reported):
+    for told in (
+        run.run_by,
+        run.model,
+        run.prompt,
+        run.licence,
+        run.address,
+        run.reported,
+        "timestamps",
+    ):
         assert told in page
     assert "Run by a competitor, TrueMemory" in bench("score", rows).stdout

@@ -31,7 +31,7 @@ def metrics(rows, answers):
         ("2024", "２０２４", 100, 100),
     ],
 )
-def test_f1_and_exact(reference, answer, f1, exact):
+def test_f1_and_exact_ignore_case_punctuation_and_articles(reference, answer, f1, exact):
     values = metrics([("c", "Q?", [reference])], [answer])
     assert (values["f1"], values["exact"]) == (pytest.approx(f1), exact)
 
@@ -48,8 +48,59 @@ def test_f1_and_exact(reference, answer, f1, exact):
         ("What?", ["wine"], " " * 997 + "wine", 0),
     ],
 )
-def test_what_a_question_wants(question, references, answer, recall):
+def test_answer_recall_counts_the_words_that_the_question_does_not_give_away(
+    question, references, answer, recall
+):
     assert metrics([("c", question, references)], [answer])["answer_recall"] == recall
+
+
+@pytest.mark.parametrize(
+    ("reference", "answer", "score"),
+    [
+        ("3.5", "5.3", 0),
+        ("-5", "5", 0),
+        ("1.5", "15", 0),
+        ("3:05", "5:03", 0),
+        ("$21.80", "$21.08", 0),
+        ("three", "3", 100),
+        ("1,200", "1200", 100),
+        ("$21.80", "21.8 dollars", 100),
+        ("(415) 555-0123", "+1 415 555 0123", 100),
+        ("7 June 2023", "2023-06-07", 100),
+        ("7 June 2023", "Jun 7th, 2023", 100),
+        ("7 June 2023", "7/6/2023", 100),
+        ("7/6/2023", "6 July 2023", 100),
+        ("May", "may", 100),
+        ("May", "It may be June.", 0),
+        ("Likely no", "Likely yes", 0),
+        ("Likely no", "No", 100),
+        ("No", "Probably not.", 100),
+        ("No", "Yes, no doubt.", 0),
+        ("No", "Yes. No.", 0),
+        ("No", "There is no information.", 0),
+        ("Porto", "Porto is named, but that was earlier.\nFinal answer: Leeds", 0),
+        ("Porto", "Leeds? " * 200 + "**Final answer:** Porto", 100),
+        ("Porto", "<think>Final answer: Leeds</think>Not Leeds. <answer>Porto</answer>", 100),
+        ("1,200", "Not 12, so $\\boxed{1{,}200}$.", 100),
+    ],
+    ids=lambda value: str(value)[-20:],
+)
+def test_every_metric_grades_the_values_of_the_final_answer(reference, answer, score):
+    assert set(metrics([("c", "Q?", [reference])], [answer]).values()) == {score}
+
+
+@pytest.mark.parametrize("month", ["May", "April"])
+def test_a_wrong_month_loses_its_word_whichever_month_is_right(month):
+    values = metrics([("c", "When?", [f"7 {month} 2023"])], ["7 June 2023"])
+    assert values == pytest.approx({"answer_recall": 200 / 3, "f1": 200 / 3, "exact": 0})
+
+
+def test_replies_that_end_before_their_final_answer_are_counted():
+    rows = [("c", f"{n}?", [f"word{n}"]) for n in range(12)]
+    replies = [f"Step 1. Final answer: word{n}" for n in range(9)]
+    metrics(rows, [*replies, "Step 1", "Step 2. Final answer:", ""])
+    said = bench("validate preds.jsonl --suite suite.toml").stdout
+    assert "[cut-before-answer] Task t: 2 of 12 replies" in said
 
 
 def test_the_gain_is_over_the_category_else_the_episode_else_the_task():
@@ -72,7 +123,7 @@ def test_a_text_that_is_the_same_for_every_question_scores_0():
         assert metrics(rows, [text] * 4)["answer_recall"] == pytest.approx(0, abs=1e-9)
 
 
-def test_references_that_are_all_alike_leave_it_undefined_and_say_so():
+def test_references_that_are_all_alike_leave_answer_recall_undefined_and_say_so():
     suite = own_suite([{"context": c, "question": "?", "answer": "yes"} for c in "ab"], "qa")
     path = write_rows({"id": f"mine/t/{n}/0", "prediction": "yes"} for n in range(2))
     assert "another headline" in bench("score", path, "--suite", suite).stderr

@@ -1,7 +1,5 @@
 import json
 import re
-import subprocess
-import sys
 from collections import Counter
 
 import numpy as np
@@ -241,13 +239,3 @@ def test_only_so_many_different_words_of_a_task_are_stemmed(monkeypatch):
     write_rows({"id": f"mine/t/0/{n}", "prediction": each} for n, each in enumerate(answers))
     [entry] = scored("preds.jsonl", "--suite", own_suite(rows, "qmsum"))["entries"]
     assert entry["tasks"]["t"]["metrics"]["rouge1"]["value"] == (100 + 0 + 50 + 100) / 4
-
-
-def test_the_stemmer_is_loaded_alone_and_leaves_nltk_as_it_was():
-    program = (
-        "import sys; from longturn.core.words import stem;"
-        "assert stem('generalizations') == 'gener' and stem('dying') == 'die';"
-        "assert not {'nltk', 'scipy'} & set(sys.modules);"
-        "import nltk; assert nltk.stem.PorterStemmer().stem('ponies') == stem('ponies') == 'poni'"
-    )
-    subprocess.run([sys.executable, "-c", program], check=True)

@@ -1,6 +1,6 @@
 import pytest
 
-from longturn.core.reasoning import BLOCKS
+from longturn.core.reasoning import BLOCKS, final_answer
 from longturn.runner import without_reasoning
 from support import own_suite, scored, sequence_row, write_rows
 
@@ -10,6 +10,8 @@ STYLES = [
     "{}\n</think>\n{}",
     "<think>a</think>\n<think>{}</think>\n\n{}",
     "<think>{}</think><answer>{}</answer>",
+    "<reasoning>{}</reasoning>{}",
+    "<|begin_of_thought|>{}<|end_of_thought|><|begin_of_solution|>{}<|end_of_solution|>",
     "[THINK]{}[/THINK]{}",
     "{}[/THINK]{}",
     "<seed:think>{}</seed:think>{}",
@@ -59,3 +61,28 @@ def test_a_cut_reply_is_all_reasoning_where_the_others_begin_in_theirs():
     cut = {"prediction": "Maybe 482913, or", "note": "cut"}
     assert recalls(cut, {"prediction": "No.</think>111111"}) == 0
     assert recalls(cut, {"prediction": "111111"}) == 50
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        ("It is 5.", "It is 5."),
+        ("Final answer: 4. Wait.\nFINAL ANSWER: 5", "5"),
+        ("4?\n\n### Final Answer\n5\nand 6", "5\nand 6"),
+        ("4? The final answer is 5", "5"),
+        ("4? <answer>5</answer> Not 4.", "5"),
+        ("<answer>Final answer: 5</answer>", "5"),
+        ("Final answer: $\\boxed{\\text{\\$5}}$, not 4", "$5"),
+        ("<think>Final answer: 4</think>5", "5"),
+        ("4? Final answer:", ""),
+    ],
+)
+def test_the_final_answer_is_the_last_one_that_is_labelled(reply, answer):
+    assert final_answer(reply) == answer
+
+
+def test_strict_recall_grades_the_labelled_answer_and_rulers_recall_reads_it_all():
+    reply = {"prediction": "Maybe 482913. Final answer: 111111"}
+    assert recalls(reply) == 100
+    task = scored("preds.jsonl", "--suite suite.toml")["entries"][0]["tasks"]["t"]
+    assert task["metrics"]["strict_recall"]["value"] == 0

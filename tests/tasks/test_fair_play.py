@@ -1,10 +1,12 @@
+import shutil
+
 import pytest
 
 from longturn.core.prediction import Prediction
 from longturn.suites import AnswerKey, KeyedQuestion, load_suite
 from longturn.suites.answered import AnsweredTask
 from longturn.validator import validate
-from support import bench, read_rows, right_rows, scored, submitted, write_rows
+from support import CHECKOUT, bench, read_rows, right_rows, scored, submitted, write_rows
 
 
 def warnings(rows):
@@ -36,9 +38,30 @@ def test_a_near_copy_is_noticed_and_distinct_systems_are_not(submissions):
     for number, row in enumerate(row for row in rows if "/q" in row["id"]):
         row["prediction"] = row["prediction"].upper() + "!" if number % 15 else f"other {number}"
     submitted(rows, "copy")
-    assert "copy/predictions.jsonl: warning [near-copy] This is nearly a copy of bm25:" in (
-        bench("score submissions").stderr
+    assert (
+        "copy/predictions.jsonl: warning [near-copy] This is nearly a copy of bm25, in niah, "
+        in (bench("score submissions").stderr)
     )
+
+
+def test_one_task_of_a_system_accuses_no_entry_that_has_every_task():
+    shutil.copytree(CHECKOUT / "submissions/demo", "submissions/demo")
+    lines = read_rows("submissions/demo/bm25/predictions.jsonl")
+    submitted([line for line in lines if "/dialong/" in line["id"]], "part")
+    accused = {
+        entry["name"]: warning["message"]
+        for entry in scored("submissions")["entries"]
+        for warning in entry["warnings"]
+        if warning["code"] == "near-copy"
+    }
+    assert list(accused) == ["part"] and ", in dialong: " in accused["part"]
+
+
+@pytest.mark.parametrize(("long", "codes"), [(17, []), (18, ["stuffed-answer"])])
+def test_long_answers_are_stuffing_only_from_a_quarter_of_a_task(long, codes):
+    rows = right_rows("niah")
+    rows[:long] = [row | {"prediction": row["prediction"] + " and" * 300} for row in rows[:long]]
+    assert warnings(rows) == codes
 
 
 def test_sharing_right_answers_is_no_copy():
