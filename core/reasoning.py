@@ -103,8 +103,7 @@ def begins_in_reasoning(reply: str) -> bool:
 
 
 def has_reasoning(reply: str) -> bool:
-    may_be_marked = "<" in reply or "[" in reply or "◁" in reply  # Far quicker than the pattern.
-    return bool(may_be_marked and _MARK.search(reply)) or _closing_words(reply) is not None
+    return bool(_MARK.search(reply)) or _closing_words(reply) is not None
 
 
 def closing_of(text: str) -> str:

@@ -6,8 +6,8 @@ import re
 import string
 import unicodedata
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import chain
-from typing import TypeVar
 
 from .porter import porter
 
@@ -27,58 +27,39 @@ TYPOGRAPHIC = str.maketrans("‘’‚‛ʼ“”„‟«»‐‑‒–—―−
 _NOT_WORDS = (string.punctuation + string.whitespace).encode()
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 LONGEST_STEMMED = 200
-"""The stemmer's time grows with the square of a word's length."""
+"""Longer words are not stemmed, since the time grows with the square of a word's length."""
 MOST_STEMMED = 100_000
-"""Different words of one task's answers. Real answers have far fewer, and made-up ones are slow."""
+"""How many different words of one task's answers are stemmed. Real answers have far fewer, and
+without a limit a file of made-up words could take minutes."""
+REMEMBERED = 2**18
+"""How many words keep their stems in memory."""
 
-T = TypeVar("T")
 Stemmer = Callable[[str], str]
 
 
-class _Remembered(dict[str, T]):
-    """A function's results. Looking one up takes half the time that `lru_cache` does."""
-
-    def __init__(self, function: Callable[[str], T]) -> None:
-        self._function = function
-
-    def __missing__(self, text: str) -> T:
-        if len(self) >= 2**18:
-            self.clear()
-        self[text] = result = self._function(text)
-        return result
-
-
-def remembered(function: Callable[[str], T]) -> Callable[[str], T]:
-    return _Remembered(function).__getitem__
-
-
-def _stem_however_short(word: str) -> str:
+@lru_cache(maxsize=REMEMBERED)
+def stem_however_short(word: str) -> str:
     return porter()(word) if len(word) <= LONGEST_STEMMED else word
 
 
-def _stem(word: str) -> str:
-    """As `rouge-score` stems: only words of over three letters."""
+@lru_cache(maxsize=REMEMBERED)
+def stem(word: str) -> str:
+    """Stem as `rouge-score` does, which leaves words of up to three letters alone."""
     return stem_however_short(word) if len(word) > 3 else word
 
 
-stem_however_short: Stemmer = remembered(_stem_however_short)
-stem: Stemmer = remembered(_stem)
-
-
-def limited(
-    stemmed: Callable[[str], T], unstemmed: Callable[[str], T], answers: Sequence[str]
-) -> Callable[[str], T]:
-    """`stemmed` for the first `MOST_STEMMED` different words of these answers, then `unstemmed`."""
+def limited(stemmer: Stemmer, answers: Sequence[str]) -> Stemmer:
+    """A stemmer for these answers that stems only their first `MOST_STEMMED` different words."""
     if sum(map(len, answers)) < 4 * MOST_STEMMED:
-        return stemmed  # So short a text has no room for them, and counting takes time.
-    known: dict[str, T] = {}
+        return stemmer  # So short a text has no room for that many words.
+    known: dict[str, str] = {}
 
-    def either(word: str) -> T:
+    def within_the_limit(word: str) -> str:
         if word not in known and len(known) < MOST_STEMMED:
-            known[word] = stemmed(word)
-        return known[word] if word in known else unstemmed(word)
+            known[word] = stemmer(word)
+        return known.get(word, word)
 
-    return remembered(either)
+    return within_the_limit
 
 
 def folded(text: str) -> str:
@@ -97,12 +78,10 @@ def _letters_of(run: re.Match[str]) -> str:
     return "".join(WORD.findall(run[0]))
 
 
+@lru_cache(maxsize=REMEMBERED)
 def _stems_between_spaces(text: str) -> tuple[str, ...]:
     return tuple(stem(word) for word in WORD.findall(text.lower()) if word not in FUNCTION_WORDS)
 
 
-_stems_of = remembered(_stems_between_spaces)
-
-
 def content_stems(text: str) -> list[str]:
-    return list(chain.from_iterable(map(_stems_of, text.split())))
+    return list(chain.from_iterable(map(_stems_between_spaces, text.split())))

@@ -18,8 +18,6 @@ NOISE = 1e-7
 """Scores that are closer than this are equal."""
 FEW_EPISODES = 30
 FEW_DIFFERING = 5
-SAMPLE, SPARE = 256, 8
-"""The draws that show where a tail ends, and how many more than their tail are taken."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,10 +27,6 @@ class Estimate:
     value: float
     low: float | None
     high: float | None
-
-    def __reduce__(self) -> tuple[type[Estimate], tuple[float, float | None, float | None]]:
-        """Processes send these by the thousand, and a class with slots is slow to pickle."""
-        return Estimate, (self.value, self.low, self.high)
 
 
 def effective_episodes(sizes: np.ndarray) -> np.ndarray:
@@ -55,26 +49,15 @@ def tail_share(episodes: int, level: float = LEVEL) -> float:
 
 
 def percentiles(draws: np.ndarray, tail: float) -> tuple[float, float]:
-    """The plain percentile interval, interpolated as `numpy.quantile` does.
+    """The plain percentile interval, interpolated as `numpy.quantile` does, which is far slower."""
+    ordered = np.sort(draws)
 
-    Only the tails are sorted, and a sample tells where to cut them off. `numpy.partition` takes up
-    to five times as long.
-    """
-    below, rest = divmod(tail * (len(draws) - 1), 1)
-    wanted = min(int(below) + 2, len(draws))
-    sample = np.sort(draws[:SAMPLE])
-    cut = min(int(tail * len(sample)) + SPARE, len(sample) - 1)
-    low, high = draws.compress(draws <= sample[cut]), draws.compress(draws >= sample[-1 - cut])
-    low.sort()
-    high.sort()
-    if min(len(low), len(high)) < wanted:
-        low = high = np.sort(draws)
+    def at(share: float) -> float:
+        place = share * (len(ordered) - 1)
+        below, above = ordered.item(math.floor(place)), ordered.item(math.ceil(place))
+        return below + place % 1 * (above - below)
 
-    def end(inward: np.ndarray) -> float:
-        outer, inner = inward.item(int(below)), inward.item(wanted - 1)
-        return outer + rest * (inner - outer)
-
-    return end(low), end(high[::-1])
+    return at(tail), at(1 - tail)
 
 
 def wilson(share: float, size: float) -> tuple[float, float]:
@@ -96,10 +79,9 @@ def score_estimate(value: float, draws: np.ndarray, episodes: int) -> Estimate:
     """
     if episodes < 2:
         return Estimate(value, None, None)
-    if math.isnan(variance := _variance(draws)):
-        variance = _variance(draws := _defined(draws))
-    low, high = percentiles(draws if variance else draws[:1], tail_share(episodes))
-    share, variance = value / 100, variance / 100**2
+    draws = draws[~np.isnan(draws)]  # The score is undefined in a draw where its slice is empty.
+    low, high = percentiles(draws, tail_share(episodes))
+    share, variance = value / 100, float(draws.var()) / 100**2
     size = (
         share * (1 - share) / variance * (Z / _critical(episodes)) ** 2
         if variance > NOISE**2
@@ -131,14 +113,3 @@ def pooled_episodes(variances: Sequence[float], episodes: Sequence[int]) -> int:
         return min(episodes)
     spread = sum(variance**2 / (n - 1) for variance, n in zip(variances, episodes, strict=True))
     return 1 + int(sum(variances) ** 2 / spread + 1e-6)
-
-
-def _variance(draws: np.ndarray) -> float:
-    """`draws.var()`, in half the time."""
-    centred = draws - draws.sum() / len(draws)
-    return float(np.square(centred, out=centred).sum()) / len(draws)
-
-
-def _defined(draws: np.ndarray) -> np.ndarray:
-    """Without the draws in which the score is undefined, such as those with an empty slice."""
-    return draws[~np.isnan(draws)]

@@ -53,8 +53,6 @@ def scores(numerators: np.ndarray, denominators: np.ndarray) -> np.ndarray:
 
 
 def _defined(denominators: np.ndarray) -> np.ndarray:
-    if denominators.min() > NOTHING:
-        return denominators
     return np.where(denominators > NOTHING, denominators, np.nan)
 
 
@@ -67,22 +65,17 @@ def exactly_summable(values: np.ndarray) -> np.ndarray:
 def resample(fingerprint: str, sums: np.ndarray) -> np.ndarray:
     """Sums of shape [series, episodes, 2] as scores of shape [series, DRAWS]."""
     numerators, denominators = exactly_summable(sums).transpose(2, 0, 1)
+    # Most series share their denominators, and so do most submissions. Those are drawn once.
     keys = [row.tobytes() for row in denominators]
-    divisors = _divisors(fingerprint, tuple(dict.fromkeys(keys)))
-    result = _drawn(fingerprint, numerators)
-    strays = ((numerators < 0) | (numerators > denominators)).any(1)
-    for row, key, may_stray in zip(result, keys, strays, strict=True):
-        # As `scores`, in place and row by row, so that each stays in the processor's cache.
-        row *= 100
-        row /= divisors[key]
-        if may_stray:
-            row.clip(0, 100, out=row)
-    return result
+    divisors = _drawn_denominators(fingerprint, tuple(dict.fromkeys(keys)))
+    drawn = _drawn(fingerprint, numerators)
+    for row, key in zip(drawn, keys, strict=True):
+        row[:] = (100 * row / divisors[key]).clip(0, 100)
+    return drawn
 
 
 @lru_cache(maxsize=8)
-def _divisors(fingerprint: str, rows: tuple[bytes, ...]) -> dict[bytes, np.ndarray]:
-    """Most series share their denominators, and so do most submissions."""
+def _drawn_denominators(fingerprint: str, rows: tuple[bytes, ...]) -> dict[bytes, np.ndarray]:
     drawn = _drawn(fingerprint, np.array([np.frombuffer(row) for row in rows]))
     return dict(zip(rows, map(_defined, drawn), strict=True))
 
@@ -131,4 +124,4 @@ def headline_draws(fingerprint: str, sums: np.ndarray) -> np.ndarray:
 
 def filled(draws: np.ndarray, score: np.ndarray | float) -> np.ndarray:
     """Draws are paired, so one in which a score is undefined takes the score."""
-    return np.where(np.isnan(draws), score, draws) if np.isnan(draws.sum()) else draws
+    return np.where(np.isnan(draws), score, draws)

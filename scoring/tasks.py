@@ -72,7 +72,7 @@ def score_task(task: AnsweredTask) -> DrawnScore | None:
         reach=reach,
         reach_is_lower_bound=reach is not None and reach.value == bands[-1].far_edge,
     )
-    return DrawnScore(task_score, filled(draws[0, lead].copy(), own.value))
+    return DrawnScore(task_score, filled(draws[0, lead], own.value))
 
 
 def _on_each_subset(

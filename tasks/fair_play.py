@@ -68,16 +68,12 @@ def unlabelled_answers(sheet: AnswerSheet) -> Iterator[Finding]:
 
 
 def copied_references(share: float) -> Rule:
-    """`share` is that of the long references which no honest system repeats word for word."""
+    """Warns where at least this share of the long references is repeated word for word."""
 
     def rule(sheet: AnswerSheet) -> Iterator[Finding]:
         pairs = [(p, long) for q, p in sheet.pairs if (long := _long_references(q.answers))]
-        copied, enough = len(pairs), max(ENOUGH, share * len(pairs))
-        for prediction, references in pairs:
-            copied -= not _is_copy(prediction.text, references)
-            if copied < enough:
-                return
-        if pairs:
+        copied = sum(_is_copy(prediction.text, references) for prediction, references in pairs)
+        if copied >= max(ENOUGH, share * len(pairs)):
             message = (
                 f"{copied:,} of the {len(pairs):,} long references are repeated word for word. "
                 "The answers may be copied from them."
@@ -88,9 +84,6 @@ def copied_references(share: float) -> Rule:
 
 
 def _is_copy(text: str, references: list[bytes]) -> bool:
-    longest = max(map(len, references))
-    if len(text) > 4 * longest and len(squeezed(text[: 2 * longest])) > 1.5 * longest:
-        return False  # Its start alone is too long.
     answer = squeezed(text)
     return any(len(answer) < 1.5 * len(r) and r in answer for r in references)
 

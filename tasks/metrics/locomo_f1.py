@@ -14,7 +14,7 @@ PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
 def measure(sheet: AnswerSheet) -> Parts:
-    stemmer = limited(stem_however_short, str, [p.text for _, p in sheet.pairs])
+    stemmer = limited(stem_however_short, [p.text for _, p in sheet.pairs])
     return mean_of(
         [
             max(official_f1(p.text, str(each), q.category, stemmer) for each in q.answers)

@@ -11,10 +11,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping, Set
 from functools import lru_cache
-from itertools import chain
 
 from ...core.episodes import KeyedQuestion
-from ...core.words import content_stems, remembered
+from ...core.words import content_stems
 from ..fair_play import copied_references, empty_answers, long_answers, one_answer
 from ..forms.free_text import FreeText
 from ..judge import Judge
@@ -40,13 +39,10 @@ class Preferences:
             alike[question.answers[0]].append(self._wanted[question])
         self._all = Pool([self._wanted[question] for question in questions])
         self._alike = {preference: Pool(each) for preference, each in alike.items()}
-        wanted = {stem for [stems] in self._wanted.values() for stem in stems}
-        self._wanted_in = remembered(lambda word: tuple(wanted.intersection(content_stems(word))))
 
     def held_by(self, reply: str) -> set[str]:
-        """The stems in it that any question wants."""
-        words = reply[:SCORED_CHARACTERS].split()
-        return set(chain.from_iterable(filter(None, map(self._wanted_in, words))))
+        """The content stems in the part of a reply that is scored."""
+        return set(content_stems(reply[:SCORED_CHARACTERS]))
 
     def corrected_recall(self, held: Set[str], question: KeyedQuestion) -> float:
         same = self._alike[question.answers[0]]

@@ -7,7 +7,6 @@ import string
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import filterfalse
 
 from ..fair_play import copied_references, empty_answers, long_answers, one_answer
 from ..forms.free_text import FreeText
@@ -17,15 +16,12 @@ from ..task_type import TaskType
 
 PUNCTUATION = string.punctuation.encode()
 ARTICLES = re.compile(r"\b(?:an?|the)\b")
-_is_article = {"a", "an", "the"}.__contains__
 
 
 def _tokens(text: str) -> list[str]:
-    """After SQuAD's normalisation."""
-    bare = text.lower().encode().translate(None, PUNCTUATION)
-    if bare.translate(None, b" \n").isalnum():  # The same, in a third of the time.
-        return list(filterfalse(_is_article, bare.decode().split()))
-    return ARTICLES.sub(" ", bare.decode()).split()
+    """The text's tokens after SQuAD's normalisation."""
+    without_punctuation = text.lower().encode().translate(None, PUNCTUATION).decode()
+    return ARTICLES.sub(" ", without_punctuation).split()
 
 
 @lru_cache(maxsize=2**15)

@@ -2,31 +2,25 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
 from math import cbrt, prod
-from typing import TYPE_CHECKING
 
+from ...core.words import limited, stem
 from ..fair_play import copied_references, empty_answers, long_answers, one_answer
 from ..metrics.parts import Parts, mean_of
 from ..sheet import AnswerSheet
 from ..task_type import TaskType
 
-if TYPE_CHECKING:
-    from ..metrics.rouge import Rouge
-
-
-@lru_cache(maxsize=8)
-def _rouge(references: tuple[tuple[object, ...], ...]) -> Rouge:
-    from ..metrics.rouge import Rouge
-
-    return Rouge(references)
-
 
 def measure(sheet: AnswerSheet) -> dict[str, Parts]:
-    rouge = _rouge(tuple(question.answers for question, _ in sheet.pairs))
-    one, two, longest = rouge.of([prediction.text for _, prediction in sheet.pairs]).tolist()
+    from ..metrics.rouge import (
+        rouge_of,  # Its library is slow to import, and validating needs none.
+    )
+
+    stemmer = limited(stem, [prediction.text for _, prediction in sheet.pairs])
+    scores = [rouge_of(p.text, question.answers, stemmer) for question, p in sheet.pairs]
+    one, two, longest = zip(*scores, strict=True)
     return {
-        "rouge": mean_of([cbrt(prod(three)) for three in zip(one, two, longest, strict=True)]),
+        "rouge": mean_of([cbrt(prod(three)) for three in scores]),
         "rouge1": mean_of(one),
         "rouge2": mean_of(two),
         "rougeL": mean_of(longest),

@@ -223,14 +223,9 @@ def test_the_ranks_of_twelve_equal_systems_all_hold_93_times_in_100(shape, share
 @pytest.mark.parametrize("size", [1, 2, 3, 40, DRAWS])
 @pytest.mark.parametrize("tail", [0, 0.001, 0.025, 0.4, 0.5])
 @pytest.mark.parametrize("decimals", [1, 9])
-def test_sorting_only_the_tails_gives_numpys_percentiles(size, tail, decimals):
+def test_the_percentiles_are_numpys(size, tail, decimals):
     draws = np.random.default_rng(size).normal(size=size).round(decimals)
     assert percentiles(draws, tail) == pytest.approx(np.quantile(draws, [tail, 1 - tail]))
-
-
-def test_so_it_does_where_the_first_draws_are_the_lowest():
-    draws = np.arange(DRAWS, dtype=float)
-    assert percentiles(draws, 0.025) == pytest.approx(np.quantile(draws, [0.025, 0.975]))
 
 
 @pytest.mark.parametrize("entries", [2, 3, 30])
@@ -248,7 +243,7 @@ def test_draws_are_the_same_in_blocks_and_at_once(monkeypatch):
     in_blocks = resample("blocks", sums)
     assert counts("blocks", 300).nbytes == 300 * DRAWS
     counts.cache_clear()
-    resampling._divisors.cache_clear()
+    resampling._drawn_denominators.cache_clear()
     monkeypatch.setattr(resampling, "CELLS", 2**30)
     assert (resample("blocks", sums) == in_blocks).all()
     counts.cache_clear()

@@ -91,7 +91,7 @@ def test_official_f1_equals_the_known_figures_of_the_published_runs(metrics):
 
 
 def judged_right(value):
-    """What a published run's own judge said, by question. Each study lays its file out otherwise."""
+    """What a published run's own judge said, by question. The files' layouts differ."""
     if isinstance(value, list) or "question" not in value:
         inner = value if isinstance(value, list) else value.values()
         parts = (judged_right(each) for each in inner if isinstance(each, dict | list))

@@ -53,22 +53,12 @@ WORDS = [
 SENTENCES = st.lists(st.sampled_from(WORDS) | st.text(max_size=8), max_size=25).map(" ".join)
 
 
-QUESTIONS = st.tuples(SENTENCES, st.lists(SENTENCES, min_size=1, max_size=3))
-
-
 @settings(max_examples=400)
-@given(st.lists(QUESTIONS, min_size=1, max_size=3), st.sampled_from([3, rouge.BLOCK]))
-def test_rouge_equals_rouge_score(questions, block):
+@given(SENTENCES, st.lists(SENTENCES, min_size=1, max_size=3))
+def test_rouge_equals_rouge_score(answer, references):
     scorer = RougeScorer(["rouge1", "rouge2", "rougeL"], use_stemmer=True)
-    theirs = [
-        [score.fmeasure for score in scorer.score_multi(references, answer).values()]
-        for answer, references in questions
-    ]
-    answers, references = zip(*questions, strict=True)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(rouge, "BLOCK", block)
-        ours = rouge.Rouge(references).of(answers).T
-    assert ours == pytest.approx(np.array(theirs), abs=1e-12)
+    theirs = [score.fmeasure for score in scorer.score_multi(references, answer).values()]
+    assert rouge.rouge_of(answer, references) == pytest.approx(theirs, abs=1e-12)
 
 
 def test_rouge_is_the_geometric_mean_of_each_question():
