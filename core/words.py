@@ -6,7 +6,7 @@ import re
 import string
 import unicodedata
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import cache
 from itertools import chain
 
 from .porter import porter
@@ -31,18 +31,16 @@ LONGEST_STEMMED = 200
 MOST_STEMMED = 100_000
 """How many different words of one task's answers are stemmed. Real answers have far fewer, and
 without a limit a file of made-up words could take minutes."""
-REMEMBERED = 2**18
-"""How many words keep their stems in memory."""
 
 Stemmer = Callable[[str], str]
 
 
-@lru_cache(maxsize=REMEMBERED)
+@cache
 def stem_however_short(word: str) -> str:
     return porter()(word) if len(word) <= LONGEST_STEMMED else word
 
 
-@lru_cache(maxsize=REMEMBERED)
+@cache
 def stem(word: str) -> str:
     """Stem as `rouge-score` does, which leaves words of up to three letters alone."""
     return stem_however_short(word) if len(word) > 3 else word
@@ -78,7 +76,7 @@ def _letters_of(run: re.Match[str]) -> str:
     return "".join(WORD.findall(run[0]))
 
 
-@lru_cache(maxsize=REMEMBERED)
+@cache
 def _stems_between_spaces(text: str) -> tuple[str, ...]:
     return tuple(stem(word) for word in WORD.findall(text.lower()) if word not in FUNCTION_WORDS)
 

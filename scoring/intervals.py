@@ -49,15 +49,16 @@ def tail_share(episodes: int, level: float = LEVEL) -> float:
 
 
 def percentiles(draws: np.ndarray, tail: float) -> tuple[float, float]:
-    """The plain percentile interval, interpolated as `numpy.quantile` does, which is far slower."""
-    ordered = np.sort(draws)
+    """The plain percentile interval, interpolated as `numpy.quantile` does."""
+    return _percentile(draws, tail), _percentile(draws, 1 - tail)
 
-    def at(share: float) -> float:
-        place = share * (len(ordered) - 1)
-        below, above = ordered.item(math.floor(place)), ordered.item(math.ceil(place))
-        return below + place % 1 * (above - below)
 
-    return at(tail), at(1 - tail)
+def _percentile(draws: np.ndarray, share: float) -> float:
+    """NumPy partitions at one place far faster than it sorts, or partitions at two places."""
+    place = share * (len(draws) - 1)
+    parted = np.partition(draws, at := math.floor(place))
+    next_higher = parted[at + 1 :].min() if place > at else parted[at]
+    return float(parted[at] + (place - at) * (next_higher - parted[at]))
 
 
 def wilson(share: float, size: float) -> tuple[float, float]:
@@ -79,9 +80,11 @@ def score_estimate(value: float, draws: np.ndarray, episodes: int) -> Estimate:
     """
     if episodes < 2:
         return Estimate(value, None, None)
-    draws = draws[~np.isnan(draws)]  # The score is undefined in a draw where its slice is empty.
+    if math.isnan(variance := float(draws.var())):
+        # The score is undefined in a draw that takes none of its slice's episodes.
+        return score_estimate(value, draws[~np.isnan(draws)], episodes)
     low, high = percentiles(draws, tail_share(episodes))
-    share, variance = value / 100, float(draws.var()) / 100**2
+    share, variance = value / 100, variance / 100**2
     size = (
         share * (1 - share) / variance * (Z / _critical(episodes)) ** 2
         if variance > NOISE**2
