@@ -9,7 +9,7 @@ from ..scoring.comparison import Comparison
 from ..scoring.figures import NONE, count, number, p_value, with_interval
 from ..scoring.results import Entry, TaskScore
 from ..scoring.slices import WINDOW_SIDES
-from ..scoring.tables import Table, board_notes, board_rows, marked
+from ..scoring.tables import Table, board_notes, board_rows, category_tables, marked
 from .tables import print_table
 from .terminal import say
 
@@ -23,6 +23,11 @@ def print_board(board: Board) -> None:
         head, *body = board_rows(board)
         titles = [*head[:2], *(re.sub("[ _]", "\n", title) for title in head[2:])]
         print_table([titles, *([*row[:2], *map(_stacked, row[2:])] for row in body)], left=2)
+    for title, (head, *body) in category_tables(board).items():
+        say()
+        say(title)
+        titles = [cell.replace(": ", "\n") for cell in head]
+        print_table([titles, *([name, *map(_stacked, cells)] for name, *cells in body)])
     for note in board_notes(board):
         say(note)
 
@@ -39,23 +44,21 @@ def print_comparison(comparison: Comparison) -> None:
 
 
 def _details(entry: Entry) -> Table:
+    """A row for each metric of each task. The headline's comes first, and has the gap and reach."""
     rows = [["task", "metric", "score", "in window", "out of window", "retention gap", "reach"]]
     for name, task in entry.tasks.items():
-        sides = [task.slices.get(side) for side in WINDOW_SIDES]
-        for metric, estimate in ({task.headline: task.score} | task.metrics).items():
-            halves = [side and side.metrics[metric] for side in sides]
-            is_first = metric == task.headline
-            rows.append(
-                [
-                    (name + " (partial)" * task.partial) * is_first,
-                    metric,
-                    with_interval(estimate),
-                    *(number(half.value if half else None) for half in halves),
-                    with_interval(task.retention_gap, signed=True) * is_first,
-                    _reach(task) * is_first,
-                ]
-            )
+        label = f"{name} (partial)" if task.partial else name
+        gap = with_interval(task.retention_gap, signed=True)
+        rows.append([label, *_metric_cells(task, task.headline), gap, _reach(task)])
+        others = (metric for metric in task.metrics if metric != task.headline)
+        rows += [["", *_metric_cells(task, metric), "", ""] for metric in others]
     return [*rows, ["overall", "", with_interval(entry.overall), "", "", "", ""]]
+
+
+def _metric_cells(task: TaskScore, metric: str) -> list[str]:
+    sides = [task.slices[s].metrics[metric] if s in task.slices else None for s in WINDOW_SIDES]
+    values = (number(side.value if side else None) for side in sides)
+    return [metric, with_interval(task.metrics[metric]), *values]
 
 
 def _reach(task: TaskScore) -> str:
@@ -66,5 +69,5 @@ def _reach(task: TaskScore) -> str:
 
 
 def _stacked(cell: str) -> str:
-    """The interval under its score, so that five tasks fit a terminal."""
+    """Put the interval under its score, so that five tasks fit a terminal."""
     return re.sub(r" \[(.*), (.*)\]( ‡)?", r"\3\n\1–\2", cell).replace(" partial", "\npartial")

@@ -9,6 +9,7 @@ import msgspec
 
 from ..core.spreadsheet import csv_text
 from .board import Board
+from .categories import Category, categories_of
 from .costs import COSTS, whole_cost
 from .intervals import Estimate
 from .results import Entry, TaskScore
@@ -48,13 +49,16 @@ def _task(task: TaskScore) -> dict[str, Any]:
 
 
 def as_csv(boards: Sequence[Board]) -> str:
-    """A row an entry, with three columns for each metric of each task."""
-    rows = [_row(board, entry) for board in boards for entry in board.entries]
+    """A row for each entry, with three columns for each metric and each category of each task."""
+    rows = []
+    for board in boards:
+        categories = {task: categories_of(board, task) for task in board.tasks}
+        rows += [_row(board, entry, categories) for entry in board.entries]
     columns = list(dict.fromkeys(column for row in rows for column in row)) or ["suite", "name"]
     return csv_text([columns, *([row.get(column) for column in columns] for row in rows)])
 
 
-def _row(board: Board, entry: Entry) -> dict[str, object]:
+def _row(board: Board, entry: Entry, categories: dict[str, list[Category]]) -> dict[str, object]:
     row: dict[str, object] = {
         "suite": board.suite.name,
         "name": entry.name,
@@ -71,6 +75,9 @@ def _row(board: Board, entry: Entry) -> dict[str, object]:
         more = {"retention_gap": task.retention_gap, "reach": task.reach}
         for metric, estimate in (task.metrics | more).items():
             row |= _cells(f"{name}_{metric}", estimate)
+        for category in categories[name]:
+            column = f"{name}_{category.slice}_{category.metric}"
+            row |= _cells(column, category.score_of(entry))
         row[f"{name}_reach_is_lower_bound"] = task.reach_is_lower_bound
         row |= {f"{name}_rank_{end}": getattr(task.rank, end, None) for end in ("best", "worst")}
         row |= {

@@ -8,9 +8,11 @@ from collections.abc import Iterator, Sequence
 
 from ..core.inert import inert
 from .board import Board
+from .categories import categories_of
 from .figures import NONE, number
+from .intervals import Estimate
 from .results import Entry
-from .tables import board_notes, cost_rows, marked, place
+from .tables import board_notes, cost_rows, marked, marks_of, place
 
 MOST_COLUMNS = 6
 PAGE_LINES, LINES_OF_A_SCORE, LETTER_POINTS = 54, 3, 4.5
@@ -35,7 +37,7 @@ def as_latex(board: Board) -> str:
     groups = [scores + costs] if len(scores + costs) <= MOST_COLUMNS else [scores, costs]
     pieces = [
         piece
-        for group in groups
+        for group in [*groups, *(_categories(board, task) for task in board.tasks)]
         for first in range(0, len(group), MOST_COLUMNS)
         for piece in _tabulars(board, group[first : first + MOST_COLUMNS])
     ]
@@ -45,7 +47,7 @@ def as_latex(board: Board) -> str:
 
 
 def _tabulars(board: Board, columns: Sequence[Column]) -> Iterator[str]:
-    """One for each page that the rows need. Long names take several lines."""
+    """A `tabular` for each page that the rows need. A long name takes several lines."""
     room = PAGE_POINTS - (COLUMN_POINTS + 2) * len(columns)
     name_points = max(NAME_POINTS, min(2 * NAME_POINTS, room))
     longest = max((len(marked(entry)) for entry in board.entries), default=0)
@@ -84,9 +86,24 @@ def _score(entry: Entry, task: str | None, best: float | None) -> str:
         style = "textbf" if score.value == best else "underline" if rank.best == 1 else None
         text = rf"\{style}{{{text}}}" if style else text
     if own:
-        text += _escaped("‡" * (own.above_control is False) + " partial" * own.partial)
-    interval = rf" \linebreak{{\tiny {number(score.low)}--{number(score.high)}}}"
-    return text + interval * (score.low is not None)
+        text += _escaped(marks_of(own).replace(" ‡", "‡"))
+    return text + _interval(score)
+
+
+def _categories(board: Board, task: str) -> list[Column]:
+    def cell(score: Estimate | None) -> str:
+        return number(score.value) + _interval(score) if score else _escaped(NONE)
+
+    return [
+        [_breakable(f"{task} {each.label}"), *(cell(each.score_of(e)) for e in board.entries)]
+        for each in categories_of(board, task)
+    ]
+
+
+def _interval(score: Estimate) -> str:
+    if score.low is None:
+        return ""
+    return rf" \linebreak{{\tiny {number(score.low)}--{number(score.high)}}}"
 
 
 def _escaped(text: str) -> str:
@@ -96,4 +113,4 @@ def _escaped(text: str) -> str:
 def _breakable(text: str) -> str:
     """A name has no syllables, so where no hyphen will do, it may break every few characters."""
     pieces = re.findall(r"[^- ]{10}(?=[^- ])|.", inert(text))
-    return "".join(_escaped(piece) + r"\penalty9000{}" * (len(piece) > 1) for piece in pieces)
+    return "".join(_escaped(piece) + (r"\penalty9000{}" if piece[1:] else "") for piece in pieces)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from ..core.inert import inert
 from .board import Board
+from .categories import categories_of
 from .costs import COSTS, cost_of, written_cost
 from .figures import NONE, with_interval
 from .results import Entry, Rank, TaskScore
@@ -18,9 +19,11 @@ BELOW_CONTROL = "‡ Not surely above the control, which has no model and next t
 def task_cell(task: TaskScore | None) -> str:
     if task is None:
         return NONE
-    return (
-        with_interval(task.score) + " partial" * task.partial + " ‡" * (task.above_control is False)
-    )
+    return with_interval(task.score) + marks_of(task)
+
+
+def marks_of(task: TaskScore) -> str:
+    return (" partial" if task.partial else "") + (" ‡" if task.above_control is False else "")
 
 
 def place(entry: Entry, rank: Rank | None) -> str:
@@ -28,8 +31,10 @@ def place(entry: Entry, rank: Rank | None) -> str:
 
 
 def marked(entry: Entry) -> str:
-    imported = entry.imported or {}
-    return entry.name + " *" * bool(imported) + "†" * imported.get("by_competitor", False)
+    """The entry's name, with * if it is imported, and † too if a competitor ran it."""
+    if not entry.imported:
+        return entry.name
+    return f"{entry.name} *†" if entry.imported.get("by_competitor") else f"{entry.name} *"
 
 
 def board_rows(board: Board) -> Table:
@@ -47,12 +52,30 @@ def board_rows(board: Board) -> Table:
 
 
 def cost_rows(board: Board) -> Table:
-    """A column for each cost that some entry gives. A board on which no entry has every task, such
-    as a sweep of one, is costed on the task that most entries have."""
+    """A column for each cost that some entry gives.
+
+    Where no entry has every task, as in a sweep of one task, the costs are those of the task that
+    most entries have.
+    """
     task = costed_task(board)
     kinds = [kind for kind in COSTS if any(cost_of(entry, kind, task) for entry in board.entries)]
     head = [COSTS[kind].title.lower() + (f" in {task}" if task else "") for kind in kinds]
     return [head, *([written_cost(e, kind, task) for kind in kinds] for e in board.entries)]
+
+
+def category_tables(board: Board) -> dict[str, Table]:
+    """By its title, a table for each task that has categories, with a row for each of its entries."""
+    tables = {}
+    for task, fullest in board.tasks.items():
+        if categories := categories_of(board, task):
+            rows = [
+                [marked(entry), *(with_interval(each.score_of(entry)) for each in categories)]
+                for entry in board.entries
+                if task in entry.tasks
+            ]
+            head = ["name", *(each.label for each in categories)]
+            tables[f"{task} {fullest.headline}, by category"] = [head, *rows]
+    return tables
 
 
 def costed_task(board: Board) -> str | None:
@@ -77,13 +100,13 @@ def board_notes(board: Board) -> list[str]:
 
 
 def markdown_text(text: object) -> str:
-    """Text that Markdown, and GitHub's additions to it, show as typed."""
+    """Escape a text so that Markdown, with GitHub's additions, shows it as typed."""
     escaped = re.sub(r"[\\`*_{}\[\]<>()#!|~&$@]|:(?=\S)|(?<=www)\.", r"\\\g<0>", inert(text))
     return re.sub(r"^[=+-]", r"\\\g<0>", escaped)
 
 
 def markdown_table(rows: Table, *, left: int = 1) -> list[str]:
-    """Only the first `left` columns, and the head, can hold other people's text."""
+    """The head and the first `left` columns are escaped. The rest must hold only our own text."""
     head, *body = rows
     rule = ["---" if number < left else "---:" for number in range(len(head))]
     cells = [[*map(markdown_text, row[:left]), *row[left:]] for row in body]
@@ -92,14 +115,7 @@ def markdown_table(rows: Table, *, left: int = 1) -> list[str]:
 
 def as_markdown(board: Board) -> str:
     rows = [[*a, *b] for a, b in zip(board_rows(board), cost_rows(board), strict=True)]
-    notes = map(markdown_text, board_notes(board))
-    return "\n".join(
-        [
-            f"### {markdown_text(board.suite.name)}",
-            "",
-            *markdown_table(rows, left=2),
-            "",
-            *notes,
-            "",
-        ]
-    )
+    lines = [f"### {markdown_text(board.suite.name)}", "", *markdown_table(rows, left=2), ""]
+    for title, table in category_tables(board).items():
+        lines += [f"#### {markdown_text(title)}", "", *markdown_table(table), ""]
+    return "\n".join([*lines, *map(markdown_text, board_notes(board)), ""])

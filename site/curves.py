@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from ..core.episodes import AnswerKey
 from ..scoring.board import Board
+from ..scoring.categories import categories_of
 from ..scoring.results import Slice
 from ..suites.cache import answer_key
 from ..tasks.task_type import Curve
@@ -19,34 +20,49 @@ class _Axis(NamedTuple):
     title: str
     x_title: str
     place: Callable[[str, Slice], tuple[float, str] | None]
-    """Where a slice lies on it, if it does, and its tick."""
+    """Gives a slice's place on the axis and its tick, or None if it does not lie on it."""
     window: Callable[[AnswerKey], float | None] = lambda _: None
     log_x: bool = False
 
 
-def bands_of(board: Board, task: str) -> list[str]:
-    return [name for name in board.tasks[task].slices if name.startswith("distance_")]
+class Column(NamedTuple):
+    """A column of a table of slices."""
+
+    slice: str
+    head: str
+    metric: str
 
 
-def groups_of(board: Board, task: str) -> list[str]:
-    """The slices that the data names: its categories, and any others."""
+def bands_of(board: Board, task: str) -> list[Column]:
+    fullest = board.tasks[task]
+    bands = (name for name in fullest.slices if name.startswith("distance_"))
+    return [Column(name, band_label(name), fullest.headline) for name in bands]
+
+
+def groups_of(board: Board, task: str) -> list[Column]:
+    """The slices that the data names: its categories, and then any others."""
     own = {
         name
         for question in answer_key(board.suite.tasks[task]).questions
         for name in question.slices
     }
-    return [
-        name for name in board.tasks[task].slices if name.startswith("category_") or name in own
+    fullest = board.tasks[task]
+    categories = [
+        Column(each.slice, each.label, each.metric) for each in categories_of(board, task)
     ]
+    others = (name for name in fullest.slices if name in own)
+    return categories + [Column(name, slice_label(name), fullest.headline) for name in others]
 
 
 def retention_view(board: Board, task: str) -> dict[str, Any]:
-    """The curves that the task's type declares, and its entries, those that forget most first."""
+    """The curves that the task's type declares, and its entries with those that forget most first."""
     gaps = {e.name: e.tasks[task].retention_gap for e in board.entries if task in e.tasks}
     charts = (_chart(board, task, curve) for curve in board.suite.tasks[task].kind.curves)
     return {
         "charts": [chart for chart in charts if len(chart["ticks"]) > 1],
-        "forgetting": sorted(gaps, key=lambda name: -(gap.value if (gap := gaps[name]) else -100)),
+        "at_first": 4,
+        "which": ": those with the largest retention gap",
+        "order": sorted(gaps, key=lambda name: -(gap.value if (gap := gaps[name]) else -100)),
     }
 
 
@@ -108,7 +124,7 @@ def _sessions(name: str, _: Slice) -> tuple[float, str] | None:
 
 
 def _window_in_sessions(key: AnswerKey) -> float | None:
-    """Just before the session with which, in most episodes, the first one leaves the window."""
+    """The place just before the session that, in most episodes, pushes the first out of the window."""
     farthest: dict[int, dict[int, int]] = defaultdict(dict)
     for row, episode in enumerate(key.episodes):
         for question in episode:

@@ -28,6 +28,7 @@ from .answers import answer_files
 from .cost_charts import cost_views
 from .curves import retention_view
 from .files import PredictionFiles
+from .lengths import length_view, lengths_of
 from .wording import slice_label, spaced
 
 Files = Iterator[tuple[str, bytes]]
@@ -52,6 +53,8 @@ def board_files(board: Board, files: PredictionFiles) -> Files:
         "retention": {task: retention_view(board, task) for task in keys},
         "cost": cost_views(board),
     }
+    if lengths_of(board):
+        on_demand["length"] = {"": length_view(board)}
     for name, key in keys.items():
         on_demand[f"questions/{name}"] = _questions(key, board.suite.tasks[name].kind.form)
     yield from ((f"{folder}/{name}.json", msgspec.json.encode(v)) for name, v in on_demand.items())

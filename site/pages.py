@@ -20,6 +20,7 @@ from .data import board_files, entry_files, schema_files
 from .files import PredictionFiles
 from .gather import Site
 from .lead import lead_of
+from .lengths import kinds_by_length, lengths_of, with_lengths
 from .repository import repository_address
 from .wording import FILTERS, literal
 
@@ -34,8 +35,9 @@ _templates = jinja2.Environment(
     auto_reload=False,
 )
 _templates.filters |= FILTERS
-_templates.globals |= {"COSTS": COSTS, "SECTIONS": SECTIONS} | {
-    each.__name__: each for each in (cost_of, written_cost, bands_of, groups_of, is_made)
+_templates.globals |= {"COSTS": COSTS} | {
+    each.__name__: each
+    for each in (cost_of, written_cost, bands_of, groups_of, is_made, with_lengths)
 }
 
 
@@ -69,14 +71,26 @@ def write_pages(site: Site, docs: Path) -> list[dict[str, Any]]:
         for entry in board.entries:
             for name, content in entry_files(board, entry, files, entries):
                 _write(docs / name, content)
-        shared = {"board": board, "suite": board.suite, "tasks": board.tasks, "files": files}
+        shared = {
+            "board": board,
+            "suite": board.suite,
+            "tasks": board.tasks,
+            "files": files,
+            "sections": _sections(board),
+            "lengths": lengths_of(board),
+            "by_kind": kinds_by_length(board),
+        }
         for page in _pages(board):
             _write_page(docs, page, everywhere | shared)
-        sections = [
-            {each.capitalize(): f"{at}/{each}/index.md"} for each in SECTIONS if board.tasks
-        ]
+        sections = [{each.capitalize(): f"{at}/{each}/index.md"} for each in _sections(board)]
         nav.append({board.suite.name: [{"Board": f"{at}/index.md"}, *sections]})
     return nav
+
+
+def _sections(board: Board) -> tuple[str, ...]:
+    if not board.tasks:
+        return ()
+    return ("length", *SECTIONS) if lengths_of(board) else SECTIONS
 
 
 def _pages(board: Board) -> Iterator[_Page]:
@@ -87,7 +101,7 @@ def _pages(board: Board) -> Iterator[_Page]:
         yield _Page(f"{at}submissions/{entry.name}/", entry.name, "submission", {"entry": entry})
     for task in board.tasks:
         yield _Page(f"{at}tasks/{task}/", f"{suite}: {task}", "task", {"task": task})
-    for section in SECTIONS if board.tasks else ():
+    for section in _sections(board):
         yield _Page(f"{at}{section}/", f"{suite}: {section}", section, {})
 
 

@@ -85,6 +85,6 @@ FILTERS = {
     each.__name__: each
     for each in (
         *(number, interval, count, axis_top, spaced),
-        *(slice_label, band_label, field_value, in_task),
+        *(slice_label, field_value, in_task),
     )
 }

@@ -1,10 +1,8 @@
-// The curves of the few entries that the reader picks. Each has a slot in the address, which gives
-// its colour, so taking one away changes no other.
+// The curves of the retention and length pages, for the few entries that the reader picks. Each entry
+// has a slot in the address, which gives its colour, so taking one away changes no other.
 import { GLYPHS, MOST_SERIES, clear, figure, level, onThemeChange, palette, rule, style, trace } from "./charts.js";
 import { controls, element, find, findAll, notHere, offer, remember, state } from "./page.js";
 import "./tables.js";
-
-const AT_FIRST = 4;
 
 function curves(chart, slots) {
   return (colours) => {
@@ -29,7 +27,7 @@ function choose(slots) {
   return update();
 }
 
-function showPicker(slots, names) {
+function showPicker(slots, { order: names, which: reason }) {
   const chosen = slots.filter(Boolean);
   const chip = (name, slot) => {
     const glyph = element("span", { ariaHidden: true }, GLYPHS[slot]);
@@ -45,23 +43,23 @@ function showPicker(slots, names) {
   find(".lt-add").hidden = !others.length;
   add.disabled = chosen.length >= MOST_SERIES;
   add.onclick = () => choose(slots.includes("") ? slots.with(slots.indexOf(""), select.value) : [...slots, select.value]);
-  const which = state("show") || !others.length ? "" : ": those with the largest retention gap";
+  const which = state("show") || !others.length ? "" : reason;
   const limit = add.disabled ? ` ${MOST_SERIES} is the limit, so remove one to add another.` : "";
   find(".lt-count").textContent = `Showing ${chosen.length} of ${names.length}${which}.${limit}`;
 }
 
 const update = controls(async (form, get, reveal) => {
-  const [views, { entries }] = await get("retention.json", "index.json");
+  const [views, { entries }] = await get(find(".lt-charts").dataset.file, "index.json");
   const task = offer(form.task, Object.keys(views), location.hash.replace("#task-", ""));
   form.task.parentElement.hidden = form.task.length < 2;
   for (const part of findAll("[data-task]")) part.hidden = part.dataset.task !== task;
 
-  const { charts, forgetting } = views[task];
+  const { charts, order, at_first: atFirst } = views[task];
   const asked = [...new Set(state("show").split(","))].filter(Boolean);
   const gone = asked.filter((name) => !entries.some((entry) => entry.name === name));
   const kept = state("show").split(",").slice(0, MOST_SERIES).map((name, at, all) => (gone.includes(name) || all.indexOf(name) < at ? "" : name));
-  const slots = asked.length ? kept : forgetting.slice(0, AT_FIRST);
-  showPicker(slots, forgetting);
+  const slots = asked.length ? kept : order.slice(0, atFirst);
+  showPicker(slots, views[task]);
   find(".lt-reading").textContent = charts.map(({ about }) => about).join(" ");
   reveal();
   clear(find(".lt-charts"));
