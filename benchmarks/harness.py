@@ -52,7 +52,7 @@ def timed(*command: object, code: int = 0) -> Timed:
 
 
 def size_of(site: Path) -> float:
-    """In megabytes."""
+    """The size of a folder's files, in megabytes."""
     return sum(path.stat().st_size for path in site.rglob("*") if path.is_file()) / 1e6
 
 

@@ -28,7 +28,7 @@ SMOL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 
 
 def haystack(system: KvIvf, sources: Path, tokens: int) -> tuple[str, dict[str, str]]:
-    """So many tokens of Moby-Dick, with needles between its sentences, and their numbers."""
+    """A stretch of Moby-Dick with needles between its sentences, and the needles' numbers."""
     hay = []
     for sentence in sentences(Sources(sources)):
         tokens -= len(system._checkpoint.encode(f" {sentence}"))

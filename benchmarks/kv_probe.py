@@ -26,7 +26,7 @@ from longturn.runner import Question
 
 
 def load_released(checkout: str) -> Any:
-    """Its package, under another name, and its attention under another too."""
+    """Load the released package, and register its attention, under names that ours do not use."""
     sys.modules["released"] = ModuleType("released")
     sys.modules["released"].__path__ = [checkout]
     package = import_module("released.baselines.kv_ivf")
@@ -49,7 +49,7 @@ def share_prefill(today: KvIvf, released: Any, package: Any) -> None:
 
 
 def probe_of(needles: dict[str, str]) -> Question:
-    """Twenty needles as they were stated, and each with the number of the next."""
+    """Twenty true facts, which are the needles, and twenty that give each the next one's number."""
     nouns, values = list(needles), list(needles.values())
     facts = (f"{opening(nouns[n])} {values[n + wrong]}." for n in range(20) for wrong in (0, 1))
     return Question("", "dialong", "", tuple(facts), "", 1)

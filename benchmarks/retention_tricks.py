@@ -18,7 +18,7 @@ from longturn.scoring import score
 from longturn.suites import Episode, KeyedQuestion, load_suite, prepare, read_episodes
 
 BITS = 448
-"""For each session: 56 bytes, which comes to under 2% of the context."""
+"""The size of each session's index: 56 bytes, which comes to under 2% of the context."""
 
 Trick = Callable[[Episode], Callable[[KeyedQuestion], object]]
 
@@ -26,7 +26,7 @@ Trick = Callable[[Episode], Callable[[KeyedQuestion], object]]
 def by_overlap(
     bags: list[set[object]], stems_of: Callable[[str], set]
 ) -> Callable[[KeyedQuestion], object]:
-    """It believes the half of a probe whose words some bag holds best."""
+    """A system that believes the half of the facts whose words its index holds best."""
 
     def answer(question: KeyedQuestion) -> list[int]:
         held = [max(len(s & bag) / len(s) for bag in bags) for s in map(stems_of, question.facts)]

@@ -8,6 +8,6 @@ class BenchError(Exception):
 
 
 def cause_of(error: BaseException) -> str:
-    """A library's error as one line."""
+    """The first line of a library's error, or its type if it has no message."""
     lines = str(error).strip().splitlines()
     return lines[0][:300] if lines else type(error).__name__

@@ -73,7 +73,7 @@ def _up_to_the_closing_brace(text: str) -> str:
 
 
 def _in_plain_text(latex: str) -> str:
-    """Without the commands that only choose a font, make a space or escape a character."""
+    """The LaTeX without the commands that only choose a font, make a space or escape a sign."""
     spaced = re.sub(r"\\[ ,;:]|~", " ", latex.replace(r",\!", ","))
     return re.sub(r"\\(?:text|math)\w*|[{}]|\\(?=[$%&#])", "", spaced)
 
@@ -107,7 +107,7 @@ def has_reasoning(reply: str) -> bool:
 
 
 def closing_of(text: str) -> str:
-    """What closes the block that a text ends in, or "" if it ends in none."""
+    """The mark that would close the block of reasoning that a text ends in, or else ""."""
     marks = _MARK.findall(text)
     return BLOCKS.get(marks[-1], "") if marks else ""
 

@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 class Seeded:
-    """Built on `random()` alone, the only method whose sequence Python promises to keep."""
+    """Uses `random()` alone, which is the only method whose sequence Python promises to keep."""
 
     def __init__(self, seed: str) -> None:
         self._next = random.Random(seed).random
@@ -29,7 +29,7 @@ class Seeded:
         return self.shuffled(items)[:count]
 
     def scatter(self, items: Iterable[T], among: Iterable[T]) -> list[T]:
-        """`among` in its order, with each of `items` put in at a random place."""
+        """Put each of `items` at a random place in `among`, which keeps its order."""
         mixed = list(among)
         for item in items:
             mixed.insert(self.between(0, len(mixed)), item)

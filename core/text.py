@@ -19,9 +19,9 @@ class Text(str):
     """A document, a chat or a session. Slicing or joining it gives a plain `str`."""
 
     turns: tuple[Turn, ...]
-    """Empty for a document."""
+    """A document has no turns."""
     time: str | None
-    """As the data gives it."""
+    """When it was said or written, in the data's own words."""
 
     def __new__(cls, text: str = "", turns: Iterable[Turn] = (), time: str | None = None) -> Text:
         made = super().__new__(cls, text)
@@ -30,7 +30,7 @@ class Text(str):
 
     @classmethod
     def spoken(cls, turns: Iterable[Turn], heading: str = "", time: str | None = None) -> Text:
-        """A conversation, written a turn a line."""
+        """A conversation, written with one turn on each line."""
         turns = tuple(turns)
         return cls("\n".join([*filter(None, [heading]), *map(str, turns)]), turns, time)
 

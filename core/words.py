@@ -66,7 +66,7 @@ def folded(text: str) -> str:
 
 
 def squeezed(text: str) -> bytes:
-    """Text without its case, spacing and punctuation, so that cosmetic changes hide no copy."""
+    """The text without case, spacing and punctuation, so that such changes cannot hide a copy."""
     if not text.isascii():
         text = _NOT_ASCII.sub(_letters_of, unicodedata.normalize("NFKC", text))
     return text.lower().encode().translate(None, _NOT_WORDS)

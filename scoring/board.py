@@ -19,11 +19,11 @@ class Board:
     signature: str
     """Equal signatures mean comparable numbers."""
     entries: list[Entry]
-    """Best first; then those without every task; then stale ones."""
+    """The best come first, then the entries that lack a task, and then the stale ones."""
 
     @property
     def tasks(self) -> dict[str, TaskScore]:
-        """Each task that has a score, with its fullest one."""
+        """For each task that any entry has, the score that covers most of its questions."""
         return {
             name: max(scores, key=lambda score: score.answered)
             for name in self.suite.tasks

@@ -1,4 +1,4 @@
-"""Putting entries on boards: a board per suite, in order, with rank intervals."""
+"""Putting entries on boards: one board for each suite, in order, with rank intervals."""
 
 from __future__ import annotations
 
@@ -73,7 +73,7 @@ def board_of(suite: Suite, entries: Sequence[Entry]) -> Board:
 def _on_the_board(
     score: TaskScore, rank: Rank | None, above_control: bool | None, entry: Entry
 ) -> TaskScore:
-    """What needs no memory has no reach: neither a control, nor a score that is not above one."""
+    """Add what depends on the board. A control has no reach, nor has a score not above one."""
     if entry.control or above_control is False:
         score = replace(score, reach=None, reach_is_lower_bound=False)
     return replace(score, rank=rank, above_control=above_control)
@@ -84,7 +84,7 @@ def _whole(entries: Sequence[Entry], tasks: list[str]) -> list[Entry]:
 
 
 def _above_controls(entries: Sequence[Entry], task: str) -> dict[str, bool]:
-    """By the paired interval that `bench compare` gives."""
+    """Whether each entry is surely above every control, by the interval of `bench compare`."""
     field = _whole(entries, [task])
     controls = [entry.tasks[task].sums for entry in field if entry.control]
     return {
@@ -97,14 +97,14 @@ def _above_controls(entries: Sequence[Entry], task: str) -> dict[str, bool]:
 def _rankings(
     entries: Sequence[Entry], tasks: list[str]
 ) -> tuple[dict[str, Rank], dict[str, dict[str, Rank]]]:
-    """Overall, and in each task. With one task, those are the same."""
+    """The overall ranks, and those in each task. With only one task, they are the same."""
     groups = [tasks, *([name] for name in tasks if tasks[1:])]
     overall, *each = on_two_threads(lambda group: _ranks(entries, group), groups)
     return overall, dict(zip(tasks, each or [overall], strict=True))
 
 
 def _ranks(entries: Sequence[Entry], tasks: list[str]) -> dict[str, Rank]:
-    """Among the entries that have all these tasks whole, and are no control."""
+    """Rank the entries that have all of these tasks whole. A control is not ranked."""
     field = [entry for entry in _whole(entries, tasks) if not entry.control]
     ranks = (
         ranks_of([[entry.tasks[name].sums for name in tasks] for entry in field]) if field else []

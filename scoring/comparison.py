@@ -43,7 +43,7 @@ def compare(
     *,
     partial: bool = False,
 ) -> Comparison:
-    """Compare two prediction files or submissions. With `partial`, on the questions they share."""
+    """Compare two prediction files or submissions. `partial` uses the questions they share."""
     for path in map(Path, (first, second)):
         if path.is_dir() and not is_submission(path):
             raise BenchError(

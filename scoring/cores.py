@@ -21,9 +21,10 @@ MOST_PROCESSES = 8
 
 
 def on_every_core(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
-    """The first job runs here, so that the forked processes inherit the caches that it fills.
+    """Do the jobs in several processes, and return their results in order.
 
-    Only Linux forks safely; elsewhere, and for a few jobs, all run here.
+    The first job runs in this process, so that the forked ones inherit the caches that it fills.
+    Only Linux forks safely. Elsewhere, and for a few jobs, all of them run in this process.
     """
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
     processes = min(cores, len(jobs) // JOBS_PER_PROCESS, MOST_PROCESSES)
@@ -37,7 +38,7 @@ def on_every_core(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Re
 
 
 def on_two_threads(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
-    """For work on large arrays, in which NumPy lets other threads run. More would cost memory."""
+    """Threads help where the work is on large arrays. More than two would cost too much memory."""
     with threadpool_limits(1), ThreadPoolExecutor(2) as pool:
         return list(pool.map(work, jobs))
 
@@ -48,7 +49,7 @@ def _start_worker() -> None:
 
 
 def _follow_the_parent() -> None:
-    """Ctrl-C is the parent's to handle. If it is killed, a pool's processes would wait for ever."""
+    """Leave Ctrl-C to the parent, and end with it. A pool would outlive a parent that is killed."""
 
     def end_with_it() -> None:
         if parent := multiprocessing.parent_process():

@@ -14,7 +14,7 @@ class CostKind(NamedTuple):
     about: str
     written: Callable[[float], str]
     usage: tuple[str, ...] = ()
-    """The keys of `usage` that add up to it. The first must be given."""
+    """The keys of `usage` whose sum is this cost. Without the first key, there is no cost."""
 
 
 COSTS = {
@@ -48,8 +48,11 @@ class Cost(NamedTuple):
 
 
 def cost_of(entry: Entry, kind: str, task: str | None = None) -> Cost | None:
-    """In one task, or over all. Costs compare only over the same tasks, so an entry that has no
-    score there has no cost there. Its budget is a setting, and holds everywhere."""
+    """An entry's cost in one task, or over all tasks.
+
+    Costs compare only over the same tasks, so an entry has no cost where it has no score. Its
+    budget is a setting, and so holds everywhere.
+    """
     scores = [score for name, score in entry.tasks.items() if task in (None, name)]
     questions, keys = sum(score.answered for score in scores), COSTS[kind].usage
     if not keys:
@@ -67,7 +70,7 @@ def cost_of(entry: Entry, kind: str, task: str | None = None) -> Cost | None:
 
 
 def whole_cost(entry: Entry, kind: str, task: str | None = None) -> float | None:
-    """None unless every question gives it."""
+    """An entry's cost, or None unless every question gives it."""
     cost = cost_of(entry, kind, task)
     return cost.value if cost and cost.is_complete else None
 
@@ -75,11 +78,12 @@ def whole_cost(entry: Entry, kind: str, task: str | None = None) -> float | None
 def written_cost(entry: Entry, kind: str, task: str | None = None) -> str:
     if (cost := cost_of(entry, kind, task)) is None:
         return figures.NONE
-    return COSTS[kind].written(cost.value) + " (incomplete)" * (not cost.is_complete)
+    written = COSTS[kind].written(cost.value)
+    return written if cost.is_complete else f"{written} (incomplete)"
 
 
 def pareto_front(points: Sequence[tuple[float, float]]) -> set[tuple[float, float]]:
-    """The (cost, score) points that no other beats on one without losing on the other."""
+    """The (cost, score) points for which no other point is both as cheap and as good."""
     front, best = set(), float("-inf")
     for cost, score in sorted(points, key=lambda point: (point[0], -point[1])):
         if score > best:

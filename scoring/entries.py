@@ -33,7 +33,8 @@ SCORED_BY = ("core", "tasks", "suites", "validator", "scoring")
 
 @dataclass(frozen=True)
 class _Scored:
-    """A valid submission's scores. Its warnings name their files from its folder."""
+    """What is cached of a valid submission. Its warnings' paths start at the submission's
+    folder."""
 
     suite: str
     answered: list[str]
@@ -101,7 +102,7 @@ def _scored_anew(path: Path, suite: Suite | Path | str | None, partial: bool) ->
 
 
 def _no_headline(path: Path, task: Task) -> Problem:
-    cause = "it needs a judge's verdicts, or " * bool(task.kind.judge)
+    cause = "it needs a judge's verdicts, or " if task.kind.judge else ""
     message = (
         f"Task {task.name} is ranked by {task.headline}, which this entry lacks: {cause}these "
         "answers and references leave it undefined. The entry has not done that task, unless the "
@@ -131,7 +132,7 @@ def _overall(drawn: list[DrawnScore], suite: Suite) -> Estimate | None:
 
 
 def _cache_file(path: Path, partial: bool) -> Path | None:
-    """None for files that the validator would refuse unread."""
+    """Where the path's scores are cached, or None if the validator would refuse it unread."""
     files = [path / name for name in FILES] if path.is_dir() else [path]
     contents = {}
     for number, file in enumerate(files):

@@ -8,9 +8,12 @@ NONE = "–"
 
 
 def number(value: float | None, signed: bool = False) -> str:
-    """To one decimal, a tie going to the even digit. What adding up leaves in the last places is
-    dropped first, so that it cannot break a tie."""
-    return NONE if value is None else f"{round(value, 9):{'+' * signed}z.1f}"
+    """Round to one decimal, with a tie going to the even digit.
+
+    The error that floating-point sums leave in the last places is dropped first, so that it cannot
+    break a tie.
+    """
+    return NONE if value is None else format(round(value, 9), "+z.1f" if signed else "z.1f")
 
 
 def with_interval(estimate: Estimate | None, *, signed: bool = False) -> str:
@@ -51,7 +54,7 @@ def dollars(value: float) -> str:
 
 
 def _scaled(value: float, units: dict[str, float]) -> str:
-    """Three digits, in the largest unit that it reaches."""
+    """Write a value with three digits, in the largest unit that it reaches."""
     value = float(f"{value:.3g}")
     unit = next((unit for unit, worth in units.items() if value >= worth), list(units)[-1])
     return f"{value / units[unit]:,g} {unit}" if value else "0"

@@ -30,15 +30,18 @@ class Estimate:
 
 
 def effective_episodes(sizes: np.ndarray) -> np.ndarray:
-    """How many equal episodes each row's are worth: `(Σn)² / Σn²` (Kish 1965). Three of 100
-    questions beside 32 of 3 are worth five. Two or more are worth at least two."""
+    """How many episodes of equal size these are worth: `(Σn)² / Σn²` (Kish 1965).
+
+    Three episodes of 100 questions beside 32 of 3 are worth five. Two or more episodes are always
+    worth at least two. The episodes lie along the last axis.
+    """
     present, squares = np.count_nonzero(sizes, -1), np.square(sizes).sum(-1)
     worth = abs(sizes).sum(-1) ** 2 / np.where(squares > 0, squares, 1)
     return np.where(present < 2, present, np.maximum(2, worth + 1e-6)).astype(int)
 
 
 def expanded(z: float, episodes: int) -> float:
-    """A normal quantile, widened for a variance that so few episodes estimate."""
+    """Widen a normal quantile to allow for a variance that is estimated from few episodes."""
     return math.sqrt(episodes / (episodes - 1)) * float(stdtrit(episodes - 1, ndtr(z)))
 
 

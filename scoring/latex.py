@@ -111,6 +111,6 @@ def _escaped(text: str) -> str:
 
 
 def _breakable(text: str) -> str:
-    """A name has no syllables, so where no hyphen will do, it may break every few characters."""
+    """Escape a name. It has no syllables, so a long part may break after every ten characters."""
     pieces = re.findall(r"[^- ]{10}(?=[^- ])|.", inert(text))
     return "".join(_escaped(piece) + (r"\penalty9000{}" if piece[1:] else "") for piece in pieces)

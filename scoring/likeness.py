@@ -23,7 +23,7 @@ NEAR = 0.85
 
 
 def sketch(task: AnsweredTask, scores: np.ndarray) -> bytes:
-    """A hash of each mistake. It is 0 for a right answer, and for one that is given repeatedly."""
+    """A hash of each sampled answer. A right answer gets 0, and so does one given over and over."""
     places = np.linspace(0, len(scores) - 1, min(SKETCHED, len(scores))).astype(int)
     answers = map(task.form.gist, [task.pairs[at][1] for at in places.tolist()])
     hashes = np.array([zlib.crc32(squeezed(answer)) for answer in answers], "<u4")

@@ -20,14 +20,15 @@ from .resampling import DRAWS, Sums, headline_draws, scores
 from .results import Rank
 
 BLOCK = 2**16
-"""Differences computed at once: few enough to stay in the processor's cache."""
-GLANCE = 500
-"""Enough draws to see whether a pair's difference varies at all."""
+"""How many differences are computed at once: few enough to stay in the processor's cache."""
 
 
 @dataclass(frozen=True)
 class _Field:
-    """Entries on one task, or on the mean of several. The last two are [entries, entries]."""
+    """The entries that are ranked together, on one task or on the mean of several.
+
+    `differing` and `margins` have a number for each pair of entries.
+    """
 
     values: np.ndarray
     draws: np.ndarray
@@ -65,7 +66,7 @@ def _task(entries: list[Sums]) -> _Field:
     draws = headline_draws(entries[0].fingerprint, sums)
     draws -= draws.mean(1, keepdims=True)
     differing = _differing(sums)
-    blind = (differing < FEW_DIFFERING) | (_standard_errors(draws[:, :GLANCE]) <= 1e-4)
+    blind = (differing < FEW_DIFFERING) | (_standard_errors(draws) <= 1e-4)
     return _Field(values, draws, episodes, differing, blind * unseen_margin(episodes))
 
 
@@ -100,9 +101,10 @@ def _standard_errors(centred: np.ndarray) -> np.ndarray:
 
 
 def _critical_value(field: _Field, weights: np.ndarray) -> float:
-    """A few episodes make the pairs look more alike than they are, which lowers the largest t.
+    """How many standard errors apart two entries must lie to be separated.
 
-    So it is moved toward Bonferroni's bound: all the way at 8 episodes, half of it at 16.
+    With few episodes the pairs look more alike than they are, which lowers the largest t. So it is
+    moved toward Bonferroni's bound: all the way at 8 episodes, and half of the way at 16.
     """
     largest = min(7.0, _largest_t(field.draws, weights))
     bonferroni = -float(ndtri(0.05 / max(2, int(np.count_nonzero(weights)))))
@@ -111,11 +113,15 @@ def _critical_value(field: _Field, weights: np.ndarray) -> float:
 
 
 def _largest_t(centred: np.ndarray, weights: np.ndarray) -> float:
-    """The 95th percentile of each draw's largest `t`, without working out every pair's.
+    """The 95th percentile, over the draws, of the largest `t` between any two entries.
 
-    The pair that each draw moves farthest apart gives that percentile a floor, and no `t` under it
-    matters. Of two entries, one strays from the draw's mean by at least half their difference. So
-    an entry is looked at only where twice its straying could beat what is known so far.
+    Working out every pair in every draw would be most of the time of scoring 1,000 entries. Two
+    facts rule most of them out:
+
+    1. The highest and the lowest entry of each draw have a `t` that is cheap to find. Its 95th
+       percentile is a floor for the result, so no smaller `t` matters.
+    2. If two entries are a distance apart, one of them lies at least half that far from the mean of
+       the draw. So an entry is looked at only in the draws where it lies far enough from the mean.
     """
     draws, weights = centred.T.astype(np.float32, order="C"), weights.astype(np.float32)
     farthest = np.ptp(draws, 1) * weights[draws.argmax(1), draws.argmin(1)]

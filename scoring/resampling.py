@@ -12,10 +12,10 @@ from .intervals import effective_episodes
 
 DRAWS = 10_000
 CELLS = 2**16
-"""Episodes by draws, at once: few enough to stay in the processor's cache."""
+"""How many episodes times draws are worked on at once, which bounds the memory that is used."""
 FEWEST_DRAWS = 100
 NOTHING = 1e-9
-"""What rounding may leave of a sum that is 0."""
+"""A sum that is smaller than this is 0, apart from rounding."""
 
 
 def seed_of(fingerprint: str) -> int:
@@ -48,7 +48,7 @@ def _blocks(episodes: int) -> list[slice]:
 
 
 def scores(numerators: np.ndarray, denominators: np.ndarray) -> np.ndarray:
-    """From sums to scores: NaN where the denominator is not above 0."""
+    """Turn sums into scores. A score is NaN where its denominator is not above 0."""
     return (100 * numerators / _defined(denominators)).clip(0, 100)
 
 
@@ -57,13 +57,15 @@ def _defined(denominators: np.ndarray) -> np.ndarray:
 
 
 def exactly_summable(values: np.ndarray) -> np.ndarray:
-    """Rounded to multiples of 2⁻³⁶. Whole multiples of these add up without rounding, so a matrix
-    product gives the same bytes in whatever order a processor sums it."""
+    """Round to multiples of 2⁻³⁶, which add up without any rounding.
+
+    A matrix product then gives the same bytes in whatever order a processor sums it.
+    """
     return np.round(values * 2.0**36) / 2.0**36
 
 
 def resample(fingerprint: str, sums: np.ndarray) -> np.ndarray:
-    """Sums of shape [series, episodes, 2] as scores of shape [series, DRAWS]."""
+    """Turn sums of shape [series, episodes, 2] into scores of shape [series, DRAWS]."""
     numerators, denominators = exactly_summable(sums).transpose(2, 0, 1)
     # Most series share their denominators, and so do most submissions. Those are drawn once.
     keys = [row.tobytes() for row in denominators]
@@ -91,7 +93,8 @@ def _drawn(fingerprint: str, rows: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Sums:
-    """A task's headline, episode by episode: all that comparing and ranking need."""
+    """A headline's numerator and denominator in each episode. Comparing and ranking need no
+    more."""
 
     fingerprint: str
     parts: tuple[tuple[float, float], ...]
@@ -106,7 +109,7 @@ class Sums:
 
     @property
     def episodes(self) -> int:
-        """How many equal ones they are worth."""
+        """How many episodes of equal size these are worth."""
         return int(effective_episodes(self.array[:, 1]))
 
     @property
@@ -123,5 +126,6 @@ def headline_draws(fingerprint: str, sums: np.ndarray) -> np.ndarray:
 
 
 def filled(draws: np.ndarray, score: np.ndarray | float) -> np.ndarray:
-    """Draws are paired, so one in which a score is undefined takes the score."""
+    """Put the score itself in each draw where it is undefined, since paired draws cannot be
+    dropped."""
     return np.where(np.isnan(draws), score, draws)

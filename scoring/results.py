@@ -39,7 +39,7 @@ class TaskScore:
     answered: int
     episodes: int
     metrics: dict[str, Estimate | None]
-    """An undefined value is None."""
+    """A metric that these answers leave undefined is None."""
     retention_gap: Estimate | None
     slices: dict[str, Slice]
     usage: dict[str, float]
@@ -90,7 +90,7 @@ class Entry:
     rank: Rank | None = None
 
     def score_in(self, task: str | None) -> Estimate | None:
-        """Its headline in a task, or its overall score."""
+        """The entry's headline in a task, or its overall score if no task is named."""
         return (
             self.overall if task is None else self.tasks[task].score if task in self.tasks else None
         )
@@ -101,17 +101,17 @@ class Entry:
 
     @property
     def stale(self) -> bool:
-        """Whether its only fault is that it answers other data."""
+        """Whether the entry's only error is that it answers other data."""
         return {problem.code for problem in self.errors} == {"stale-data"}
 
     @property
     def listable(self) -> bool:
-        """Whether a site shows it: valid, or only stale."""
+        """Whether a site shows the entry, which it does if the entry is valid or only stale."""
         return not self.errors or self.stale
 
     @property
     def imported(self) -> dict[str, Any] | None:
-        """Who made it, if they did not submit it."""
+        """For a public run that its authors did not submit: who ran it, and how."""
         return self.metadata.get("imported")
 
     @property

@@ -43,7 +43,7 @@ class Review:
 def review(base: str, head: str = "HEAD", baselines: Path | None = None) -> Review:
     """Judge the commits of `head` by the suites and submissions of `base`.
 
-    `baselines` is a folder of further rows to rank among, as `bench baselines` makes it.
+    `baselines` is a folder of further entries to rank among, as `bench baselines` makes it.
     """
     base, head = git.commit(base), git.commit(head)
     before = git.tree(base)
@@ -55,13 +55,15 @@ def review(base: str, head: str = "HEAD", baselines: Path | None = None) -> Revi
     kept = {path: blob for path, blob in before.items() if not path.startswith(replaced)}
     added = {path: blob for files in proposed.accepted.values() for path, blob in files.items()}
     with tempfile.TemporaryDirectory() as scratch:
-        git.write_files(kept, Path(scratch))  # All, since a suite's data may lie anywhere.
+        git.write_files(kept, Path(scratch))  # A suite's data may lie anywhere in the tree.
         with chdir(scratch):  # So that a suite's name finds the base's file, and paths are short.
-            # These come first, so that a pull request has no say in which revision is loaded.
-            rows = {suite: _rows_of(suite, proposed, baselines) for suite in _suites(proposed)}
+            # The base's entries load the data, so a pull request cannot choose its revision.
+            by_suite = {
+                suite: _other_entries(suite, proposed, baselines) for suite in _suites(proposed)
+            }
         git.write_files(added, Path(scratch))
         with chdir(scratch):
-            found = [_on_board(suite, proposed, others) for suite, others in rows.items()]
+            found = [_on_board(suite, proposed, others) for suite, others in by_suite.items()]
     return Review(
         proposed.problems + [problem for each in found for problem in each.problems],
         [standing for each in found for standing in each.standings],
@@ -72,11 +74,15 @@ def _suites(proposed: Proposal) -> list[str]:
     return sorted({Path(folder).parent.name for folder in proposed.accepted})
 
 
-def _rows_of(name: str, proposed: Proposal, baselines: Path | None) -> list[Entry]:
-    """As on the site, a committed row takes the place of a made one."""
+def _other_entries(name: str, proposed: Proposal, baselines: Path | None) -> list[Entry]:
+    """The board's other entries. As on the site, a committed one replaces one that was made."""
     roots = [root / name for root in (baselines, SUBMISSIONS) if root and (root / name).is_dir()]
-    rows = {folder.name: folder for root in roots for folder in submissions_in(root)}
-    others = [rows[row] for row in rows if f"{SUBMISSIONS}/{name}/{row}" not in proposed.accepted]
+    folders = {folder.name: folder for root in roots for folder in submissions_in(root)}
+    others = [
+        path
+        for own, path in folders.items()
+        if f"{SUBMISSIONS}/{name}/{own}" not in proposed.accepted
+    ]
     return assess(others, suite) if (suite := find_suite(name)) else []
 
 
@@ -118,7 +124,7 @@ def _standing(entry: Entry, board: Board) -> Standing:
 
 
 def _name_clash(folder: Path, names: Iterable[str]) -> list[Problem]:
-    """With a row that the workflow makes, which is in no commit."""
+    """Refuse a name that differs only by case from that of an entry which no commit holds."""
     return [
         Problem("error", "name-taken", str(folder), None, f"It differs from {name} only by case.")
         for name in names
@@ -127,10 +133,10 @@ def _name_clash(folder: Path, names: Iterable[str]) -> list[Problem]:
 
 
 def _claims_a_baseline(entry: Entry) -> list[Problem]:
+    if not (entry.baseline or entry.control):
+        return []
     message = f"The board marks {entry.name} as its own row. Maintainer: check that it is that one."
-    return [Problem("warning", "baseline-name", str(entry.path), None, message)] * (
-        entry.baseline or entry.control
-    )
+    return [Problem("warning", "baseline-name", str(entry.path), None, message)]
 
 
 def _claims_an_import(entry: Entry) -> list[Problem]:
@@ -138,4 +144,4 @@ def _claims_an_import(entry: Entry) -> list[Problem]:
         message = f"The board imports a run named {entry.name}. Choose another name."
         return [Problem("error", "name-taken", str(entry.path), None, message)]
     message = 'Only `bench baselines` marks a row as imported. Take "imported" out.'
-    return [Problem("error", "bad-value", str(entry.path), None, message)] * bool(entry.imported)
+    return [Problem("error", "bad-value", str(entry.path), None, message)] if entry.imported else []

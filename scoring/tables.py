@@ -64,7 +64,7 @@ def cost_rows(board: Board) -> Table:
 
 
 def category_tables(board: Board) -> dict[str, Table]:
-    """By its title, a table for each task that has categories, with a row for each of its entries."""
+    """A table for each task that has categories, by its title. Each entry has a row."""
     tables = {}
     for task, fullest in board.tasks.items():
         if categories := categories_of(board, task):

@@ -18,17 +18,18 @@ from ..validator.predictions import read_predictions
 from ..validator.problems import Findings
 
 MOST_SHOWN, LEAST_SHOWN, NOTE_SHOWN = 1000, 40, 40
-"""Characters."""
+"""How many characters of an answer, and of a note, are shown."""
 SITE_BYTES = 150_000_000
-"""For the packed answers of all entries, which share it equally. GitHub Pages holds 1 GB."""
+"""The room that the packed answers of all entries share equally. GitHub Pages holds 1 GB."""
 ANSWER_BYTES = 500
-"""An entry has no more than this for each answer, however few the entries."""
+"""The most room that an entry gets for each answer, however few the entries are."""
 PACKING = 2.4
-"""Characters of English in a packed byte: a first guess at what fits, since packing is slow."""
+"""How many characters of English fit in a packed byte. Packing is slow, so this is a first
+guess."""
 
 
 def answer_files(board: Board, entry: Entry, entries: int) -> Iterator[tuple[str, bytes]]:
-    """`entries` counts those of the whole site."""
+    """The files that hold an entry's answers. `entries` is the number on the whole site."""
     folder, path = f"data/{board.suite.name}/answers/{entry.name}", entry.path / PREDICTIONS
     predictions = read_predictions(path, Findings(path)).predictions
     answers: dict[str, list[tuple[str, int]]] = {}

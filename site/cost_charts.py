@@ -12,7 +12,7 @@ from ..scoring.results import Entry
 from .wording import interval, number, spaced
 
 LOG_FROM = 20
-"""The axis is logarithmic where the dearest costs this many times the cheapest that is not free."""
+"""The axis is logarithmic if the highest cost is this many times the lowest that is not 0."""
 
 
 def cost_views(board: Board) -> dict[str, Any]:
@@ -57,7 +57,7 @@ def _row(entry: Entry, task: str | None) -> dict[str, Any]:
 
 
 def _chart(entries: list[Entry], kind: str, task: str | None) -> dict[str, Any]:
-    """Only what every question gives is drawn. A control is drawn, and is never on the front."""
+    """An entry is drawn only if every question gives the cost. A control is never on the front."""
     drawn = [(e, cost) for e in entries if (cost := whole_cost(e, kind, task)) is not None]
     drawn.sort(key=lambda pair: pair[1])
     rivals = {e.name: (cost, _score(e, task)) for e, cost in drawn if not e.control}
@@ -82,7 +82,7 @@ def _axis(costs: list[float], kind: str) -> dict[str, Any]:
         places = [f * 10.0**p for p in range(low, high + 1, step) for f in factors]
         ticks = [(place, written(place)) for place in places]
         zero = 10.0 ** (low - step)
-        return {"log": True, "zero": zero, "ticks": [(zero, "0")] * (0 in costs) + ticks}
+        return {"log": True, "zero": zero, "ticks": [(zero, "0"), *ticks] if 0 in costs else ticks}
     rough = max(paid, default=1) / 4
     unit = 10 ** math.floor(math.log10(rough))
     step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)

@@ -55,7 +55,7 @@ def groups_of(board: Board, task: str) -> list[Column]:
 
 
 def retention_view(board: Board, task: str) -> dict[str, Any]:
-    """The curves that the task's type declares, and its entries with those that forget most first."""
+    """The curves that the task's type declares. The entries that forget most come first."""
     gaps = {e.name: e.tasks[task].retention_gap for e in board.entries if task in e.tasks}
     charts = (_chart(board, task, curve) for curve in board.suite.tasks[task].kind.curves)
     return {
@@ -124,7 +124,7 @@ def _sessions(name: str, _: Slice) -> tuple[float, str] | None:
 
 
 def _window_in_sessions(key: AnswerKey) -> float | None:
-    """The place just before the session that, in most episodes, pushes the first out of the window."""
+    """The place just before the session that usually pushes the first one out of the window."""
     farthest: dict[int, dict[int, int]] = defaultdict(dict)
     for row, episode in enumerate(key.episodes):
         for question in episode:

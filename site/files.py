@@ -9,7 +9,8 @@ from ..scoring.results import Entry
 from ..validator.layout import PREDICTIONS, is_made
 
 MOST_COPIED, LARGEST_COPIED = 100, 4 * 2**20
-"""Without a repository to link to, a board of so many entries carries files of so many bytes."""
+"""Without a repository to link to, the site holds the prediction files of a board with up to
+this many entries, if each file has up to this many bytes."""
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class PredictionFiles:
     repository: str | None
 
     def is_copied(self, entry: Entry) -> bool:
-        """A row that `bench baselines` made is in no repository."""
+        """Whether the site holds the file. It must for an entry that `bench baselines` made."""
         is_small = len(self.board.entries) <= MOST_COPIED
         is_small &= (entry.path / PREDICTIONS).stat().st_size <= LARGEST_COPIED
         return is_made(entry.path) or (self.repository is None and is_small)

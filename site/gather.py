@@ -19,7 +19,7 @@ from ..validator.validation import InvalidSubmission
 
 @dataclass(frozen=True)
 class LeftOut:
-    """A submission that is invalid or, without a name, a suite that cannot be loaded."""
+    """An invalid submission, or, if it has no `name`, a suite that cannot be loaded."""
 
     suite: str
     name: str | None
@@ -38,7 +38,7 @@ class Site:
 def gather(
     roots: Sequence[Path], suites: Sequence[Suite | Path | str] = (), *, keep_going: bool = False
 ) -> Site:
-    """A board for each suite. Where two roots hold the same name, the first has it."""
+    """Make a board for each suite. If two roots hold a submission of one name, the first counts."""
     folders = _by_suite(roots)
     homes = [*roots, *(each[0].parent.parent for each in folders.values()), SUBMISSIONS]
     boards: list[Board] = []
@@ -87,7 +87,7 @@ def _by_suite(roots: Sequence[Path]) -> dict[str, list[Path]]:
 
 
 def _without_collisions(entries: list[Entry]) -> list[Entry]:
-    """Two pages cannot differ by letter case alone, on the file systems of macOS and Windows."""
+    """Refuse names that differ only by letter case, since their pages collide on some systems."""
     first: dict[str, Path] = {}
     checked = []
     for entry in entries:

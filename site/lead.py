@@ -13,7 +13,7 @@ from ..scoring.results import Entry
 @dataclass(frozen=True)
 class Lead:
     leaders: list[Entry]
-    """Several where they tie exactly."""
+    """There are several only where they tie exactly."""
     second: Entry | None
     margin: Estimate | None
     """The first entry minus the second."""

@@ -1,4 +1,4 @@
-"""The output folder: replaced whole, and only if a build wrote all that it holds."""
+"""The site's output folder. It is replaced whole, and only if a build wrote all that it holds."""
 
 from __future__ import annotations
 
@@ -37,12 +37,12 @@ def write_manifest(out: Path) -> None:
 
 @contextmanager
 def replacing_folder(out: Path) -> Iterator[Path]:
-    """A scratch folder, whose `new` takes the place of `out` once the block has ended well."""
+    """Gives a scratch folder. If the block ends well, the folder `new` in it replaces `out`."""
     out = out.resolve()
     out.parent.mkdir(parents=True, exist_ok=True)
     with sole_writer(out):
         for left in filter(_is_scratch, out.parent.glob(f".{glob.escape(out.name)}-????????")):
-            shutil.rmtree(left)  # Of a build that was killed.
+            shutil.rmtree(left)  # A build that was killed left it.
         with tempfile.TemporaryDirectory(dir=out.parent, prefix=f".{out.name}-") as name:
             scratch = Path(name)
             yield scratch

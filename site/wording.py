@@ -40,7 +40,7 @@ def interval(estimate: Estimate, signed: bool = False) -> str:
 
 
 def axis_top(board: Board, task: str | None) -> int:
-    """Where a column's bars end."""
+    """The score at which the bars of a column end."""
     scores = filter(None, (entry.score_in(task) for entry in board.entries))
     highest = max((each.high or each.value for each in scores), default=0)
     return max(10, math.ceil(highest / 10) * 10)
@@ -69,14 +69,14 @@ def band_label(name: str) -> str:
 
 
 def field_value(value: object) -> str:
-    """A value of `submission.yaml`."""
+    """Write a value of `submission.yaml` for a reader."""
     if isinstance(value, bool):
         return "yes" if value else "no"
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def in_task(entries: Iterable[Entry], name: str) -> list[Entry]:
-    """The entries that have the task, best in it first."""
+    """The entries that have the task, with the best in that task first."""
     having = (entry for entry in entries if name in entry.tasks)
     return sorted(having, key=lambda entry: -entry.tasks[name].score.value)
 

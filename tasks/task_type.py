@@ -19,9 +19,9 @@ class Curve(NamedTuple):
 
     along: str
     metric: str | None = None
-    """None is the task's headline."""
+    """Without a metric, the chart shows the task's headline."""
     with_human: bool = False
-    """Whether the task's `human_accuracy` is a line on it."""
+    """Whether the chart has a line at the task's `human_accuracy`."""
     about: str = ""
 
 
@@ -43,17 +43,17 @@ class TaskType:
     headlines: tuple[str, ...]
     """The metrics that can be ranked, since more is better."""
     extra_metrics: Mapping[str, Callable[[AnswerSheet], Parts]] = field(default_factory=dict)
-    """Those that a task has only if it asks for them."""
+    """Metrics that a task has only if its suite file asks for them."""
     version: int
-    """Raise it when a score can change. It is part of every signature."""
+    """Raise the version whenever a score can change. It is part of every signature."""
     judge: Judge | None = None
     fair_play: tuple[Rule, ...]
 
     curves: tuple[Curve, ...] = (Curve("distance"), Curve("delay"))
     asks_again: bool = False
-    """Whether it asks about the same things from near and from far."""
+    """Whether the same things are asked about from near and from far."""
     caveats: Mapping[str, str] = field(default_factory=dict)
-    """What a reader must know of a headline, by its name."""
+    """For a headline's name, the warning that the site shows beside it."""
 
     @property
     def headline(self) -> str:

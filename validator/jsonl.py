@@ -33,7 +33,7 @@ SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
 class Refused(ValueError):
-    """A line that cannot be taken: its code, what to do, and what was found."""
+    """Raised for a line that cannot be read. It has a code, advice, and what was found."""
 
     def __init__(self, code: str, message: str, detail: str = "") -> None:
         super().__init__(f"{message} {detail}".strip())
@@ -124,7 +124,7 @@ def parse_quickly(line: str) -> dict[str, Any] | None:
 def parse_with_every_check(line: str) -> dict[str, Any]:
     if _is_too_long(line):
         raise Refused("line-too-long", "The line is over the limit of 1 MiB. Shorten it.")
-    value = _decoded(line.lstrip("\ufeff"))  # Files joined with cat keep each one's mark.
+    value = _decoded(line.lstrip("\ufeff"))  # Each file that cat joins keeps its own mark.
     if not line.isascii() and not is_unicode(line):
         raise Refused("not-utf8", "The line is not UTF-8. Save the file as UTF-8.")
     if _is_too_deep(line, value):

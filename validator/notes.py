@@ -14,7 +14,7 @@ NOTES = {
     "unreadable": "could not be read as an answer, and say nothing",
     "reasoning-only": "hold reasoning, and no answer after it",
 }
-"""Each is also the code of its warning."""
+"""What each note says of the replies that have it. A note's name is also its warning's code."""
 
 
 def noted_answers(task: AnsweredTask) -> Iterator[Finding]:

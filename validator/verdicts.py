@@ -44,7 +44,7 @@ def _faulty_checks(line: Mapping[str, object], names: list[str]) -> Iterator[Fin
 def with_verdicts(
     task: AnsweredTask, verdicts: Mapping[str, Verdict], findings: Findings
 ) -> AnsweredTask:
-    """The task with its verdicts, if one judge and prompt has judged it whole and as it stands."""
+    """Add the verdicts to a task, if one judge and prompt has judged every reply as it is now."""
     if not (judge := task.task.kind.judge):
         return task
     fresh = {

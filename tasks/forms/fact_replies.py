@@ -31,7 +31,8 @@ BOXED_LIST = re.compile(rf"({LABEL}[*_]*:)[*_ $]*\\boxed\{{([^{{}}]*)\}}\$?", re
 ITEM_WITH_WORDS = re.compile(r"\W*\d+[.):] +[a-z]")
 """A line of a numbered list, which is one item whatever numbers its words hold."""
 REMARK = re.compile(r"\d (?:is|are|was|were|do|does|did|can|seems?|appears?)(?:n't|not|'t)?\b")
-"""A sentence about some facts, such as "2 and 5 were never mentioned". It is no list of them."""
+"""Finds a sentence about some facts, such as "2 and 5 were never mentioned", which is not a
+list."""
 OTHER_PUNCTUATION = str.maketrans("、。_", ",. ")
 
 Labels = dict[int, str]
@@ -56,7 +57,7 @@ def _final_list(reply: str) -> str:
 
 
 def _bare(reply: str, facts: Sequence[str]) -> str:
-    """The reply without what is no verdict: the facts that it quotes, asides and decoration."""
+    """The reply without its decoration, its asides and the facts that it quotes."""
     text = folded(reply).lower().translate(OTHER_PUNCTUATION)
     for fact in facts:
         text = text.replace(folded(fact).lower().translate(OTHER_PUNCTUATION).rstrip("."), "")
@@ -67,7 +68,7 @@ def _bare(reply: str, facts: Sequence[str]) -> str:
 
 
 def _labelled_lists(text: str, facts: int) -> Labels | None:
-    """A model that thinks aloud corrects itself, so the last list under each label stands."""
+    """Read lists under labels. A model may correct itself, so the last under each label counts."""
     _, *parts = HEADING.split(text)
     lists = [
         (_meaning(label), numbers)
@@ -100,10 +101,10 @@ def _list(body: str, facts: int) -> list[int] | None:
 
 
 def _lines_of_the_list(body: str) -> list[str]:
-    """What follows a list is often its reasons, which start with numbers too.
+    """The lines that belong to a list, and not to the reasons that often follow it.
 
-    So a list goes on only in lines that are laid out like its first, and only until it would name
-    a fact a second time.
+    Reasons start with numbers too. So a list goes on only in lines that are laid out like its
+    first, and only until it would name a fact a second time.
     """
     lines = [line for line in body.splitlines() if re.search(r"\w", line)]
     kept: dict[str, str] = {}
@@ -116,8 +117,11 @@ def _lines_of_the_list(body: str) -> list[str]:
 
 
 def _goes_on(first: str, line: str) -> bool:
-    """A bullet continues a list of bullets, and bare numbers continue any list. A number with words
-    continues only a list whose first line is one number with words."""
+    """Whether a line continues the list that starts with `first`.
+
+    A bullet continues a list of bullets, and bare numbers continue any list. A number with words
+    continues only a list whose first line is one number with words.
+    """
     if bullet := re.match(r"\s*[-•+] ", first):
         return line.lstrip().startswith(bullet[0].lstrip())
     has_words = re.search("[a-z]", re.sub(r"\band\b", "", line))

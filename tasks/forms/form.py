@@ -10,13 +10,13 @@ from ...core.finding import Finding
 from ...core.prediction import Answer, Prediction
 
 BREAK = "\n\n"
-"""Between the texts of a context, and between the parts of a prompt."""
+"""What stands between the texts of a context, and between the parts of a prompt."""
 
 
 class Form(Protocol):
     @property
     def name(self) -> str:
-        """What systems know it by: `Question.form`."""
+        """The form's name, which systems see as `Question.form`."""
         ...
 
     @property
@@ -32,11 +32,11 @@ class Form(Protocol):
         ...
 
     def lookups(self, asked: BareQuestion) -> Sequence[str]:
-        """What a memory is searched for."""
+        """The queries that a memory is searched for."""
         ...
 
     def read(self, reply: str, asked: BareQuestion, *, cut: bool) -> Answer | None:
-        """None where the reply is unreadable."""
+        """A model's reply as an answer of this form, or None if the reply is unreadable."""
         ...
 
     def findings(
@@ -44,23 +44,23 @@ class Form(Protocol):
     ) -> Iterator[Finding]: ...
 
     def references(self, question: KeyedQuestion, given: object) -> tuple[str | int, ...]:
-        """A correction's answers. Raises `ValueError`, with what to write, if they do not fit."""
+        """Check the references that a correction gives. A `ValueError` says what to write."""
         ...
 
     def right_answers(self, question: KeyedQuestion) -> Sequence[str | tuple[int, ...]]:
-        """Its references as an answer, in each way that a metric may want them."""
+        """The question's references as answers, in each way that a metric may want them."""
         ...
 
     def agrees(self, question: KeyedQuestion, given: object) -> bool:
-        """Whether another file's copy of a reference is this question's."""
+        """Whether the reference that another file gives is this question's reference."""
         ...
 
     def gist(self, prediction: Prediction) -> str:
-        """What is the same in two answers that say the same."""
+        """A text that is equal for two answers that say the same thing."""
         ...
 
     def shown_question(self, question: KeyedQuestion) -> list[tuple[str, list[str]]]:
-        """The labels, each with its items, that stand under a question on the site."""
+        """What the site shows under a question: labels, each with its list of items."""
         ...
 
     def shown_answer(self, prediction: Prediction) -> str: ...

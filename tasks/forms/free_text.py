@@ -32,7 +32,7 @@ class FreeText:
         return [asked.text]
 
     def read(self, reply: str, asked: BareQuestion, *, cut: bool) -> Answer | None:
-        """It is stored whole. Its reasoning is taken off when it is scored."""
+        """The reply is stored whole. Its reasoning is taken off when it is scored."""
         return Answer(reply)
 
     def findings(
@@ -52,7 +52,7 @@ class FreeText:
         return [str(question.answers[0]), " ".join(map(str, question.answers))]
 
     def agrees(self, question: KeyedQuestion, given: object) -> bool:
-        """It may be one of them, all of them in a list or a string, or one and its reasons."""
+        """The copy may be one reference, all in a list or a string, or one with its reasons."""
         theirs = [str(each).removesuffix(".0") for each in [given, *cell_list(given)]]
         theirs += [each.partition(";")[0] for each in theirs]
         ours = [*map(str, question.answers), " ".join(map(str, question.answers))]

@@ -6,8 +6,11 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 Parts = tuple[Sequence[float], Sequence[float]]
-"""The questions' numerators, and their denominators. A score is 100 times the ratio of their sums,
-kept between 0 and 100, so resampling touches no text."""
+"""A numerator and a denominator for each question.
+
+A score is 100 times the ratio of their sums, kept between 0 and 100. So resampling only adds
+numbers, and never reads an answer again.
+"""
 
 
 def mean_of(values: Sequence[float]) -> Parts:
@@ -24,7 +27,10 @@ def token_f1(given: list[str], wanted: list[str]) -> float:
 
 
 def overlap(items: Iterable[object], wanted: dict[object, int]) -> int:
-    """How many of the items a bag holds, counting each as often as it has it."""
+    """How many items are wanted. An item counts at most as often as `wanted` says.
+
+    A plain intersection of two `Counter`s makes scoring a board about a thirteenth slower.
+    """
     left, common = wanted.copy(), 0
     for item in filter(wanted.__contains__, items):
         if left[item]:

@@ -15,7 +15,7 @@ Wanted = tuple[frozenset[str], ...]
 
 
 def share_held(held: Set[str], wanted: Wanted) -> float:
-    """Of the best reference."""
+    """The share of a reference's stems that a text holds, for the reference that it fits best."""
     return max(len(stems & held) / len(stems) if stems else 0.0 for stems in wanted)
 
 
@@ -31,13 +31,13 @@ class Pool:
         self._several = _BestOfSeveral(several) if several else None
 
     def total(self, held: Set[str]) -> float:
-        """The sum of `share_held` over the questions. `fsum` is the same in any order."""
+        """The sum of `share_held` over the questions. With `fsum`, their order does not matter."""
         single = fsum(map(self._worth.__getitem__, self._worth.keys() & held))
         return single + (self._several.total(held) if self._several else 0)
 
 
 class _BestOfSeveral:
-    """Which reference is best depends on the text, so these are all counted, in arrays."""
+    """Questions with several references. The best one depends on the text, so each is counted."""
 
     def __init__(self, questions: Sequence[Wanted]) -> None:
         import numpy as np

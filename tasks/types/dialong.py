@@ -29,7 +29,8 @@ def _ratios(
     hits: int, claimed: int, true: int, unsure: int, facts: int
 ) -> dict[str, tuple[float, float]]:
     false = facts - true
-    # The share of true facts claimed, minus that of false ones. A probe needs both to have it.
+    # Informedness is the share of the true facts that are claimed, minus the share of the false
+    # ones. It is undefined for a question whose facts are all true or all false.
     informed = (
         (facts * (hits / true - (claimed - hits) / false), facts) if true and false else (0, 0)
     )

@@ -31,11 +31,15 @@ def recall(answer: str, references: Sequence[object]) -> float:
 
 
 def strict_recall(answer: str, references: Sequence[object]) -> float:
-    """`found / max(references, values given)`. A reference must stand whole."""
+    """The references found, over the larger of the number wanted and the number of values given.
+
+    A reference must stand whole, and not inside a longer value. A needle is a code rather than a
+    quantity, so 007 is not 7 here, as it is in `core/values.py`.
+    """
     wanted, forms = _needles(tuple(references))
-    # "123 456" is two values where the needles are that short.
+    # "123 456" is one value, unless the needles have only three digits.
     text = _without_separators(answer[:SCORED_CHARACTERS].lower(), max(map(len, wanted)) > 3)
-    # "1234.5678" may be a list; "1234.5" is not.
+    # "1234.5" is a decimal, but "1234.5678" may be two needles with a full stop between them.
     decimals = [d.span() for d in DECIMAL.finditer(text) if len(set(map(len, d[0].split(".")))) > 1]
 
     def is_whole(start: int, end: int) -> bool:
@@ -74,7 +78,7 @@ def _without_separators(text: str, by_spaces_too: bool) -> str:
 
 
 def _form_of(reference: str) -> str | None:
-    """The pattern of the values that are like it. Words have none."""
+    """A pattern for the values that look like this reference, or None if it is made of words."""
     if " " in reference or not re.search(r"\d", reference):
         return None
     if reference.isdecimal():
@@ -93,7 +97,7 @@ def measure(sheet: AnswerSheet) -> dict[str, Parts]:
 
 
 def many_guesses(sheet: AnswerSheet) -> Iterator[Finding]:
-    """Many values in one answer: a list of every needle holds the right one."""
+    """Warns of answers that list many values, since a list of every needle holds the right one."""
     many = sum(
         sum(any(map(str.isdigit, word)) for word in prediction.text.replace(",", " ").split())
         > 4 * len(question.answers) + 4

@@ -56,7 +56,7 @@ _preferences = lru_cache(maxsize=8)(Preferences)
 
 
 def _wanted(question: KeyedQuestion) -> Wanted:
-    """Where the question gives the whole preference away, all its stems count."""
+    """The preference's stems minus the question's, or all of them if that would leave none."""
     stems = frozenset(content_stems(str(question.answers[0])))
     return (stems.difference(content_stems(question.text)) or stems,)
 

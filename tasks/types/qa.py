@@ -54,17 +54,18 @@ class _Gains:
             (row, question) for row, episode in enumerate(episodes) for question in episode
         ]
         self._wanted = {question.id: _wanted(question) for _, question in questions}
-        # A question is set against its category in its episode, else its episode, else the task.
-        circles = {
+        # A question is compared with the others of its category in its episode. If there are none,
+        # it is compared with the rest of its episode, or else with the rest of the task.
+        groups = {
             question.id: [(row, question.category), (row,), ()] for row, question in questions
         }
         members: dict[tuple[object, ...], list[Wanted]] = defaultdict(list)
-        for id, widening in circles.items():
-            for circle in widening:
-                members[circle].append(self._wanted[id])
-        chosen = {id: next((c for c in each if members[c][1:]), ()) for id, each in circles.items()}
-        pools = {circle: Pool(members[circle]) for circle in set(chosen.values())}
-        self._pool = {id: pools[circle] for id, circle in chosen.items()}
+        for id, widening in groups.items():
+            for group in widening:
+                members[group].append(self._wanted[id])
+        chosen = {id: next((c for c in each if members[c][1:]), ()) for id, each in groups.items()}
+        pools = {group: Pool(members[group]) for group in set(chosen.values())}
+        self._pool = {id: pools[group] for id, group in chosen.items()}
         self.of_reference = {q.id: self.of(str(q.answers[0]), q.id) for _, q in questions}
 
     def of(self, text: str, id: str) -> float:

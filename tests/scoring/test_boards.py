@@ -77,7 +77,7 @@ def test_an_invalid_file_raises_in_python_and_the_command_scores_the_rest(submis
     assert "bm25-window" in bench("score submissions bad.jsonl", code=1).stdout
 
 
-def test_compare_is_a_minus_b(demo_rows):
+def test_compare_gives_the_first_score_minus_the_second(demo_rows):
     a, b = demo_rows / "demo/bm25", demo_rows / "demo/floor"
     ahead = json.loads(bench("compare --format json", a, b).stdout)
     first, _, last = score(demo_rows)[0].entries

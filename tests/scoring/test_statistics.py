@@ -223,13 +223,13 @@ def test_the_ranks_of_twelve_equal_systems_all_hold_93_times_in_100(shape, share
 @pytest.mark.parametrize("size", [1, 2, 3, 40, DRAWS])
 @pytest.mark.parametrize("tail", [0, 0.001, 0.025, 0.4, 0.5])
 @pytest.mark.parametrize("decimals", [1, 9])
-def test_the_percentiles_are_numpys(size, tail, decimals):
+def test_percentiles_equal_numpys_quantiles(size, tail, decimals):
     draws = np.random.default_rng(size).normal(size=size).round(decimals)
     assert percentiles(draws, tail) == pytest.approx(np.quantile(draws, [tail, 1 - tail]))
 
 
 @pytest.mark.parametrize("entries", [2, 3, 30])
-def test_skipping_pairs_gives_the_largest_t_of_them_all(entries):
+def test_the_search_that_skips_pairs_finds_the_same_largest_t_as_a_full_one(entries):
     random = np.random.default_rng(entries)
     centred = random.normal(size=(entries, DRAWS)) * random.uniform(0.1, 3, (entries, 1))
     differences = centred[:, None] - centred

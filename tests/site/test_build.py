@@ -167,7 +167,7 @@ def test_a_board_with_no_entries_does_not_stand_first(submissions):
     assert page().index('href="boards/demo/">demo') < page().index('href="boards/locomo/">locomo')
 
 
-def test_an_exact_tie_names_both():
+def test_an_exact_tie_for_the_lead_names_both_entries():
     for name in ("one", "two"):
         submitted(right_rows(), name)
     bench("site build")
@@ -235,7 +235,7 @@ def shown_answers(name):
     return shown, sum(file.stat().st_size for file in files)
 
 
-def test_one_entry_has_only_so_much_room(submissions, monkeypatch):
+def test_an_entrys_answers_are_shortened_to_fit_its_share_of_the_site(submissions, monkeypatch):
     noise, rows = random.Random(0), right_rows("qasper")
     letters = [chr(code) for code in (*range(1, 9), *range(0x4E00, 0x9FFF))]
     submitted([row | {"prediction": "".join(noise.choices(letters, k=20_000))} for row in rows])

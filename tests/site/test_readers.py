@@ -68,7 +68,7 @@ def test_the_chart_and_the_table_give_one_latency_the_mean_over_questions(page, 
     assert any(each.startswith("kv-ivf:") and each.endswith(wanted) for each in words)
 
 
-def test_those_left_out_of_a_cost_chart_are_named_with_the_reason(page):
+def test_entries_left_out_of_a_cost_chart_are_named_with_the_reason(page):
     page.goto("cost/?cost=tokens")
     reasons = page.locator(".lt-left-out li")
     expect(reasons).to_have_count(3)

@@ -81,7 +81,9 @@ def test_f1_takes_the_best_reference_after_normalising():
     ],
     ids=lambda value: str(value)[:20],
 )
-def test_needle_recall(prediction, references, recall):
+def test_recall_finds_a_needle_anywhere_in_the_scored_part_of_an_answer(
+    prediction, references, recall
+):
     score = metrics_of("niah", [{"prediction": prediction, "references": references}])["recall"]
     assert score == {"value": recall, "low": None, "high": None}
 
@@ -112,7 +114,9 @@ UUID = "1ff49b78-8946-4e85-b59c-de66bacfb3d0"
         ("category", ["cat"], 0),
     ],
 )
-def test_strict_recall(answer, references, recall):
+def test_strict_recall_wants_each_needle_whole_and_charges_for_extra_values(
+    answer, references, recall
+):
     assert strict_recall(answer, references) == recall
 
 
@@ -155,7 +159,7 @@ def test_preference_recall_is_corrected_by_the_other_preferences():
     assert corrected_recall(["Mint tea."], questions)[0, 0] == pytest.approx((r - c) / (1 - c))
 
 
-def test_only_the_tasks_preference_recall_is_clipped():
+def test_preference_recall_is_clipped_for_the_task_and_not_for_each_question():
     rows = right_rows("prefeval")
     shifted = [row | {"prediction": rows[n - 1]["prediction"]} for n, row in enumerate(rows)]
     values = [
@@ -221,7 +225,7 @@ def test_claiming_nothing_leaves_precision_null():
     assert dialong(lambda _: {"prediction": []}) == wanted
 
 
-def test_only_so_many_different_words_of_a_task_are_stemmed(monkeypatch):
+def test_words_past_a_tasks_limit_of_different_words_are_not_stemmed(monkeypatch):
     monkeypatch.setattr(words, "MOST_STEMMED", 50)
     made_up = " ".join(f"word{n}s" for n in range(50))
     rows = [{"context": "Text.", "question": f"{n}?", "answer": "they meet"} for n in range(4)]
