@@ -9,6 +9,7 @@ hooks: [site/hook.py]
 watch: [site, submissions]
 nav:
   - Docs:
+      - start.md
       - submitting.md
       - running.md
       - formats.md

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
 fifteen sixteen seventeen eighteen nineteen""".split()  # noqa: SIM905
@@ -13,11 +14,13 @@ TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "nin
 TENS_ORDINALS = [f"{word.removesuffix('y')}ieth" for word in TENS]
 SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 
-WORTH = {word: n for words in (SMALL, SMALL_ORDINALS) for n, word in enumerate(words)}
+WORTH: dict[str, int] = {
+    word: n for words in (SMALL, SMALL_ORDINALS) for n, word in enumerate(words)
+}
 WORTH |= {word: 10 * n for words in (TENS, TENS_ORDINALS) for n, word in enumerate(words, 2)}
 
 
-def _any_of(words: list[str]) -> str:
+def _any_of(words: Iterable[str]) -> str:
     return rf"(?:{'|'.join(words)})\b"
 
 

@@ -10,6 +10,7 @@ import builtins
 from collections.abc import Callable
 from functools import cache
 from importlib.metadata import distribution
+from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
@@ -24,7 +25,7 @@ def _run_alone(name: str) -> ModuleType:
     file = distribution("nltk").locate_file(f"{name.replace('.', '/')}.py")
     module = ModuleType(name)
     vars(module)["__builtins__"] = vars(builtins) | {"__import__": _import}
-    exec(compile(file.read_text(encoding="utf-8"), str(file), "exec"), vars(module))
+    exec(compile(Path(str(file)).read_bytes(), str(file), "exec"), vars(module))
     return module
 
 

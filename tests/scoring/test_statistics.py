@@ -110,7 +110,7 @@ def test_the_difference_of_similar_systems_is_covered_90_times_in_100(episodes, 
         a = random.binomial(QUESTIONS, episode_rates(random, 0.6, episodes))
         b = a - random.binomial(a, episode_rates(random, lost, episodes))
         b += random.binomial(QUESTIONS - a, lost / 3)
-        estimate = compared({"t": sums(a)}, {"t": sums(b)}).tasks["t"].difference
+        estimate = TaskDifference.of(sums(a), sums(b)).interval()
         covered += estimate.low <= truth <= estimate.high
     print(f"difference {episodes} {lost} {covered / TRIALS:.3f}")
     assert covered / TRIALS >= 0.90
@@ -126,7 +126,7 @@ def test_the_overall_difference_is_covered_90_times_in_100():
             }
             for m in (0.6, 0.5)
         )
-        overall = compared(a, b).overall
+        overall = MeanDifference.of([TaskDifference.of(a[t], b[t]) for t in sizes]).interval()
         covered += overall.low <= 10 <= overall.high
     assert 0.90 <= covered / 400 < 0.995
 
