@@ -1,7 +1,7 @@
 """`bm25`: lexical retrieval (Robertson and Zaragoza 2009), with Lucene's weights.
 
-The index grows with each text. A library's is built whole, and so again for every question that
-follows a text. A test holds the scores to those of `bm25s`.
+This index grows with each text. A library's index would have to be rebuilt for every question that
+follows a text. A test checks that the scores equal those of `bm25s`.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ K1, B = 1.5, 0.75
 class Bm25(Retrieval):
     def index(self, passages: Sequence[str]) -> None:
         self._postings: dict[str, array[int]] = defaultdict(lambda: array("q"))
-        """For each stem, triples: a passage's place, the stem's count there, and its length."""
+        """For each stem, triples of a passage's place, the stem's count in it, and its length."""
         self._size = self._stems = 0
         self.extend(passages)
 
@@ -47,7 +47,8 @@ class Bm25(Retrieval):
         if not (stems := content_stems(query)):
             return []
         scores = self.scores(stems)
-        # A score's bits sort as it does. Its place follows, so that of equals the latest wins.
+        # A score's bits sort in the same order as the score. The passage's place goes in the
+        # low bits, so that the latest passage wins a tie.
         keys = scores.view(np.int32).astype(np.int64) << 32 | np.arange(self._size)
         best = np.sort(np.partition(keys, -min(self.top_k, self._size))[-self.top_k :])
         return (best[::-1] & 0xFFFFFFFF).tolist()

@@ -16,10 +16,10 @@ from .passages import bytes_of, latest
 
 @dataclass(kw_only=True)
 class Chat(Endpoint):
-    """The context comes first, byte for byte the same between questions, for prefix caches."""
+    """The context comes first and is the same for each question, so a server can cache it."""
 
     window: int | None = None
-    """Evict all but the last so many tokens: DiaLong's out-of-context setting."""
+    """Keep only this many of the latest tokens, as DiaLong's out-of-context setting does."""
 
     notes_every_cut = True
 

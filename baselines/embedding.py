@@ -16,7 +16,7 @@ MAX_TOKENS = 256
 
 
 class Embedder:
-    """Mean-pooled unit vectors, cached by text, since episodes share their filler."""
+    """Gives mean-pooled unit vectors. They are cached, since episodes share their filler text."""
 
     def __init__(self, model: str) -> None:
         require_extra("text-ivf", "onnxruntime", "tokenizers")
@@ -39,7 +39,7 @@ class Embedder:
         return np.stack([self._vector(text) for text in texts])
 
     def _embed(self, text: str) -> np.ndarray:
-        """One text at a time: in a batch, its vector would depend a little on its neighbours."""
+        """Texts are embedded one by one, since a batch would change each vector a little."""
         ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
         feed = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
         states = self._session.run(None, {name: feed[name] for name in self._inputs})[0]

@@ -17,7 +17,7 @@ def require_extra(extra: str, *modules: str) -> None:
 
 
 def hub_revision(role: str, model: str, file: str) -> dict[str, str]:
-    """The commit that a model's file was downloaded from, by role. A local folder has none."""
+    """`{role: commit}` for a file that came from the Hub, or nothing for a local folder."""
     from huggingface_hub import try_to_load_from_cache
 
     cached = None if Path(model).is_dir() else try_to_load_from_cache(model, file)

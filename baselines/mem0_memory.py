@@ -28,10 +28,10 @@ from ..suites import BenchError
 from . import passages_of, quoted_answer
 
 EXTRACTED_AT_ONCE = 20
-"""Turns, or a document's passages, in one call to the model."""
+"""How many turns, or passages of a document, go into one call to the model."""
 EXTRACTION_TOKENS = 2000
 MEMORY_TOKENS = 100
-"""A guess, for a dry run."""
+"""A dry run assumes that a memory has this many tokens."""
 
 
 @dataclass(kw_only=True)
@@ -42,7 +42,7 @@ class Mem0(Endpoint):
     embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
     top_k: int = 5
     extract: bool = True
-    """False keeps turns as they are, and leaves the model only the answers."""
+    """If false, turns are stored as they are, and the model only writes the answers."""
 
     notes_every_cut = True
 
@@ -117,7 +117,7 @@ class Mem0(Endpoint):
         self._memory.close()
 
     def generate_response(self, messages: list[dict[str, str]], **fields: Any) -> str:
-        """What Mem0 calls on its model. It would take a cut reply for one without memories."""
+        """Mem0 calls this to extract. A cut reply raises, as Mem0 would read it as no memories."""
         reply = self.complete(messages, EXTRACTION_TOKENS, **fields)
         self._count(reply)
         if reply.cut:
@@ -148,7 +148,7 @@ def _role(turn: Turn) -> str:
 
 
 def _new_memory(embedder: str) -> Any:
-    """Held in this process alone: nothing is reported to anyone, and no memory is saved."""
+    """Make a store that lives only in this process. It reports nothing and saves nothing."""
     os.environ["MEM0_TELEMETRY"] = "False"
     os.environ.setdefault("MEM0_DIR", tempfile.gettempdir())  # Importing it makes this folder.
     logging.getLogger("mem0").setLevel(logging.ERROR)

@@ -10,9 +10,9 @@ from ..core.episodes import CHARACTERS_PER_TOKEN
 from ..core.text import Text, Turn
 
 PASSAGE = 400
-"""Characters."""
+"""The most characters that a passage has."""
 HEADING = re.compile(r"[A-Z][\w .'-]{0,30}: ")
-"""How a line such as "Abstract: …" opens."""
+"""Matches the start of a line such as "Abstract: …"."""
 SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 
 
@@ -21,9 +21,10 @@ def sentences(text: str) -> list[str]:
 
 
 def passages_of(text: str, size: int = PASSAGE, *, by_turn: bool = True) -> list[Text]:
-    """Whole sentences, up to `size` characters.
+    """Cut a text into passages of whole sentences, each of up to `size` characters.
 
-    With `by_turn`, a turn or a heading starts a new passage. One that opens a turn has that turn.
+    With `by_turn`, a turn or a heading starts a new passage. A passage that begins with a turn
+    has that turn in its `turns`.
     """
     text = Text.of(text)
     openings = {str(turn).partition("\n")[0]: [turn] for turn in text.turns}

@@ -22,11 +22,11 @@ from .passages import PASSAGE, bytes_of, latest, passages_of
 
 @dataclass(kw_only=True)
 class Retrieval(Endpoint, ABC):
-    """The reader extracts its answer, unless `model` and `base_url` name one that writes it."""
+    """The answer quotes the passages, unless `model` and `base_url` name a model to write it."""
 
     top_k: int = 5
     window: int | None = None
-    """Keep only the last so many tokens."""
+    """Keep only this many of the latest tokens."""
 
     notes_every_cut = True
 
@@ -43,7 +43,7 @@ class Retrieval(Endpoint, ABC):
         """Index these passages in place of any others. There is at least one."""
 
     def extend(self, passages: Sequence[str]) -> None:
-        """Add these, which `self.passages` already ends with. By default all are indexed anew."""
+        """Index the newest of `self.passages`. By default, all of them are indexed again."""
         self.index(self.passages)
 
     @abstractmethod
@@ -60,22 +60,24 @@ class Retrieval(Endpoint, ABC):
     def reset(self) -> None:
         self._texts: list[str] = []
         self.passages: list[Text] = []
-        self._indexed = self._bytes = self._characters = 0
-        """Of the texts, how many are in the index, and their size; and the size of all."""
+        self._texts_indexed = self._bytes_indexed = self._characters_read = 0
 
     def read(self, text: str) -> None:
         self._texts.append(text)
-        self._characters += len(text)
+        self._characters_read += len(text)
 
     def retrieve(self, query: str) -> list[int]:
-        if new := self._texts[self._indexed :]:
+        if new := self._texts[self._texts_indexed :]:
             if self.window:
                 new = self._texts = latest(self._texts, self.window)
-                self.passages, self._bytes = [], 0
+                self.passages, self._bytes_indexed = [], 0
             update = self.extend if self.passages else self.index
             added = [passage for text in new for passage in passages_of(text)]
             self.passages += added
-            self._indexed, self._bytes = len(self._texts), self._bytes + bytes_of(new)
+            self._texts_indexed, self._bytes_indexed = (
+                len(self._texts),
+                self._bytes_indexed + bytes_of(new),
+            )
             if added:
                 update(added)
         return self.search(query) if self.passages else []
@@ -88,6 +90,6 @@ class Retrieval(Endpoint, ABC):
             answer = answer_from(reply, question)
         else:
             answer = quoted_answer(question, found, self.passages)
-        share = sum(map(len, read)) / max(1, self._characters)
-        usage = {"attended_share": round(share, 5), "memory_bytes": self._bytes}
+        share = sum(map(len, read)) / max(1, self._characters_read)
+        usage = {"attended_share": round(share, 5), "memory_bytes": self._bytes_indexed}
         return replace(answer, usage={**(answer.usage or {}), **usage})

@@ -49,7 +49,7 @@ class Memory:
 @dataclass(kw_only=True)
 class SelfControlledMemory(Endpoint):
     window: int = 2500
-    """Tokens of memories and latest passage that an answer is made from."""
+    """The most tokens that the recalled memories and the latest passage may have together."""
     passage_tokens: int = 500
     top_k: int = 6
     embedder: str = MINILM
@@ -108,8 +108,11 @@ class SelfControlledMemory(Endpoint):
         return order[: self.top_k].tolist()
 
     def _fitted(self, ranked: list[int], request: str, room: int) -> list[str]:
-        """The memories that fit, oldest first. When they are too long together, the model may let
-        a summary stand for a passage; a passage that no longer fits gives way to its own."""
+        """The memories that fit, oldest first.
+
+        If they are too long together, the model is asked whether a summary can stand for each
+        passage. A passage that no longer fits is replaced by its summary without asking.
+        """
         too_long = sum(len(self._stream[at].passage + BREAK) for at in ranked) > room
         chosen: dict[int, str] = {}
         for at in ranked:
@@ -126,7 +129,7 @@ class SelfControlledMemory(Endpoint):
         return [chosen[at] for at in sorted(chosen)]
 
     def _summary(self, passage: str) -> str:
-        """Kept on disk, so that a resumed run does not pay for it again."""
+        """Summaries are cached on disk, so that a resumed run does not pay for them again."""
         prompt = SUMMARISE.format(passage=passage)
         made_by = self.base_url, self.model, self.temperature, self.max_tokens
         place = (

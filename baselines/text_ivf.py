@@ -1,4 +1,4 @@
-"""`text-ivf`: the laptop version of the reference, with an IVF index over embedded passages."""
+"""`text-ivf`: the reference baseline for a laptop, with an IVF index over embedded passages."""
 
 from __future__ import annotations
 

@@ -69,7 +69,7 @@ def _offline_suites() -> list[str]:
 
 
 def _program(path: str) -> str:
-    """How to call a program of this environment from here, whether or not it is active."""
+    """The words that call a program of this environment from here, whether or not it is active."""
     absolute = Path(os.path.abspath(path))  # noqa: PTH100 (resolving would leave the environment)
     is_below = absolute.is_relative_to(Path.cwd()) and absolute.parent != Path.cwd()
     return shlex.quote(str(absolute.relative_to(Path.cwd()) if is_below else absolute))

@@ -27,14 +27,14 @@ def _settings(
 suite = click.option("--suite", required=True, help="A suite's name, or the path of its file.")
 own_suite = click.option("--suite", help="A suite's name or file. Default: the one the ids name.")
 tasks = click.option("--task", "tasks", multiple=True, help="Only this task. Repeatable.")
-partial = click.option("--partial", is_flag=True, help="Take missing ids as a warning.")
+partial = click.option("--partial", is_flag=True, help="Treat missing ids as a warning.")
 settings = click.option(
     "--set",
     "settings",
     multiple=True,
     metavar="KEY=VALUE",
     callback=_settings,
-    help="An option: a TOML scalar, else a string. Repeatable.",
+    help="Set an option. A value that is no TOML scalar is a string. Repeatable.",
 )
 sources = click.option(
     "--sources",
@@ -42,7 +42,7 @@ sources = click.option(
     help="Read the upstream files from this folder, and download nothing.",
 )
 workers = click.option(
-    "--workers", type=click.IntRange(1, 1024), default=1, help="How many to run side by side."
+    "--workers", type=click.IntRange(1, 1024), default=1, help="How many jobs run side by side."
 )
 into = click.option(
     "--into",
@@ -59,11 +59,11 @@ def output_format(*formats: str) -> Callable[..., Any]:
 
 
 def example(*commands: str) -> str:
-    """A command's epilog."""
+    """Lay example commands out as the last part of a command's help."""
     return "\b\nExample:\n" + "\n".join(f"  {command}" for command in commands)
 
 
 def score_next(files: Iterable[Path], suite: str, *flags: str) -> str:
-    """The command to give next. A suite that was given by its path must be given again."""
+    """Suggest the next command. A suite that was given by its path must be given again."""
     again = [] if find_suite(suite) else ["--suite", suite]
     return f"Next: bench score {shlex.join([*map(str, files), *again, *flags])}"

@@ -26,7 +26,7 @@ def print_problems(problems: Iterable[Problem], write: Callable[[str], None] = s
 
 
 def annotate(problems: Iterable[Problem]) -> None:
-    """As many annotations as GitHub shows; the rest go to the log as text."""
+    """Write as many annotations as GitHub shows. The other problems go to the log as text."""
     shown: Counter[str] = Counter()
     for problem in problems:
         shown[problem.severity] += 1

@@ -59,8 +59,12 @@ def _shard(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int
     metavar="KEY=A,B,C",
     help="Make a run, with its own file, for each value. Repeat it for each combination.",
 )
-@click.option("--dry-run", is_flag=True, help="Print what it would send, and send nothing.")
-@click.option("--give-up", is_flag=True, help="Store a question that fails as an empty answer.")
+@click.option("--dry-run", is_flag=True, help="Estimate what the run would send, and stop.")
+@click.option(
+    "--give-up",
+    is_flag=True,
+    help="Store a failed question as an empty answer, except in an outage.",
+)
 @click.option("--restart", is_flag=True, help="Begin again, and keep the old file aside.")
 @click.option(
     "--allow-changes",
@@ -71,7 +75,7 @@ def _shard(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int
     "--submit",
     "name",
     metavar="NAME",
-    help="When it is done, submit it under this name. The flags below go with this one.",
+    help="Submit the finished run under this name. The flags below are for that.",
 )
 @click.option("--author", "authors", multiple=True, help="Repeatable.")
 @options.into

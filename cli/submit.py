@@ -25,7 +25,7 @@ FIELDS = (
     click.option("--method", help="Default: what the run recorded."),
     click.option("--force", is_flag=True, help="Replace a submission of the same name."),
     click.option("--date", help="YYYY-MM-DD. Default: today."),
-    click.option("--family", help="The name that its runs at other budgets share."),
+    click.option("--family", help="The name that a method's runs at all budgets share."),
     click.option("--organization"),
     click.option("--url", help="A paper or a repository."),
     click.option("--description"),

@@ -38,7 +38,7 @@ def headline(standing: Standing) -> str:
 
 
 def lacking_entries(standing: Standing) -> list[str]:
-    """A sentence, where the rank leaves out rows that `make pages` gives the published board."""
+    """A sentence that names the published board's baselines that this rank leaves out, if any."""
     suite, present = standing.board.suite, {entry.name for entry in standing.board.entries}
     made = (
         [*suite.published, *(baseline.name for baseline in PUBLIC_BASELINES)]
@@ -83,7 +83,8 @@ def _lines(review: Review) -> Iterator[str]:
         yield f"Signature: {markdown_text(standing.board.signature)}\n"
     for severity, title in (("error", "To fix"), ("warning", "For the reviewer")):
         problems = [problem for problem in review.problems if problem.severity == severity]
-        yield from [f"\n### {title}\n"] * bool(problems)
+        if problems:
+            yield f"\n### {title}\n"
         for problem in problems:
             place = problem.file + (f", line {problem.line}" if problem.line else "")
             yield f"- `{problem.code}` in {markdown_text(place)}: {markdown_text(problem.message)}"

@@ -8,7 +8,7 @@ from ..core.inert import inert
 
 
 def print_table(rows: Sequence[Sequence[str]], *, left: int = 1) -> None:
-    """The first `left` columns are text. A wide table is never cut to fit, nor a number folded."""
+    """The first `left` columns are aligned left. A wide table is neither cut nor wrapped."""
     from rich import box
     from rich.console import Console
     from rich.table import Table

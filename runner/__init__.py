@@ -1,4 +1,4 @@
-"""Running a system on a suite, what a system is built from, and submitting its answers."""
+"""Running a system on a suite and submitting its answers, with the parts for building one."""
 
 from ..core.prediction import Answer
 from ..core.reasoning import without_reasoning

@@ -18,5 +18,5 @@ def pose(task: Task, asked: BareQuestion) -> Question:
 
 
 def context_of(texts: Iterable[str]) -> str:
-    """Texts as they stand before a prompt. Reading one more only ever appends to it."""
+    """Lay texts out to go before a prompt. One more text only ever appends to the result."""
     return "".join(text + BREAK for text in texts)

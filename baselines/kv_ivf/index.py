@@ -25,7 +25,7 @@ ROUNDS = 3
 class Lists:
     """Each list is a run of neighbouring cache rows. Shapes start with [KV heads, lists].
 
-    The means are float32 whatever the cache is: large keys leave bfloat16 no digits for them.
+    The means are float32 whatever the cache's type, since bfloat16 is too coarse for large keys.
     """
 
     centroids: Tensor
@@ -57,7 +57,7 @@ class Index:
         if (stop := prefix.length - RECENT) > self.stop:
             new = index_rows(prefix.keys, prefix.values, self.stop, stop)
             lists = self.lists + new if self.lists else new
-            # Stored a coordinate at a time, the centroids are scanned nearly twice as fast.
+            # The centroids are scanned nearly twice as fast when they are stored by coordinate.
             self.lists = replace(lists, centroids=lists.centroids.mT.contiguous().mT)
             self.stop = stop
 

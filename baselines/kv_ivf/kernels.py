@@ -1,4 +1,4 @@
-"""The steps that take an index's time. Each has a plain form, and one that is faster on a CPU.
+"""The costliest steps of a probe. Each has a plain form, and a form that is faster on a CPU.
 
 Every product is taken in float32, as in a fused attention kernel, whatever the cache's type.
 """
@@ -16,7 +16,7 @@ from torch.nn.functional import embedding_bag
 SPARE_BITS = 2**29 - 1
 """The low bits of a float64 that was a float32 are zero."""
 BLOCK = 64
-"""So many rows stay in the processor's first cache while each query of a group reads them."""
+"""This many rows stay in the processor's first cache while each query of a group reads them."""
 
 warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
 
@@ -27,7 +27,7 @@ def reads_in_place(cached: Tensor) -> bool:
 
 
 def argmax(scores: Tensor) -> Tensor:
-    """Along the last axis."""
+    """The place of the highest score along the last axis."""
     return torch.from_numpy(scores.numpy().argmax(-1)) if scores.is_cpu else scores.argmax(-1)
 
 
@@ -35,7 +35,7 @@ def best_first(scores: Tensor, count: int) -> Tensor:
     """The places of the highest float32 scores along the last axis, in falling order."""
     if not scores.is_cpu:
         return scores.topk(count).indices
-    # NumPy selects bare numbers with SIMD, so each carries its place in its spare bits.
+    # NumPy sorts values with SIMD, so each score carries its own place in its spare bits.
     tagged = scores.numpy().astype(np.float64)
     np.negative(tagged, out=tagged)
     bits = tagged.view(np.int64)

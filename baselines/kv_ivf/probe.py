@@ -23,9 +23,9 @@ def numbers_at_once(device: torch.device) -> int:
 
 
 class Probe:
-    """One question's view of an index. Its own keys live here, and go with it.
+    """One question's view of an index. The question's own keys are kept only here.
 
-    With a budget of 0 it has only the first and the recent keys, and estimates nothing.
+    With a budget of 0 the view has only the first and the recent keys, and estimates nothing.
     """
 
     def __init__(self, index: Index, budget: float) -> None:
@@ -86,8 +86,8 @@ class Probe:
     def _choose(self, queries: Tensor, lists: Lists) -> tuple[Tensor, Tensor, Tensor]:
         """Take each query's best lists, as many as fit whole into its slots.
 
-        Returns the scores that stand in for the other lists, the rows taken, counted through all
-        heads' caches, and how many slots they fill.
+        Returns three things: the scores that stand in for the other lists; the rows that were
+        taken, numbered through all heads' caches; and how many slots those rows fill.
         """
         slots, (kv_heads, room, _) = self._slots, self._prefix.keys.shape
         closeness = queries @ lists.centroids.mT
@@ -107,7 +107,7 @@ class Probe:
 def _laid_out(starts: Tensor, sizes: Tensor, slots: int) -> tuple[Tensor, Tensor]:
     """The rows of several lists, end to end in `slots` places, and how many places they fill.
 
-    From place to place the row rises by one, and where a list begins it jumps as well.
+    The result is a running sum: it rises by one at each place, and jumps where a list begins.
     """
     ends = sizes.cumsum(-1)
     begins, filled = ends - sizes, ends[:, -1:]

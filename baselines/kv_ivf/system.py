@@ -93,7 +93,7 @@ class KvIvf:
         return self._context
 
     def _bytes_for(self, tokens: int) -> float:
-        """The cache, its index, and working memory as if every step's were held at once."""
+        """Estimate the bytes of the cache, its index, and all steps' working memory at once."""
         checkpoint = self._checkpoint
         layers, heads, width = cache_shape(checkpoint.config)
         cache, size = checkpoint.cache_bytes(tokens), checkpoint.dtype.itemsize

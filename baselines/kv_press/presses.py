@@ -1,4 +1,4 @@
-"""From a press's name and options to the press."""
+"""Making a press from its name and its options."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""One prefill under a press, as kvpress's pipeline does it, and what is left of the cache."""
+"""Prefilling under a press, as kvpress's pipeline does, and taking the cache that is left."""
 
 from __future__ import annotations
 
@@ -14,11 +14,11 @@ from ..local.prefix import Prefix
 from .presses import parts_of
 
 RENUMBERING = (kvpress.KeyRerotationPress, kvpress.RestoreKVPress)
-"""After these, positions go on from the number of rows kept."""
+"""After these presses, positions go on from the number of rows kept."""
 
 
 def needs_weights(press: Any) -> bool:
-    """Whether it reads the whole matrix of attention weights, which no fused kernel gives."""
+    """Whether the press reads all the attention weights, which no fused kernel gives."""
     return any(isinstance(part, kvpress.ObservedAttentionPress) for part in parts_of(press))
 
 
@@ -41,7 +41,7 @@ def pressed(model: Any, press: Any, tokens: list[int]) -> Context:
 
 
 def _prefix(layer: Any, module: Any) -> Prefix:
-    """A press that evicts for each head leaves the rows in the cache, and lists them."""
+    """A press that evicts by head leaves the evicted rows in the cache, and only lists them."""
     keys: Tensor = layer.keys[0]
     kept, evicted = None, module.masked_key_indices
     if evicted is not None:

@@ -30,7 +30,7 @@ class KvPress:
 
     model: str = "Qwen/Qwen3-4B-Instruct-2507"
     budget: float | None = None
-    """The share of the keys that is kept: `BUDGET`, unless the press has no ratio to set."""
+    """The share of the keys that is kept. It defaults to `BUDGET` if the press has a ratio."""
     press: str = "SnapKV"
     options: dict[str, Any] | None = None
     device: str | None = None

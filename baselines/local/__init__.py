@@ -1,1 +1,1 @@
-"""A model in this process: what `kv-ivf` and `kvpress` share, so that only the cache differs."""
+"""Running a model in this process. `kv-ivf` and `kvpress` share all of it but the cache."""

@@ -1,4 +1,4 @@
-"""A model by its Hub name or folder: what it can hold, and how it is spoken to."""
+"""Loading a model from the Hub or a folder, with its window and its chat template."""
 
 from __future__ import annotations
 
@@ -20,11 +20,11 @@ from .layers import cache_shape, obstacle
 
 DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
 TODAY = datetime(2024, 7, 26)
-"""For a chat template that states the date. Llama 3.1's has this one built in."""
+"""The date for a chat template that states one. Llama 3.1's template has this one built in."""
 
 
 class Checkpoint:
-    """The configuration and the tokenizer load at once; the weights, when first needed."""
+    """The configuration and the tokenizer load at once. The weights load when first needed."""
 
     def __init__(
         self,
@@ -49,10 +49,10 @@ class Checkpoint:
 
     @property
     def window(self) -> int:
-        """Past a sliding window the model was not trained to attend, so that is its limit too."""
+        """The most tokens that fit. A sliding window limits it: no training looked further."""
         limit = self.config.max_position_embeddings
         rope = getattr(self.config, "rope_parameters", None) or {}
-        if rope.get("rope_type") == "yarn":  # Qwen's cards add it, and leave the limit as it was.
+        if rope.get("rope_type") == "yarn":  # Qwen's cards add YaRN without raising the limit.
             trained = rope.get("original_max_position_embeddings") or limit
             limit = max(limit, int(trained * (rope.get("factor") or 1)))
         return min(limit, getattr(self.config, "sliding_window", None) or limit)
@@ -75,11 +75,11 @@ class Checkpoint:
         return {*(stops if isinstance(stops, list) else [stops]), self.tokenizer.eos_token_id}
 
     def encode(self, text: str) -> list[int]:
-        """A text's tokens. What looks like a control token in it stays text."""
+        """A text's tokens. Anything in it that looks like a control token stays text."""
         return self.tokenizer(text, add_special_tokens=False, split_special_tokens=True).input_ids
 
     def decode(self, tokens: list[int]) -> str:
-        """Without control tokens, but for those that mark reasoning."""
+        """The text of the tokens. Control tokens are left out, unless they mark reasoning."""
         controls = {
             token
             for token, added in self.tokenizer.added_tokens_decoder.items()
@@ -88,7 +88,7 @@ class Checkpoint:
         return self.tokenizer.decode([token for token in tokens if token not in controls]).strip()
 
     def empty_reasoning(self, first: int) -> list[int]:
-        """Where a reply's first token opens a block of reasoning, that block closed at once."""
+        """The tokens of an empty block of reasoning, if the reply's first token opens one."""
         end = closing_of(self.decode([first]))
         return [first, *self._marked(f"\n{end}\n\n")] if end else []
 
@@ -97,7 +97,7 @@ class Checkpoint:
         return 2 * layers * heads * width * tokens * self.dtype.itemsize
 
     def pass_bytes(self, tokens: int) -> int:
-        """What a layer holds at once while so many tokens go through it, by estimate."""
+        """Estimate the bytes that a layer holds while this many tokens go through it."""
         hidden = self.config.hidden_size
         inner = getattr(self.config, "intermediate_size", None) or 4 * hidden
         return tokens * (3 * inner + 10 * hidden) * self.dtype.itemsize

@@ -16,7 +16,7 @@ from .prefix import Dense, Prefix, Step, View, causal
 
 ATTENTION = "longturn"
 CHUNK = 512
-"""Tokens in one forward pass. Memory then grows only with the cache."""
+"""A forward pass takes at most this many tokens, so memory grows only with the cache."""
 
 
 def _attention(
@@ -33,14 +33,14 @@ AttentionInterface.register(ATTENTION, _attention)
 
 @dataclass
 class Context:
-    """What is cached of the text. The model's attention must be `ATTENTION`."""
+    """The cached keys and values of the text. The model's attention must be `ATTENTION`."""
 
     model: Any
     layers: list[Prefix]
     tokens: int = 0
-    """How many were read, whether or not their keys were kept."""
+    """How many tokens were read, whether or not their keys were kept."""
     position: int = 0
-    """The next token's. It is lower where the kept keys were given new positions."""
+    """The next token's position. It is below `tokens` if the kept keys were renumbered."""
 
     @classmethod
     def empty(cls, model: Any) -> Context:
@@ -84,7 +84,7 @@ class Continuation:
         return logits[0]
 
     def branch(self, branches: Sequence[Sequence[int]]) -> Tensor:
-        """The logits that would follow each branch, were it fed alone. None of them stays."""
+        """The logits that would follow each branch if it were fed alone. No branch is kept."""
         return torch.cat([self._forward(batch) for batch in _batches(branches)])
 
     @property

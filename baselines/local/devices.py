@@ -1,4 +1,4 @@
-"""Choosing a device, and its memory."""
+"""Choosing a device, and checking its memory."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from ...core.errors import BenchError, cause_of
 
 LESS_MEMORY = "Use a smaller model, --set dtype=bfloat16, or a larger device."
 GPU_FILES = (Path("/dev/nvidiactl"), Path("/dev/kfd"))
-"""What NVIDIA's and AMD's drivers make on Linux."""
+"""The files that NVIDIA's and AMD's drivers make on Linux."""
 
 
 def chosen_device(name: str | None) -> torch.device:

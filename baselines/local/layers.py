@@ -1,4 +1,4 @@
-"""Whether a model's layers are ones whose cache we can stand in for."""
+"""Checking that our cache can replace the one that a model's layers use."""
 
 from __future__ import annotations
 
@@ -12,14 +12,14 @@ PLAIN_PARTS = {"q_proj", "k_proj", "v_proj", "qkv_proj", "o_proj", "q_norm", "k_
 
 
 def cache_shape(config: Any) -> tuple[int, int, int]:
-    """Layers, KV heads, and the width of a head."""
+    """The number of layers, the number of KV heads, and the width of a head."""
     heads = config.num_attention_heads
     width = getattr(config, "head_dim", None) or config.hidden_size // heads
     return config.num_hidden_layers, getattr(config, "num_key_value_heads", None) or heads, width
 
 
 def obstacle(model: Any) -> str | None:
-    """What keeps a model from being served, if anything. It needs no weights."""
+    """Why a model cannot be served, or None if it can. The weights need not be loaded."""
     config = model.config
     if others := set(getattr(config, "layer_types", None) or ()) - SOFTMAX_LAYERS:
         return f"it has layers of type {', '.join(sorted(others))}"

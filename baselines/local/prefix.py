@@ -13,7 +13,7 @@ from torch.nn.attention.bias import causal_lower_right
 from torch.nn.functional import pad, scaled_dot_product_attention
 
 SPARE = 1 / 8
-"""The room that a cache takes beyond its need when it grows, so that it is seldom copied."""
+"""A growing cache takes this share of extra room, so that it is seldom copied."""
 
 
 @dataclass
@@ -24,10 +24,10 @@ class Prefix:
     values: Tensor
     length: int = 0
     kept: Tensor | None = None
-    """[KV heads, length]: which rows count, where each head has evicted different ones."""
+    """A mask of [KV heads, length] for the rows that count, if heads evicted different ones."""
 
     def reserve(self, rows: int) -> None:
-        """Make room for so many rows after the context's."""
+        """Make room for this many rows after the context's."""
         heads, room, width = self.keys.shape
         if self.length + rows > room:
             shape = heads, int((self.length + rows) * (1 + SPARE)), width
@@ -37,7 +37,7 @@ class Prefix:
 
     @property
     def rows_kept(self) -> float:
-        """The mean over the heads."""
+        """How many rows a head keeps, on average."""
         return self.length if self.kept is None else int(self.kept.sum()) / len(self.kept)
 
     @property
@@ -51,16 +51,16 @@ class Step:
     """Where the tokens of one forward pass stand among those that follow a context."""
 
     before: int = 0
-    """How many came earlier. Any rows that a view holds beyond these are dropped."""
+    """How many tokens came earlier. Any rows that a view holds beyond these are dropped."""
     visible: Tensor | None = None
-    """[tokens, tokens]: which of the new ones each may see. None is itself and all before it."""
+    """A mask of [tokens, tokens] for the new tokens that each may see. None means causal."""
 
 
 class View(Protocol):
     """How the tokens that follow a context attend to one layer of it, and to each other."""
 
     keys_read: float | Tensor
-    """The context's keys that were read exactly: summed over tokens, the mean over query heads."""
+    """How many context keys were read exactly, summed over tokens and averaged over heads."""
 
     def extend(
         self, queries: Tensor, keys: Tensor, values: Tensor, scale: float, step: Step
@@ -70,7 +70,10 @@ class View(Protocol):
 
 
 class Dense:
-    """PyTorch's fused kernel. New rows go in the prefix's spare room, so use one at a time."""
+    """Attends with PyTorch's fused kernel.
+
+    New rows go in the prefix's spare room, so only one such view may be in use at a time.
+    """
 
     def __init__(self, prefix: Prefix) -> None:
         self.keys_read: float | Tensor = 0.0

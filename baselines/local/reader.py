@@ -23,7 +23,7 @@ from .devices import LESS_MEMORY, bytes_free, enough_memory
 
 FACT_PROMPT = "Statement: {fact}\nBy the conversation above, is the statement true or false?"
 TRUNCATED_ROOM = 2048
-"""Tokens that `truncate` keeps free for a question and its answer: at most a quarter window."""
+"""`truncate` keeps this many tokens free for a question, or a quarter of a smaller window."""
 
 
 def require_budget(budget: Any) -> None:
@@ -36,7 +36,7 @@ class Reader:
     checkpoint: Checkpoint
     truncate: bool
     tokens: list[int] = field(init=False)
-    """The chat template's opening, and the text."""
+    """The tokens of the chat template's opening, followed by those of the text."""
 
     def __post_init__(self) -> None:
         require(isinstance(self.truncate, bool), "truncate", "true or false")
@@ -49,7 +49,7 @@ class Reader:
             "transformers": transformers.__version__,
             **libraries,
             "prompts": digest(FACT_PROMPT),
-            "device": checkpoint.device.type,  # Without its number: shards run on several.
+            "device": checkpoint.device.type,  # Shards may run on several devices of one type.
             "dtype": str(checkpoint.dtype).removeprefix("torch."),
         }
         return {
@@ -59,7 +59,7 @@ class Reader:
         }
 
     def admit(self, texts: list[str], reserve: int, bytes_for: Callable[[int], float]) -> None:
-        """`bytes_for` gives the memory that so many tokens take beside the weights."""
+        """`bytes_for` gives the memory that this many tokens take beside the weights."""
         checkpoint = self.checkpoint
         tokens = len(checkpoint.opening) + sum(len(checkpoint.encode(t + BREAK)) for t in texts)
         if not self.truncate:
@@ -115,7 +115,7 @@ class Reader:
         return Answer(checkpoint.decode(reply), usage=self._usage(asked, len(reply)), note=note)
 
     def _judge(self, question: Question, continuation: Continuation) -> Answer:
-        """Each fact, unseen by the others: is "true" a likelier first word than "false"?"""
+        """Believe a fact if "true" is a likelier first word than "false". Each is asked alone."""
         checkpoint = self.checkpoint
         prompts = [self._prompt(FACT_PROMPT.format(fact=fact), 1) for fact in question.facts]
         if shared := _common_start([prompt[:-1] for prompt in prompts]):

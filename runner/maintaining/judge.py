@@ -56,11 +56,11 @@ def judge(
     with sole_writer(path):
         journal = Journal(path)
         cases = _cases(submission, suite)
-        others = {str(row.get("judge")) for row in journal.lines.values()} - {endpoint.model}
+        others = {str(line.get("judge")) for line in journal.lines.values()} - {endpoint.model}
         if others and not force:
             raise BenchError(f"{path} holds verdicts of {min(others)}. --force replaces them.")
         kept = {
-            id: row for id, row in journal.lines.items() if not (force and None in row.values())
+            id: line for id, line in journal.lines.items() if not (force and None in line.values())
         }
         pending = [case for case in cases if not _is_judged(case, endpoint, kept)]
         tally = Tally(len(cases), len(cases) - len(pending), progress=progress)
@@ -98,13 +98,14 @@ def _cases(submission: Path, suite: Suite | Path | str | None) -> list[Case]:
 
 
 def _is_judged(case: Case, endpoint: Endpoint, kept: dict[str, Any]) -> bool:
-    row = kept.get(case.question.id, {})
-    return [row.get(k) for k in ("judge", "prompt", "prediction")] == [endpoint.model, *case.stamp]
+    line = kept.get(case.question.id, {})
+    return [line.get(k) for k in ("judge", "prompt", "prediction")] == [endpoint.model, *case.stamp]
 
 
 def _verdict(case: Case, endpoint: Endpoint) -> Verdict:
     checks = {}
     for name, prompt in case.judge.prompts(case.question, case.prediction.text).items():
         said = endpoint.complete(prompt, VERDICT_TOKENS)
-        checks[name] = None if said.cut else yes_or_no(said.text)  # It might have ended otherwise.
+        # A reply that was cut might have gone on to another verdict.
+        checks[name] = None if said.cut else yes_or_no(said.text)
     return Verdict(case.question.id, str(endpoint.model), *case.stamp, checks)

@@ -1,4 +1,4 @@
-"""DiaLong's construction, by any model: smooth each session, extend it, and write its facts."""
+"""Making dialogues as DiaLong did: a model smooths each session, extends it and writes facts."""
 
 from __future__ import annotations
 
@@ -109,7 +109,8 @@ class _Writer:
             prompt = EXTEND.format(dialogue=_written(turns), words=lacking * 3 // 4)
             turns += tuple(turn for turn in self._turns(prompt, speakers) if turn not in turns)
         facts = self._facts(turns, true=True) + self._facts(turns, true=False)
-        times = Counter(fact.text for fact in facts)  # Said both ways, a fact has no label.
+        # A fact that was written as both true and false has no label, and is dropped.
+        times = Counter(fact.text for fact in facts)
         return replace(seed, turns=turns, facts=tuple(f for f in facts if times[f.text] == 1))
 
     def _turns(self, prompt: str, speakers: set[str]) -> tuple[Turn, ...]:
@@ -128,7 +129,7 @@ class _Writer:
         if not cited:
             raise NoReply("the model wrote no fact that cites a line of the session.")
         self._keep(id, text)
-        self.tally.notes.update(["uncited"] * (len(written) - len(cited)))
+        self.tally.notes.update("uncited" for fact in written if fact not in cited)
         return list({fact.text: fact for fact in cited}.values())
 
     def _reply(self, prompt: str) -> tuple[str, str]:
@@ -139,7 +140,7 @@ class _Writer:
         reply = self.endpoint.complete(prompt, 2 * SESSION_TOKENS)
         may_end_midline = reply.cut or reply.note == "unfinished"
         if reply.note and not may_end_midline:
-            raise NoReply(f"the reply is {reply.note}.")
+            raise NoReply(f"the reply holds no answer ({reply.note}).")
         text = without_reasoning(reply.text)
         return id, text.rpartition("\n")[0] if may_end_midline else text
 

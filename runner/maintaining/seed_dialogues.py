@@ -16,8 +16,11 @@ from ...validator.validation import InvalidSubmission
 
 
 def read_conversations(source: Path) -> list[Conversation]:
-    """A file, or a folder of `.jsonl` files. Those of Multi-Session Chat hold a session each, in
-    the order of their names, and are joined on `initial_data_id`."""
+    """Read a file, or a folder of `.jsonl` files.
+
+    Multi-Session Chat has one file for each session, in the order of their names. Its sessions
+    are joined into conversations on `initial_data_id`.
+    """
     files = sorted(source.glob("*.jsonl"), key=_numbered) if source.is_dir() else [source]
     conversations: list[Conversation] = []
     chats: dict[str, list[Session]] = {}

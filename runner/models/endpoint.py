@@ -19,7 +19,7 @@ from .failures import NoReply, Outage, ServerError
 from .truncation import Messages, TruncationCheck
 
 CONNECTION = ("base_url", "api_key_env", "timeout", "max_retries")
-"""Options that say where a model is, not what it answers. They are never written to a file."""
+"""These options say how to reach a model, not what it answers. No file holds their values."""
 OUR_FIELDS = ("model", "messages", "stream", "temperature", "max_tokens", "max_completion_tokens")
 _before_the_last_try: ContextVar[Pause] = ContextVar("before_the_last_try")
 """Importing the client, failed tries and the waits between them are no part of a latency."""
@@ -35,7 +35,7 @@ class Endpoint:
     timeout: float = 600
     max_retries: int = 4
     temperature: float | str = 0
-    """`"default"` sends none, for models that refuse one."""
+    """With `"default"` no temperature is sent, for models that refuse one."""
     max_tokens: int | None = None
     """This replaces each prompt's own limit. A model that thinks first needs more."""
     max_tokens_field: str = "max_tokens"

@@ -37,7 +37,7 @@ class TruncationCheck:
     """The most tokens that the server has been seen to hold."""
 
     def __call__(self, messages: Messages, response: Mapping[str, Any]) -> None:
-        """Raises `BenchError`, since later prompts would be cut too."""
+        """Raise `BenchError` if the prompt was cut, since later prompts would be cut too."""
         usage, is_ollama = usage_of(response), response.get("system_fingerprint") == "fp_ollama"
         if not (counted := int(usage.get("input_tokens", 0))):
             return
@@ -50,15 +50,16 @@ class TruncationCheck:
                 f"prompt of about {estimate(messages):,}. The reply is not stored, and the run "
                 f"stops here.\n{OLLAMA} {'' if is_ollama else OTHERS}\n"
                 f"Or send less, with {WINDOW}\n"
-                "If the server only counts otherwise, add --set check_truncation=false, which the "
+                "If it merely counts differently, add --set check_truncation=false, which the "
                 "submission records."
             )
 
     def _overflows(self, messages: Messages, counted: int, written: int) -> bool:
-        """Ollama cuts in silence, by however little, and again if the reply runs over. It is
-        sent the prompt with as many more tokens as the reply had, and must count them all.
+        """Whether the prompt and its reply overflowed Ollama's context, which it does not report.
 
-        It never cuts to under half of its context, so a far shorter prompt needs no test.
+        The prompt is sent again, longer by the length of the reply. If Ollama does not count the
+        extra tokens, it has cut something. It never cuts a prompt to under half of its context,
+        so a prompt of under half the longest that has fitted needs no test.
         """
         padding, (*earlier, last) = max(LEAST_PADDING, written), messages
         if counted + padding < self.fits / 2 or not isinstance(last.get("content"), str):

@@ -1,1 +1,1 @@
-"""Playing a suite to a system, resumably and side by side."""
+"""Playing a suite to a system, with several workers and in a way that can be resumed."""

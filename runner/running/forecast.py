@@ -1,4 +1,4 @@
-"""What a run would send, told without calling its system."""
+"""Estimating what a run would send, without asking its system any question."""
 
 from __future__ import annotations
 
@@ -14,16 +14,16 @@ from .plan import Plan
 
 @dataclass
 class Forecast:
-    """Of one task, in tokens."""
+    """One task's number of questions, and its sizes in tokens."""
 
     questions: int = 0
     read: int = 0
-    """Each text once."""
+    """The tokens of the texts, each counted once."""
     sent: int = 0
-    """Each question's prompt, with the context that goes before it."""
+    """The tokens of every prompt, with the context that goes before it."""
     longest: int = 0
     written: int = 0
-    """At most."""
+    """The most tokens that the replies could have."""
 
 
 def forecast(plan: Plan, stored: Container[str], system: Hosted) -> dict[str, Forecast]:

@@ -15,7 +15,7 @@ from ...suites.task import Task
 class Plan:
     tasks: list[Task]
     ids: dict[str, list[str]]
-    """By task."""
+    """The ids of each task's questions."""
 
     @classmethod
     def of(cls, tasks: list[Task], limit: int | None, shard: tuple[int, int] | None) -> Plan:
@@ -46,7 +46,7 @@ class Plan:
                 yield from ((task, each) for each in bare_episodes(task) if each.id in episodes)
 
     def passed_over(self, stored: Container[str]) -> set[str]:
-        """Those without an answer that lie before one with: an earlier command's failures."""
+        """The questions that failed earlier: they have no answer, but a later question has one."""
         return {
             id
             for ids in self.ids.values()

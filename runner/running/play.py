@@ -127,7 +127,7 @@ class Player:
 
 
 def _in_its_form(given: Any, question: Question) -> Answer:
-    """A string is read as a model's reply."""
+    """Turn what a system returned into an `Answer`. A string is read as a model's reply."""
     answer = given if isinstance(given, Answer) else Answer(given)
     if not isinstance(answer.prediction, str):
         return answer

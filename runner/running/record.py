@@ -13,7 +13,7 @@ from ...core.errors import BenchError
 from ...core.storage import replacing
 
 CHECK = "check_truncation"
-"""An option that changes no answer. Once it has been off, the record says so."""
+"""This option may change on resuming. Once it has been off, the record keeps saying so."""
 Pairs = dict[str, tuple[object, object]]
 """The earlier and the later value of each thing that is compared, by its name in a message."""
 
@@ -135,7 +135,7 @@ def _united(ours: dict[str, list[str]], theirs: dict[str, list[str]]) -> dict[st
 
 
 def served_models(lines: Iterable[Mapping[str, Any]]) -> list[str]:
-    """What the server said that it ran. An alias such as `gpt-4o` can move to another model."""
+    """The models that the server said it ran. An alias such as `gpt-4o` can change its model."""
     named = (line.get("served_model") for line in lines)
     return sorted({model for model in named if isinstance(model, str)})
 

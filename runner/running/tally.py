@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 from .workers import Progress
 
 HOPELESS = 10
-"""This many failures in a row, over more than one episode, end a task. Two tasks end the run."""
+"""A task ends after this many failures in a row, if they span more than one episode. The run
+ends when two tasks in a row have ended in that way."""
 
 
 @dataclass

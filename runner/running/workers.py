@@ -9,12 +9,14 @@ from typing import TypeVar
 
 Job = TypeVar("Job")
 Progress = Callable[[int, int], None]
-"""Told how many steps are done, and how many there are."""
+"""A callback that is given how many steps are done, and how many there are."""
 
 
 def side_by_side(jobs: Iterable[Job], workers: list[Callable[[Job], None]]) -> None:
-    """Give each job to one worker. The first exception ends the work, and is raised here once
-    the jobs in hand, which may have been paid for, are done.
+    """Give each job to one worker.
+
+    The first exception ends the work. It is raised here once the jobs in progress are done, since
+    they may have been paid for.
 
     Jobs are drawn only as workers come free, since an episode can be large. On Ctrl-C this returns
     at once, which a thread pool would not.

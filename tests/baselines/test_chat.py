@@ -38,7 +38,7 @@ def test_a_window_evicts_the_oldest_text(server):
 
 
 @pytest.mark.parametrize("status", [429, 500, 0])
-def test_a_passing_fault_is_retried(server, status):
+def test_a_temporary_server_error_is_retried(server, status):
     server.script = lambda _: (
         "Fine." if len(server.prompts) > 2 else (status, {"error": "busy now"})
     )
@@ -61,14 +61,14 @@ def test_a_passing_fault_is_retried(server, status):
         ((200, {"hello": 1}), "not a chat completion"),
     ],
 )
-def test_a_fault_is_listed_and_never_stored(server, reply, cause):
+def test_a_failed_request_is_listed_with_its_cause_and_never_stored(server, reply, cause):
     server.script = lambda _: reply
     said = bench(ONE, server.flags, code=1).stderr
     assert cause in said and "demo/prefeval/0/0" in said
     assert read_rows("p.jsonl") == []
 
 
-def test_a_time_out_fails_the_question_and_a_longer_one_resumes(server):
+def test_a_time_out_fails_the_question_and_the_run_resumes_with_a_longer_one(server):
     released = threading.Event()
     server.script = lambda _: released.wait(60) and "Late."
     assert (

@@ -46,7 +46,7 @@ def indexed(keys, values):
 
 
 @pytest.mark.parametrize("architecture", [*ARCHITECTURES, SMALL_MODEL])
-def test_probing_every_list_gives_the_stock_logits(architecture, monkeypatch):
+def test_probing_every_list_gives_the_logits_of_the_unmodified_model(architecture, monkeypatch):
     monkeypatch.setattr(index, "SEGMENT", 100)
     monkeypatch.setattr(context, "CHUNK", 128)
     changes = ARCHITECTURES.get(architecture)
@@ -82,7 +82,7 @@ def test_a_lower_budget_reports_fewer_keys():
 @pytest.mark.parametrize("in_place", [True, False])
 @pytest.mark.parametrize("budget", [0.05, 0.3])
 def test_only_the_probed_keys_are_read_and_the_rest_are_estimated(budget, in_place, monkeypatch):
-    """Against a plain loop over heads and lists, with every unprobed key and value poisoned."""
+    """Compares with a plain loop over heads and lists. The unprobed keys and values are spoilt."""
     torch.manual_seed(0)
     monkeypatch.setattr(kernels, "reads_in_place", lambda _: in_place)
     made = indexed(torch.randn(2, 1000, 8), torch.randn(2, 1000, 8))
@@ -125,7 +125,7 @@ def test_each_text_is_indexed_once_and_a_question_leaves_no_trace():
 
 
 @pytest.mark.parametrize("options", ["", "--set attention=window", "--set dtype=bfloat16"])
-def test_it_answers_every_task_type_and_records_its_costs(options):
+def test_kv_ivf_answers_every_task_type_and_records_its_costs(options):
     bench(
         f"run --suite {short_answers()} --system kv-ivf --limit 1 -o p.jsonl --set",
         [f"model={tiny()}"],
@@ -173,10 +173,10 @@ def test_bfloat16_on_large_keys_is_within_twice_the_fused_kernels_error(way, tok
 
     rounded = queries[:, -1:] @ keys.repeat_interleave(3, 0).mT * width**-0.5
     naive = rounded.float().softmax(-1) @ values.repeat_interleave(3, 0).float()
-    assert (naive - got[:, -1:]).norm() > 0.05 * naive.norm()  # So these keys are hard enough.
+    assert (naive - got[:, -1:]).norm() > 0.05 * naive.norm()  # The keys are hard enough.
 
 
-def test_the_estimates_of_a_bfloat16_cache_keep_their_digits_too():
+def test_the_estimates_for_unprobed_lists_stay_precise_with_a_bfloat16_cache():
     torch.manual_seed(0)
     keys = (torch.randn(2, 1501, 64) + 60 * torch.randn(2, 1, 64)).bfloat16()
     values, queries = torch.randn(2, 1501, 64).bfloat16(), torch.randn(6, 1, 64).bfloat16()
@@ -245,6 +245,6 @@ def test_a_run_recorded_without_device_and_dtype_resumes_and_one_in_another_dtyp
 
 
 @pytest.mark.parametrize("rows", [10, 128, 300])
-def test_the_product_in_blocks_is_the_plain_one(rows):
+def test_the_product_in_blocks_equals_the_plain_matrix_product(rows):
     weights, values = torch.rand(2, 3, rows), torch.randn(2, rows, 8)
     assert torch.allclose(kernels.product(weights, values), weights @ values, atol=1e-4)

@@ -45,7 +45,7 @@ def test_a_press_answers_as_in_the_librarys_own_pipeline(press):
         model, attn_implementation="eager" if press == "ObservedAttention" else "sdpa"
     )
     pipeline = kvpress.KVPressTextGenerationPipeline(stock, loaded.tokenizer, device="cpu")
-    # Over layers or heads of different lengths, the library takes one token of this model at most.
+    # If layers or heads differ in length, the library can feed this model only one token.
     layers = system._context.layers
     is_ragged = layers[0].length != layers[1].length or layers[0].kept is not None
     asked = loaded.encode("Why" if is_ragged else QUESTION.prompt)
@@ -60,7 +60,7 @@ def test_a_press_answers_as_in_the_librarys_own_pipeline(press):
     assert (system._context.dense().feed(asked) - logits[-1]).abs().max() < 1e-3
 
 
-def test_only_the_cache_differs_from_kv_ivf():
+def test_kvpress_differs_from_kv_ivf_only_in_its_cache():
     model, facts = tiny(), probe(*TEXT.split(". ")[:12])
     pressed = reading(model, [TEXT, "More."], budget=1)
     full = having_read(KvIvf(model=model, device="cpu", attention="full"), [TEXT, "More."])
@@ -135,7 +135,7 @@ def test_a_press_without_a_ratio_is_set_by_its_options_and_states_no_budget():
     assert "budget" not in system.describe()
 
 
-def test_what_it_cannot_serve_gets_one_line(monkeypatch):
+def test_a_press_or_model_that_cannot_be_served_gets_a_one_line_error(monkeypatch):
     model = f"model={tiny()}"
     monkeypatch.setattr(reader, "bytes_free", lambda _: 1000)
     for options, cause in [

@@ -22,7 +22,7 @@ def reading(model, texts, **options):
 
 
 def script(monkeypatch, system, likely):
-    """In place of the model: `likely` gives the likeliest tokens after a branch, best first."""
+    """Replace the model. `likely` gives the likeliest tokens after a branch, best first."""
 
     def branch(self, branches):
         logits = torch.zeros(len(branches), len(system._checkpoint.tokenizer))
@@ -66,7 +66,7 @@ def test_a_long_context_is_refused_before_any_work_unless_truncated(monkeypatch)
     assert "truncate: true" in Path(folder, "submission.yaml").read_text()
 
 
-def test_what_it_cannot_serve_gets_one_line(monkeypatch):
+def test_a_model_or_option_that_cannot_be_served_gets_a_one_line_error(monkeypatch):
     transformers.GPT2Config().save_pretrained("gpt2-like")
     model = tiny()
     monkeypatch.setattr(reader, "bytes_free", lambda _: 1000)
@@ -95,7 +95,7 @@ def test_a_block_of_reasoning_that_the_template_opens_is_closed_before_the_verdi
     assert loaded.tokenizer.decode(loaded.closing).split()[-2:] == ["<think>", "</think>"]
 
 
-def test_so_is_one_that_the_model_opens_and_its_marks_survive_decoding(monkeypatch):
+def test_reasoning_that_the_model_opens_is_closed_and_its_tags_survive_decoding(monkeypatch):
     tokenizer = transformers.AutoTokenizer.from_pretrained(SMALL_MODEL)
     tokenizer.add_tokens(["[THINK]", "[/THINK]"], special_tokens=True)
     tokenizer.save_pretrained(folder := tiny(vocab_size=len(tokenizer)))
@@ -104,7 +104,7 @@ def test_so_is_one_that_the_model_opens_and_its_marks_survive_decoding(monkeypat
     )
 
     def likely(tokens):
-        """Inside its reasoning it leans to "false", and after it says "true"."""
+        """The model leans to "false" inside its reasoning, and says "true" after it."""
         return [true] if closing in tokens else [false] if plain in tokens else [opening, false]
 
     system = reading(folder, ["Hi."])
@@ -129,14 +129,14 @@ LONGROPE |= {"short_factor": [1.0] * 64, "long_factor": [2.0] * 64}
         ("t5", {}, "not a causal language model"),
     ],
 )
-def test_a_model_is_refused_for_what_its_layers_are(architecture, changes, cause):
+def test_a_model_with_unsupported_layers_is_refused(architecture, changes, cause):
     config = transformers.AutoConfig.for_model(architecture, num_hidden_layers=2, **changes)
     config.save_pretrained("model")
     with pytest.raises(BenchError, match=cause):
         checkpoint.Checkpoint("model", "cpu")
 
 
-def test_the_yarn_option_is_the_change_that_a_model_card_asks_for():
+def test_the_yarn_option_changes_the_configuration_as_a_model_card_asks():
     rope = {"rope_type": "yarn", "factor": 4.0, "original_max_position_embeddings": 256}
     plain = tiny("qwen3", max_position_embeddings=320)
     edited = tiny("qwen3", max_position_embeddings=320, rope_parameters=rope | {"rope_theta": 1e4})

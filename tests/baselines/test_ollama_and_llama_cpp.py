@@ -29,6 +29,8 @@ def test_a_prompt_that_fits_is_answered(flags, server):
 
 @pytest.mark.parametrize("sentences", [70, 700], ids=["a-little", "tenfold"])
 @pytest.mark.parametrize(("server", "code"), [("ollama", 2), ("llama-server", 1)])
-def test_one_that_does_not_is_never_stored_and_the_setting_is_named(flags, server, code, sentences):
+def test_a_prompt_that_does_not_fit_gets_no_stored_answer_and_the_setting_is_named(
+    flags, server, code, sentences
+):
     assert SETTINGS[server] in chat(NEEDLE + HAY * sentences, flags[server], code=code).stderr
     assert read_rows("p.jsonl") == []

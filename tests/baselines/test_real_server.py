@@ -1,4 +1,4 @@
-"""`chat`, `scm` and the judge against `transformers serve`, on this machine."""
+"""Runs `chat`, `scm` and the judge against a local `transformers serve`."""
 
 import pytest
 

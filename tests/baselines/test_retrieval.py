@@ -35,7 +35,7 @@ PHRASES = st.lists(st.sampled_from(["cat", "cats", "dog", "fish", "the", "bird"]
 
 
 @given(st.lists(PHRASES.map(" ".join), min_size=1, max_size=12), PHRASES.map(" ".join))
-def test_a_growing_bm25_index_ranks_as_a_librarys_whole_one(texts, query):
+def test_a_growing_bm25_index_ranks_as_the_bm25s_library_does(texts, query):
     system, stems = Bm25(top_k=3), content_stems(query)
     for text in texts:
         system.read(text)
@@ -49,7 +49,8 @@ def test_a_growing_bm25_index_ranks_as_a_librarys_whole_one(texts, query):
 
 @pytest.mark.parametrize("system", ["bm25", "text-ivf"])
 def test_a_question_after_each_text_finds_that_text(system):
-    need(*["faiss", "onnxruntime"] * (system == "text-ivf"))
+    if system == "text-ivf":
+        need("faiss", "onnxruntime")
     words = "anchor badger candle drum easel falcon garden hammer island kettle ladder meadow quilt"
     items = [
         item
@@ -62,7 +63,8 @@ def test_a_question_after_each_text_finds_that_text(system):
 
 @pytest.mark.parametrize("system", ["bm25", "text-ivf"])
 def test_short_and_odd_contexts_work(system):
-    need(*["faiss", "onnxruntime"] * (system == "text-ivf"))
+    if system == "text-ivf":
+        need("faiss", "onnxruntime")
     bench_process(f"run --suite {own_suite(ODD)} --system {system} -o p.jsonl")
     assert [row["prediction"] for row in read_rows("p.jsonl")] == [
         "The code is 4821.",
@@ -90,7 +92,7 @@ def test_text_ivf_answers_every_task_type_with_either_reader(server):
     assert len(server.prompts) == 9
 
 
-def test_an_unknown_embedder_gets_one_line():
+def test_an_unknown_embedder_gets_a_one_line_error():
     need("faiss", "onnxruntime")
     done = bench_process(
         "run --suite demo --system text-ivf -o p.jsonl --set embedder=./no/such/x", 2
@@ -98,7 +100,7 @@ def test_an_unknown_embedder_gets_one_line():
     assert done.stderr.count("\n") == 1 and "Set embedder" in done.stderr
 
 
-def test_a_missing_extra_gets_one_line(monkeypatch):
+def test_a_missing_extra_gets_a_one_line_error(monkeypatch):
     monkeypatch.setattr(extras, "find_spec", lambda _: None)
     said = bench("run --suite demo --system text-ivf -o p.jsonl", code=2).stderr
     assert said.count("\n") == 1 and "'.[text-ivf]'" in said

@@ -15,7 +15,7 @@ def test_the_demo_leaves_a_board_a_site_and_a_command_that_validates():
     bench("demo")
 
 
-def test_the_demo_keeps_a_file_of_yours():
+def test_the_demo_never_overwrites_a_users_file():
     Path("preds.jsonl").write_text("mine")
     assert "another --out" in bench("demo --out .", code=2).stderr
     assert Path("preds.jsonl").read_text() == "mine"

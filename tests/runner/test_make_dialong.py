@@ -36,7 +36,7 @@ def command(server):
     return f"data make-dialong msc --out fresh {server.flags}"
 
 
-def test_it_makes_a_suite_that_runs_and_scores(command):
+def test_make_dialong_makes_a_suite_that_runs_and_scores(command):
     assert "cite no line that exists: 8" in bench(command, "--workers 2").stderr
     first, _ = read_rows("fresh/conversations.jsonl")
     assert [session["turns"][0]["text"] for session in first["sessions"]] == ["a1.", "a2."]
@@ -55,7 +55,7 @@ def test_the_review_sheet_has_each_fact_beside_its_line(command):
     assert rows[5] == ["0", "1", "True", "'=1+1 said", "2", "Speaker 2: a1."]
 
 
-def test_it_resumes_without_paying_twice(command, server):
+def test_make_dialong_resumes_without_paying_twice(command, server):
     server.script = lambda p: "No." if "b2." in p and "and false" in p else writer(p)
     bench(command, code=1)
     assert not Path("fresh/suite.toml").exists()
@@ -64,14 +64,14 @@ def test_it_resumes_without_paying_twice(command, server):
     assert len(server.prompts) == paid + 1
 
 
-def test_it_overwrites_nothing_of_yours(command):
+def test_make_dialong_never_overwrites_a_users_file(command):
     assert "did not write" in bench(command, "--out msc", code=2).stderr
     bench(command)
     Path("fresh/review.csv").write_text("my notes")
     assert "review.csv exists and differs" in bench(command, code=2).stderr
 
 
-def test_it_reads_the_native_form_and_names_any_other(command, server):
+def test_seeds_in_the_native_form_are_read_and_an_unknown_form_is_an_error(command, server):
     bench(command)
     bench("data make-dialong fresh/conversations.jsonl --out again", server.flags)
     assert len(read_rows("again/conversations.jsonl")) == 2

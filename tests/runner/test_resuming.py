@@ -244,7 +244,7 @@ def table(printed):
 
 
 @pytest.mark.parametrize("flags", ["", "--set window=300 --set max_tokens=7"])
-def test_a_dry_run_tells_what_the_run_then_sends(server, flags):
+def test_a_dry_run_predicts_what_the_run_then_sends(server, flags):
     command = "run --suite demo --system chat -o p.jsonl --task niah --task dialong", server.flags
     told = table(bench(*command, flags, "--dry-run").stdout)
     assert (server.prompts, list(Path().iterdir())) == ([], [])

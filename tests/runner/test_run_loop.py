@@ -271,7 +271,7 @@ def test_a_run_stops_early_when_everything_fails_but_not_when_one_task_does():
         ("--system bm25 --submit a/b --author A", "ASCII letters"),
     ],
 )
-def test_bad_usage_is_named_before_anything_is_written(flags, cause):
+def test_bad_usage_is_reported_before_anything_is_written(flags, cause):
     said = bench("run --suite demo -o p.jsonl", flags, code=2).stderr
     assert cause in said and "sk-123" not in said
     assert not list(Path().glob("p.jsonl*"))

@@ -23,7 +23,7 @@ def metadata(name):
     return yaml.safe_load(Path(f"submissions/demo/{name}/submission.yaml").read_text())
 
 
-def test_one_command_goes_from_nothing_to_a_submission_that_repeats():
+def test_one_command_makes_a_submission_whose_recorded_command_repeats_the_run():
     bench(
         "run --suite demo --system bm25 --task niah --set window=500 -o p.jsonl",
         "--submit x --author A",
@@ -113,7 +113,9 @@ def test_a_shard_without_rows_joins_like_any_other():
         ("--submit x --model m --url example", "https://"),
     ],
 )
-def test_what_would_stop_a_runs_submission_is_told_before_any_work(submissions, flags, cause):
+def test_an_error_that_would_stop_the_submission_is_reported_before_the_run(
+    submissions, flags, cause
+):
     Path("plain.py").write_text(
         "class Plain:\n    reset = read = lambda *_: None\n    answer = lambda *_: 'True: 1'\n"
     )
