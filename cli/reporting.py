@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 OTHER_NOTES = {
     "unfinished": "Replies that came without a finish reason, and may be incomplete",
-    "unreadable verdict": "Unreadable or cut verdicts, which do not pass (--force asks again)",
+    "unreadable verdict": "Unreadable or cut verdicts (--force asks again), which count as no pass",
     "uncited": "Facts that were dropped because they cite no line that exists",
 }
 CAUSES_SHOWN = 10
