@@ -22,6 +22,8 @@ UPSTREAM = {
     "/50795054b5ff5f418d2b768a331d71e480f93331/benchmark_dataset",
     "qasper": "https://qasper-dataset.s3.us-west-2.amazonaws.com",
     "qmsum": f"{GITHUB}/Yale-LILY/QMSum/83d7768c1f2b4dfeb091385d3dc7e239b8e5bb7e/data/ALL/jsonl",
+    "sgd": f"{GITHUB}/google-research-datasets/dstc8-schema-guided-dialogue"
+    "/e852981ae34990f4358979625854259302feaa78",
 }
 """Where a file lies, by its name or else by its folder."""
 ARCHIVED = {"qasper/qasper-dev-v0.3.json": "qasper/qasper-train-dev-v0.3.tgz"}

@@ -14,6 +14,7 @@ from ..core.episodes import Script
 from ..core.errors import BenchError
 from ..core.rows import Row
 from .demo import chats, meetings, needles, papers, sessions
+from .errands import episodes as errands
 from .locomo import questions
 from .options import checked_options
 from .rebuilt import locomo, niah, prefeval, qasper, qmsum
@@ -36,6 +37,7 @@ RECIPES: dict[str, Callable[..., Made]] = {
     "locomo/qa": questions.scripts,
     "retention/facts": facts.scripts,
     "retention/preferences": preferences.scripts,
+    "errands": errands.scripts,
 }
 
 

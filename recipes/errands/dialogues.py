@@ -1,0 +1,123 @@
+"""Schema-Guided Dialogue (Rastogi et al. 2020), with a blank wherever a value will be replaced."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import msgspec
+
+from ...core.text import Turn
+from ..sources import CHECKSUMS, Sources
+from .slots import CITY_SLOTS, Blank, blank_for, holds, survives
+
+SPEAKERS = {"USER": "User", "SYSTEM": "Assistant"}
+DATE_WORDS = re.compile(
+    r"\b(?:today|tonight|tomorrow|yesterday|march|week|weekend|month|\d\d?(?:st|nd|rd|th)"
+    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b",
+    re.IGNORECASE,
+)
+
+
+class _Span(msgspec.Struct):
+    slot: str
+    start: int
+    exclusive_end: int
+
+
+class _Action(msgspec.Struct):
+    slot: str
+    values: list[str]
+    canonical_values: list[str]
+
+
+class _Frame(msgspec.Struct):
+    service: str
+    slots: list[_Span]
+    actions: list[_Action]
+
+
+class _SourceTurn(msgspec.Struct):
+    speaker: str
+    utterance: str
+    frames: list[_Frame]
+
+
+class _SourceDialogue(msgspec.Struct):
+    services: list[str]
+    turns: list[_SourceTurn]
+
+
+@dataclass(frozen=True, eq=False)
+class Dialogue:
+    turns: tuple[tuple[str, tuple[str | Blank, ...]], ...]
+    """Each turn's speaker, and its words with the blanks between them."""
+    services: Mapping[Blank, set[str]]
+    """For each blank, the services whose slots it fills."""
+    cities: Mapping[str, set[str]]
+    """For each service, the cities in which it was asked to search."""
+    has_dates: bool
+
+    def blanks(self, role: str) -> list[Blank]:
+        return [blank for blank in self.services if blank.role == role]
+
+    def filled(self, values: Mapping[Blank, str]) -> tuple[Turn, ...]:
+        def said(pieces: tuple[str | Blank, ...]) -> str:
+            words = "".join(each if isinstance(each, str) else values[each] for each in pieces)
+            return " ".join(words.split())
+
+        return tuple(Turn(speaker, said(pieces)) for speaker, pieces in self.turns)
+
+
+def read_dialogues(sources: Sources) -> Iterator[Dialogue]:
+    """The dialogues in which every name, phone number, address and fare can be replaced."""
+    for name in sorted(name for name in CHECKSUMS if name.startswith("sgd/")):
+        for source in msgspec.json.decode(sources.text(name), type=list[_SourceDialogue]):
+            if dialogue := _with_blanks(source):
+                yield dialogue
+
+
+def _with_blanks(source: _SourceDialogue) -> Dialogue | None:
+    """Returns None if a span is marked wrongly, or if an old value stands outside the spans."""
+    turns, old_values = [], set()
+    services: dict[Blank, set[str]] = {}
+    cities: dict[str, set[str]] = {service: set() for service in source.services}
+    has_dates = False
+    for turn in source.turns:
+        spans: dict[tuple[int, int], Blank] = {}
+        for frame in turn.frames:
+            meanings = {
+                (action.slot, written): canonical
+                for action in frame.actions
+                for written, canonical in zip(action.values, action.canonical_values, strict=True)
+            }
+            for (slot, written), canonical in meanings.items():
+                if slot in CITY_SLOTS:
+                    cities[frame.service].add(canonical)
+                if blank_for(frame.service, slot, canonical):
+                    old_values |= {written, canonical}
+            for span in frame.slots:
+                has_dates = has_dates or "date" in span.slot
+                written = turn.utterance[span.start : span.exclusive_end]
+                canonical = meanings.get((span.slot, written), "")
+                if blank := blank_for(frame.service, span.slot, canonical):
+                    if not holds(blank, turn.utterance, span.start, span.exclusive_end):
+                        return None
+                    spans[span.start, span.exclusive_end] = blank
+                    services.setdefault(blank, set()).add(frame.service)
+        turns.append((SPEAKERS[turn.speaker], tuple(_pieces(turn.utterance, spans))))
+    rest = "\n".join(each for _, pieces in turns for each in pieces if isinstance(each, str))
+    if survives(old_values, rest):
+        return None
+    return Dialogue(tuple(turns), services, cities, has_dates or bool(DATE_WORDS.search(rest)))
+
+
+def _pieces(utterance: str, spans: Mapping[tuple[int, int], Blank]) -> Iterator[str | Blank]:
+    position = 0
+    for (start, end), blank in sorted(spans.items()):
+        before = utterance[position:start]
+        yield before.removesuffix("$") if blank.role == "fare" else before
+        yield blank
+        position = end
+    yield utterance[position:]
