@@ -15,7 +15,16 @@ from ..core.errors import BenchError
 from .published import Published
 from .task import SHIPPED, WINDOW_TOKENS, Positive, Task, read_task
 
-SHIPPED_SUITES = ("locomo", "retention", "multi-turn123", "dialong", "rebuilt", "demo")
+SHIPPED_SUITES = (
+    "errands",
+    "errands-1m",
+    "locomo",
+    "retention",
+    "multi-turn123",
+    "dialong",
+    "rebuilt",
+    "demo",
+)
 CONTROLS = ("shortcut",)
 SUBMISSIONS = Path("submissions")
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,99}")

@@ -6,6 +6,7 @@ from .prefeval import PREFEVAL
 from .qa import QA
 from .qasper import QASPER
 from .qmsum import QMSUM
+from .values import VALUES
 
 TASK_TYPES = {
     "niah": NIAH,
@@ -14,4 +15,5 @@ TASK_TYPES = {
     "prefeval": PREFEVAL,
     "dialong": DIALONG,
     "qa": QA,
+    "values": VALUES,
 }
