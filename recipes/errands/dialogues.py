@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import msgspec
 
 from ...core.text import Turn
 from ..sources import CHECKSUMS, Sources
-from .slots import CITY_SLOTS, Blank, blank_for, holds, survives
+from .slots import CITY_SLOTS, Blank, blank_for, holds, survives, words_of
+
+BlankedTurn = tuple[str, tuple[str | Blank, ...]]
+"""A turn's speaker, and its words with the blanks between them."""
 
 SPEAKERS = {"USER": "User", "SYSTEM": "Assistant"}
 DATE_WORDS = re.compile(
@@ -51,8 +55,7 @@ class _SourceDialogue(msgspec.Struct):
 
 @dataclass(frozen=True, eq=False)
 class Dialogue:
-    turns: tuple[tuple[str, tuple[str | Blank, ...]], ...]
-    """Each turn's speaker, and its words with the blanks between them."""
+    turns: tuple[BlankedTurn, ...]
     services: Mapping[Blank, set[str]]
     """For each blank, the services whose slots it fills."""
     cities: Mapping[str, set[str]]
@@ -70,12 +73,34 @@ class Dialogue:
         return tuple(Turn(speaker, said(pieces)) for speaker, pieces in self.turns)
 
 
-def read_dialogues(sources: Sources) -> Iterator[Dialogue]:
+def read_dialogues(sources: Sources) -> list[Dialogue]:
     """The dialogues in which every name, phone number, address and fare can be replaced."""
-    for name in sorted(name for name in CHECKSUMS if name.startswith("sgd/")):
-        for source in msgspec.json.decode(sources.text(name), type=list[_SourceDialogue]):
-            if dialogue := _with_blanks(source):
-                yield dialogue
+    dialogues = [
+        dialogue
+        for name in sorted(name for name in CHECKSUMS if name.startswith("sgd/"))
+        for source in msgspec.json.decode(sources.text(name), type=list[_SourceDialogue])
+        if (dialogue := _with_blanks(source))
+    ]
+    return _without_parts_of_names(dialogues)
+
+
+def _without_parts_of_names(dialogues: list[Dialogue]) -> list[Dialogue]:
+    """Leave out a dialogue that still says a rare word of an old name, as in "Dr. Shapiro".
+
+    A word is rare if at most one dialogue uses it without having it in a name.
+    """
+    said = [set(words_of(_outside_the_blanks(each.turns))) for each in dialogues]
+    named = [{w for b in each.blanks("name") for w in words_of(b.canonical)} for each in dialogues]
+    uses = Counter(word for words, own in zip(said, named, strict=True) for word in words - own)
+    return [
+        dialogue
+        for dialogue, words, own in zip(dialogues, said, named, strict=True)
+        if all(uses[word] > 1 for word in words & own)
+    ]
+
+
+def _outside_the_blanks(turns: Iterable[BlankedTurn]) -> str:
+    return "\n".join(each for _, pieces in turns for each in pieces if isinstance(each, str))
 
 
 def _with_blanks(source: _SourceDialogue) -> Dialogue | None:
@@ -107,7 +132,7 @@ def _with_blanks(source: _SourceDialogue) -> Dialogue | None:
                     spans[span.start, span.exclusive_end] = blank
                     services.setdefault(blank, set()).add(frame.service)
         turns.append((SPEAKERS[turn.speaker], tuple(_pieces(turn.utterance, spans))))
-    rest = "\n".join(each for _, pieces in turns for each in pieces if isinstance(each, str))
+    rest = _outside_the_blanks(turns)
     if survives(old_values, rest):
         return None
     return Dialogue(tuple(turns), services, cities, has_dates or bool(DATE_WORDS.search(rest)))

@@ -65,18 +65,18 @@ def holds(blank: Blank, utterance: str, start: int, end: int) -> bool:
         return _digits(written)[-7:] == _digits(blank.canonical)[-7:] != ""
     if blank.role == "fare":
         return written.removeprefix("$") == blank.canonical
-    return not set(_words(written)).isdisjoint(_words(blank.canonical))
+    return not set(words_of(written)).isdisjoint(words_of(blank.canonical))
 
 
 def survives(old_values: Iterable[str], rest: str) -> bool:
     """Whether the text outside the spans has any phone number, or one of the old values."""
-    text = f" {' '.join(_words(rest))} "
+    text = f" {' '.join(words_of(rest))} "
     return bool(PHONE.search(rest)) or any(
-        f" {' '.join(_words(value))} " in text for value in old_values
+        f" {' '.join(words_of(value))} " in text for value in old_values
     )
 
 
-def _words(text: str) -> list[str]:
+def words_of(text: str) -> list[str]:
     return re.findall(r"[a-z0-9]+", text.lower())
 
 

@@ -39,10 +39,6 @@ def _values_among(references: tuple[object, ...], kind: str) -> list[Value]:
 class ExactValues(FreeText):
     """A system writes it as it writes any text. A question with no references is unanswerable."""
 
-    def prompt(self, instruction: str, asked: BareQuestion) -> str:
-        kind_of(asked)  # A run must not start if its answers could not be scored.
-        return super().prompt(instruction, asked)
-
     def guess(self, asked: BareQuestion) -> Answer:
         return Answer(UNKNOWN)
 
