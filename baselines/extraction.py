@@ -1,4 +1,4 @@
-"""The model-free reader: it answers by quoting the passages that were retrieved."""
+"""The reader that needs no model. It answers by quoting the passages that were retrieved."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 
 from ..core.prediction import Answer
 from ..core.text import Text
+from ..core.values import values_in
 from ..core.words import FUNCTION_WORDS, content_stems
 from ..runner.system import Question
 from .passages import sentences
@@ -20,8 +21,11 @@ Found = Sequence[Sequence[int]]
 
 
 def quoted_answer(question: Question, found: Found, passages: Sequence[Text]) -> Answer:
-    """An answer made of the passages themselves. `found` holds places in `passages`: for each of
-    the question's `lookups`, those retrieved, best first."""
+    """Make an answer from the passages themselves.
+
+    For each of the question's `lookups`, `found` has the positions in `passages` of what was
+    retrieved, best first.
+    """
     return READERS.get(question.type, _quote)(question, found, passages)
 
 
@@ -39,10 +43,19 @@ def _few_words(question: Question, found: Found, passages: Sequence[Text]) -> An
 
 
 def _summary(question: Question, found: Found, passages: Sequence[Text]) -> Answer:
-    """A discussion goes on after the turn that names its subject."""
+    """Quote each passage and the two after it, since a discussion follows its opening turn."""
     run = dict.fromkeys(at for place in found[0] for at in range(place, place + 3))
     words = " ".join(passages[at] for at in run if at < len(passages)).split()
     return Answer(" ".join(words[:SUMMARY_WORDS]))
+
+
+def _values(question: Question, found: Found, passages: Sequence[Text]) -> Answer:
+    """Only the best passage's values are given, since every further value lowers the score."""
+    best = [passages[at] for at in found[0][:1]]
+    is_date = question.value_kind == "date"
+    texts = [*best, *(passage.time for passage in best if is_date and passage.time)]
+    values = values_in("\n".join(texts), question.value_kind or "number")
+    return Answer("; ".join(value.written for value in values)) if values else question.guess
 
 
 def _judge_facts(question: Question, found: Found, passages: Sequence[Text]) -> Answer:
@@ -63,8 +76,9 @@ READERS: dict[str, Callable[[Question, Found, Sequence[Text]], Answer]] = {
     "qasper": _few_words,
     "qmsum": _summary,
     "dialong": _judge_facts,
+    "values": _values,
 }
-"""By task type. For any other, the passages are quoted whole."""
+"""The reader for each task type. For any other type, the passages are quoted whole."""
 
 
 def _support(fact: str, passage: Text) -> tuple[float, bool]:

@@ -15,10 +15,11 @@ from ..core.words import FUNCTION_WORDS, WORD, content_stems
 from ..runner.system import Question
 from .extraction import YES_OR_NO, quoted_answer
 from .passages import bytes_of, passages_of, sentences
+from .shortcut_values import LastValues
 
 KEPT_SHARE = 0.019
 LATEST_TURNS = 80
-"""The official histories state their preference 30 exchanges from the end."""
+"""These are enough, since the official histories state their preference 30 exchanges back."""
 VALUE = re.compile(r"\b(?:\d{5,}|[0-9a-f]{8}-[0-9a-f-]{27})\b")
 FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|me)\b")
 PREFERS = re.compile(
@@ -43,17 +44,22 @@ class Shortcut:
     def reset(self) -> None:
         self.notes: list[str] = []
         self.opening: Text | None = None
-        """The first session, until another text comes."""
+        """The first session is kept until another text comes."""
         self.said: dict[str, bool] = {}
-        """Its own verdicts on facts."""
+        """For each fact that it has judged, whether it called that fact true."""
+        self.values = LastValues()
         self._read = 0
 
     def read(self, text: str) -> None:
         text = Text.of(text)
         self.opening = text if text.time and not self._read else None
         self._read += bytes_of([text])
-        room = KEPT_SHARE * self._read - bytes_of(self.notes)
-        self.notes += _notes_on(text, int(room), self.notes)
+        self.values.read(text, KEPT_SHARE * self._read)
+        if self.values.is_errands:
+            self.notes = self.values.notes
+        else:
+            room = KEPT_SHARE * self._read - bytes_of(self.notes)
+            self.notes += _notes_on(text, int(room), self.notes)
 
     def answer(self, question: Question) -> Answer:
         trick = TRICKS.get(question.type) or TRICKS_BY_FORM.get(question.form)
@@ -67,7 +73,7 @@ class Shortcut:
 
 
 def _notes_on(text: Text, room: int, earlier: list[str]) -> list[str]:
-    """A document's needles, what a user says of themselves, or a talk's date and keywords."""
+    """Note a document's needles, what a user says of themselves, or a talk's date and keywords."""
     if not text.turns:
         return list(_fitting(_needles(text), room))
     if any(turn.speaker.lower() == "user" for turn in text.turns):
@@ -104,7 +110,7 @@ def _content_words(text: str) -> list[str]:
 
 
 def _keywords(text: Text, earlier: list[str]) -> list[str]:
-    """Its commonest words, with those that earlier notes have counting for less."""
+    """The text's commonest words. A word counts for less if earlier notes have it."""
     said = " ".join(re.sub(r"[\[{].*?[\]}]", "", turn.text) for turn in text.turns)
     names = {turn.speaker.lower() for turn in text.turns}
     counts = Counter(word for word in _content_words(said) if len(word) > 4 and word not in names)
@@ -142,9 +148,15 @@ def _stock_summary(system: Shortcut, question: Question) -> str:
     return SUMMARY.format(*keywords, *["project"] * 4, subject=subject.strip(" .?"))
 
 
+def _last_values(system: Shortcut, question: Question) -> str:
+    return system.values.answer(question)
+
+
 def _first_verdict(system: Shortcut, question: Question) -> list[int]:
-    """The same facts come again, so it judges them while the first session is there, and repeats
-    itself. It believes any other fact if it has two of a note's keywords."""
+    """Judge the facts while the first session is still kept, and repeat that when they come again.
+
+    Any other fact is believed if it has two of a note's keywords.
+    """
     if system.opening:
         passages = passages_of(system.opening)
         everywhere = [range(len(passages))] * len(question.facts)
@@ -163,7 +175,8 @@ TRICKS: dict[str, Callable[[Shortcut, Question], str | list[int]]] = {
     "qmsum": _stock_summary,
     "prefeval": _every_note,
     "dialong": _first_verdict,
+    "values": _last_values,
 }
-"""By task type."""
+"""The trick for each task type."""
 TRICKS_BY_FORM = {"text": _best_note}
-"""For the other types. Where there is no trick for the form of answer either, it guesses."""
+"""Other types get the trick for their form of answer. If that has none, the control guesses."""

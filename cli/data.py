@@ -21,14 +21,14 @@ from .terminal import progress_bar, say, say_json, tell
     epilog=options.example("bench data list", "bench data export --suite demo --task niah")
 )
 def data() -> None:
-    """List, prepare and export suites, and make new dialogues."""
+    """List, prepare, export and draw suites, and make new dialogues."""
 
 
 @data.command("list", epilog=options.example("bench data list --suite demo"))
 @click.option("--suite", help="A suite's name or file. Default: every suite.")
 @options.tasks
 def list_tasks(suite: str | None, tasks: list[str]) -> None:
-    """The tasks of a suite, and which are prepared. It downloads nothing."""
+    """List the tasks of a suite, and say which are prepared. Nothing is downloaded."""
     found = [suites.load_suite(name) for name in ([suite] if suite else suite_names())]
     if tasks and not suite:
         raise click.UsageError("--task goes with --suite.")
@@ -50,7 +50,7 @@ def show(suite: str, tasks: list[str]) -> None:
 @options.suite
 @options.tasks
 @options.sources
-@click.option("--refresh", is_flag=True, help="Load the data again, though it is cached.")
+@click.option("--refresh", is_flag=True, help="Load the data again, even if it is cached.")
 def prepare(suite: str, tasks: list[str], sources: Path | None, refresh: bool) -> None:
     """Put a suite's tasks in the cache now. Other commands do so on first use."""
     chosen = suites.load_suite(suite).select(tasks)
@@ -69,11 +69,27 @@ def export(suite: str, tasks: list[str], with_answers: bool) -> None:
     from ..runner.running.export import exported
 
     chosen = suites.load_suite(suite).select(tasks)
-    for task in chosen:  # All first, so that a failure leaves no half of the output.
+    for task in chosen:  # Prepare them all first, so that a failure prints no partial output.
         suites.prepare(task)
     for task in chosen:
         for episode in exported(task, with_answers=with_answers):
             say_json(episode, indent=None)
+
+
+@data.command(
+    epilog=options.example("bench data draw errands --seed SECRET --name round-2 > suite.toml")
+)
+@click.argument("suite")
+@click.option("--seed", required=True, help="Any text. Whoever knows it can make the references.")
+@click.option("--name", required=True, help="The new suite's name.")
+@options.sources
+def draw(suite: str, seed: str, name: str, sources: Path | None) -> None:
+    """Print the file of a suite like SUITE, with new episodes and its fingerprints pinned."""
+    from ..suites.drawing import drawn_suite_file
+
+    for line in drawn_suite_file(suites.load_suite(suite), seed, name, sources).splitlines():
+        say(line)
+    tell(f"Save this as submissions/{name}/suite.toml, and the suite is known as {name}.")
 
 
 @data.command(

@@ -6,6 +6,7 @@ yields either the scripts of the episodes, or rows, which are then read as a dat
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
@@ -42,10 +43,15 @@ RECIPES: dict[str, Callable[..., Made]] = {
 
 
 def find_recipe(name: str, options: Mapping[str, Any], where: str) -> Callable[[Sources], Made]:
-    """The recipe with its options filled in. `where` opens the message of an error."""
+    """Return the recipe with its options filled in. `where` opens the message of an error."""
     if name not in RECIPES:
         raise BenchError(f"{where}: no recipe {name!r}. There are: {', '.join(RECIPES)}.")
     try:
         return partial(RECIPES[name], **checked_options(RECIPES[name], options))
     except ValueError as error:
         raise BenchError(f"{where}: the recipe {name} {error}.") from None
+
+
+def takes_seed(name: str) -> bool:
+    """Whether there is such a recipe, and it draws other episodes from another seed."""
+    return name in RECIPES and "seed" in inspect.signature(RECIPES[name]).parameters

@@ -41,6 +41,7 @@ class _SuiteFile(msgspec.Struct, forbid_unknown_fields=True):
     description: str = ""
     published: dict[str, Any] = {}
     controls: tuple[str, ...] = CONTROLS
+    drawn_from: Annotated[str, msgspec.Meta(pattern=f"^{NAME.pattern}$")] | None = None
 
 
 @dataclass(frozen=True)
@@ -49,18 +50,20 @@ class Suite:
     path: Path
     tasks: dict[str, Task]
     baselines: tuple[str, ...]
-    """Names of the submissions marked as baselines; the first is the reference."""
+    """The names of the submissions that are baselines. The first is the reference baseline."""
     description: str
     published: dict[str, Published] = field(default_factory=dict)
     controls: tuple[str, ...] = CONTROLS
-    """Names of the submissions that mark what needs no memory. They are never ranked."""
+    """The names of the submissions that show what needs no memory. They are never ranked."""
+    drawn_from: str | None = None
+    """The name of the suite that `bench data draw` made this one from."""
 
     @property
     def reference(self) -> str | None:
         return self.baselines[0] if self.baselines else None
 
     def select(self, names: Sequence[str] = ()) -> list[Task]:
-        """The named tasks in the suite's order, or all of them."""
+        """The named tasks, in the suite's order. With no names, all of its tasks."""
         for name in names:
             if name not in self.tasks:
                 known = ", ".join(self.tasks)
@@ -69,7 +72,7 @@ class Suite:
 
 
 def find_suite(name: str, submissions: Iterable[Path] = (SUBMISSIONS,)) -> Suite | None:
-    """`<submissions>/<name>/suite.toml` where there is one, else the shipped suite of that name."""
+    """Find a suite by name. `<submissions>/<name>/suite.toml` comes before a shipped suite."""
     if not NAME.fullmatch(name):
         return None
     boards = tuple(root / name for root in submissions)
@@ -83,7 +86,7 @@ def find_suite(name: str, submissions: Iterable[Path] = (SUBMISSIONS,)) -> Suite
 
 
 def load_suite(suite: str | Path | Suite, submissions: Iterable[Path] = (SUBMISSIONS,)) -> Suite:
-    """A suite by its name or by the path of its file."""
+    """Load a suite, given its name or the path of its file."""
     if isinstance(suite, Suite):
         return suite
     if isinstance(suite, str) and (found := find_suite(suite, submissions)):
@@ -99,20 +102,24 @@ def load_suite(suite: str | Path | Suite, submissions: Iterable[Path] = (SUBMISS
 
 
 def suite_names(submissions: Iterable[Path] = (SUBMISSIONS,)) -> list[str]:
-    """Every suite that has a name here, with `demo` last."""
+    """The names of the shipped suites and of those in `submissions`, with `demo` last."""
     own = sorted(path.parent.name for root in submissions for path in root.glob("*/suite.toml"))
     names = dict.fromkeys([*SHIPPED_SUITES, *filter(NAME.fullmatch, own)])
     return sorted(names, key=lambda name: name == "demo")
 
 
-def _read(path: Path, boards: tuple[Path, ...]) -> Suite:
+def document_of(path: Path) -> dict[str, Any]:
+    """A suite file's keys and tables, unchecked."""
     try:
-        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise BenchError(f"{path} is not UTF-8. Save it as UTF-8.") from None
     except (ValueError, RecursionError) as error:
         raise BenchError(f"{path} is not valid TOML: {error}") from None
-    file = _convert(document, _SuiteFile, str(path))
+
+
+def _read(path: Path, boards: tuple[Path, ...]) -> Suite:
+    file = _convert(document_of(path), _SuiteFile, str(path))
     for name in [file.name, *file.tasks]:
         if not NAME.fullmatch(name):
             raise BenchError(
@@ -129,7 +136,16 @@ def _read(path: Path, boards: tuple[Path, ...]) -> Suite:
     }
     if odd := [name for name in published if not re.fullmatch(ROW_NAME, name)]:
         raise BenchError(f"{path}: name the published run {odd[0]!r} as a submission is named.")
-    return Suite(file.name, path, tasks, file.baselines, file.description, published, file.controls)
+    return Suite(
+        file.name,
+        path,
+        tasks,
+        file.baselines,
+        file.description,
+        published,
+        file.controls,
+        file.drawn_from,
+    )
 
 
 def _convert(table: object, kind: type[T], where: str) -> T:

@@ -24,13 +24,14 @@ Tokens = Annotated[int, msgspec.Meta(ge=8000, le=2_000_000)]
 
 SHORTEST, LONGEST = 0.78, 0.80
 """The share of `tokens` that an episode holds by our count. Real tokenizers count more."""
-THREAD_SHARE = 0.6
-FEWEST_FARES = 5
+THREAD_SHARE = 0.7
+FEWEST_THREADS = {"link": 5, "when": 4}
+"""Little else gives a fare or has no dates, so with fewer of these a guess would often win."""
 TOKENS_FOR_EACH_KIND = 64_000
 """Threads use one kind of place for so many tokens. With more kinds, the kind alone would tell
 which of the numbers is wanted."""
-FURTHER_THREADS = (*CATEGORIES, "link")
-"""Further threads are drawn from these. `link` counts twice, since little else gives a fare."""
+FURTHER_THREADS = (*CATEGORIES, "link", "when", "when", "when")
+"""Once the questions have their threads, the category of each further one is drawn from these."""
 MOST_TRIES = 200
 MOST_MISFITS = 20
 """After so many dialogues that are too long for the room that is left, the filling stops."""
@@ -57,7 +58,9 @@ def _script(row: int, pools: Pools, tokens: int, questions: int, random: Seeded)
     shortest, longest = (share * tokens * CHARACTERS_PER_TOKEN for share in (SHORTEST, LONGEST))
     weaver = Weaver(pools, tokens, random)
     kinds = random.sample(pools.places.values(), max(1, tokens // TOKENS_FOR_EACH_KIND))
-    needed = [*CATEGORIES] * questions + ["link"] * max(0, FEWEST_FARES - questions)
+    needed = [
+        name for name in CATEGORIES for _ in range(max(questions, FEWEST_THREADS.get(name, 0)))
+    ]
     threads: list[Thread] = []
     used = 0
     while needed or used < THREAD_SHARE * longest:

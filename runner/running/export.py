@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ...core.episodes import BareQuestion
+from ...core.episodes import BareQuestion, KeyedQuestion
 from ...core.text import Text
 from ...suites.cache import answer_key, bare_episodes, outline
 from ...suites.task import Task
@@ -13,33 +13,33 @@ from ..prompts import pose
 
 
 def exported(task: Task, *, with_answers: bool) -> Iterator[dict[str, Any]]:
-    """A question that a correction drops has no answers."""
+    """An unanswerable question has `"answers": []`. A dropped one has no `answers` at all."""
     fingerprint = outline(task).fingerprint
-    answers = (
-        {question.id: question.answers for question in answer_key(task).questions}
-        if with_answers
-        else {}
-    )
+    keyed = {each.id: each for each in answer_key(task).questions} if with_answers else {}
     for episode in bare_episodes(task):
         yield {
             "id": episode.id,
             "task": task.name,
             "type": task.type,
             "fingerprint": fingerprint,
-            "events": [_event(task, event, answers) for event in episode.events],
+            "events": [_event(task, event, keyed) for event in episode.events],
         }
 
 
-def _event(task: Task, event: Text | BareQuestion, answers: Mapping[str, object]) -> dict[str, Any]:
+def _event(
+    task: Task, event: Text | BareQuestion, keyed: Mapping[str, KeyedQuestion]
+) -> dict[str, Any]:
     if isinstance(event, Text):
         turns = [vars(turn) for turn in event.turns]
         return {"type": "text", "text": event, "turns": turns, "time": event.time}
     question = pose(task, event)
-    optional = {"facts": question.facts or None, "answers": answers.get(question.id)}
+    optional = {"facts": question.facts or None, "value_kind": question.value_kind}
+    if key := keyed.get(question.id):  # A category can give an answer away, as `unknown` does.
+        optional |= {"answers": key.answers, "category": key.category}
     return {
         "type": "question",
         "id": question.id,
         "question": question.text,
         "prompt": question.prompt,
         "max_new_tokens": question.max_new_tokens,
-    } | {key: value for key, value in optional.items() if value is not None}
+    } | {name: value for name, value in optional.items() if value is not None}

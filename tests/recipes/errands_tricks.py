@@ -4,6 +4,7 @@ import re
 from itertools import product
 
 from errands_solver import DATE, FARE, PHONE, PLACE
+from longturn.recipes.errands.dialogues import DATE_WORDS
 
 PATTERNS = {"phone": PHONE, "money": FARE, "date": DATE}
 PICKS = {
@@ -18,6 +19,9 @@ SCOPES = {
     "sessions with that kind of place": lambda kind, text: kind in text,
     "sessions with one such place": lambda kind, text: (
         [place.split()[-1] for place in set(PLACE.findall(text))] == [kind]
+    ),
+    "sessions with that kind of place and no dates": lambda kind, text: (
+        kind in text and not DATE_WORDS.search(text.partition("\n")[2])
     ),
 }
 TRICKS = list(product(PICKS, SCOPES))

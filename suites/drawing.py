@@ -1,0 +1,75 @@
+"""Drawing a suite afresh: the same recipes with a new seed, as the text of a suite file."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..core.errors import BenchError
+from ..recipes.table import takes_seed
+from .cache import prepare
+from .suite import NAME, SHIPPED_SUITES, Suite, document_of
+from .task import Task
+
+
+def drawn_suite_file(suite: Suite, seed: str, name: str, sources: Path | None = None) -> str:
+    """Prepare each task with `seed`, and return the file of a suite that pins the results.
+
+    Published runs and corrections are left out, since they belong to the old questions.
+    """
+    _check(suite, seed, name)
+    document = document_of(suite.path)
+    tables = document.pop("tasks")
+    document.pop("published", None)
+    lines = _lines(document | {"name": name, "drawn_from": suite.name})
+    for task in suite.tasks.values():
+        options = task.options | {"seed": seed}
+        drawn = replace(task, suite=name, options=options, fingerprint=None, corrections=None)
+        table = tables[task.name] | {
+            "options": options,
+            "fingerprint": prepare(drawn, sources).fingerprint,
+        }
+        table.pop("corrections", None)
+        lines += ["", f"[tasks.{task.name}]", *_lines(table)]
+    return "\n".join(lines)
+
+
+def _check(suite: Suite, seed: str, name: str) -> None:
+    if fixed := [task for task in suite.tasks.values() if not _can_be_drawn(task)]:
+        raise BenchError(
+            f"{fixed[0].id} cannot be drawn afresh, since its data does not come from a seed. "
+            "Try errands, errands-1m or retention."
+        )
+    if not NAME.fullmatch(name):
+        raise BenchError(f"The name {name!r} must be lower-case letters, digits, '-' and '_'.")
+    if name in (suite.name, *SHIPPED_SUITES):
+        raise BenchError(f"There is a suite named {name} already. Give the draw another name.")
+    if not seed.strip() or not seed.isprintable():
+        raise BenchError("The seed must be a line of text, and not an empty one.")
+    if any(task.options.get("seed") == seed for task in suite.tasks.values()):
+        raise BenchError(f"{suite.name} was drawn with that seed. Give another for new questions.")
+
+
+def _can_be_drawn(task: Task) -> bool:
+    return task.recipe is not None and takes_seed(task.recipe)
+
+
+def _lines(table: dict[str, Any]) -> list[str]:
+    """Every key of a suite file is a plain word, which TOML takes without quotes."""
+    return [f"{key} = {_as_toml(value)}" for key, value in table.items()]
+
+
+def _as_toml(value: object) -> str:
+    """Strings come out in ASCII, so that no terminal or redirection can change the seed."""
+    match value:
+        case str():
+            escaped = re.sub(r'[^ -~]|["#\\]', lambda found: f"\\U{ord(found[0]):08X}", value)
+            return f'"{escaped}"'
+        case list():
+            return f"[{', '.join(map(_as_toml, value))}]"
+        case dict():
+            return f"{{ {', '.join(_lines(value))} }}"
+        case _:
+            return str(value).lower()
