@@ -12,7 +12,7 @@ Count = Annotated[int, msgspec.Meta(gt=0)]
 
 
 def checked_options(recipe: Callable[..., object], options: Mapping[str, Any]) -> dict[str, Any]:
-    """Hold the options to the recipe's annotations. Raises `ValueError` with what is wrong."""
+    """Check the options against the recipe's annotations. A `ValueError` says what is wrong."""
     parameters = inspect.signature(recipe, eval_str=True).parameters.values()
     known = {each.name: each for each in parameters if each.kind is each.KEYWORD_ONLY}
     if unknown := [name for name in options if name not in known]:

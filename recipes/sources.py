@@ -1,4 +1,4 @@
-"""The upstream files: read from a folder, or downloaded and held to their checksums."""
+"""The upstream files. Each is read from a folder, or downloaded and checked when first needed."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ UPSTREAM = {
     "sgd": f"{GITHUB}/google-research-datasets/dstc8-schema-guided-dialogue"
     "/e852981ae34990f4358979625854259302feaa78",
 }
-"""Where a file lies, by its name or else by its folder."""
+"""The address that a file is downloaded from, looked up by its name or else by its folder."""
 ARCHIVED = {"qasper/qasper-dev-v0.3.json": "qasper/qasper-train-dev-v0.3.tgz"}
 CHECKSUMS = dict(
     line.split() for line in Path(__file__).with_name("checksums.txt").read_text().splitlines()
@@ -54,7 +54,7 @@ class Sources:
         return json.loads(self.text(name))
 
     def checked(self, name: str, url: str, sha256: str) -> Path:
-        """Someone's file, which is credited to them, and so must be theirs byte for byte."""
+        """Get a published run. It is credited to its authors, so it must match byte for byte."""
         if self.folder is None:
             return _download(f"published/{sha256}{Path(name).suffix}", url, sha256)
         if file_digest(file := _local(self.folder, name)) != sha256:

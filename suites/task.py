@@ -66,7 +66,7 @@ class Task:
 
     @property
     def about_slices(self) -> str:
-        """A sentence for readers, on whether its near and far questions can be compared."""
+        """Tells readers whether the task's near and far questions can be compared."""
         if self.alike_at_every_distance or self.kind.asks_again:
             return (
                 "Near and far questions are alike by design, so a fall with distance is forgetting."

@@ -1,6 +1,7 @@
 """What every task type must hold. A new type is picked up from the table.
 
-Its fixture suite is made here, from the rows for its form of answer, so no shipped suite changes.
+Each type gets a small suite of its own, so that no shipped suite has to change. The suite is made
+from the entry of `ROWS` that has the type's name, or else the name of its form of answer.
 """
 
 import gzip
@@ -20,8 +21,12 @@ PLACES = ("attic", "barn", "cellar", "garage", "kitchen", "loft", "pantry", "she
 
 
 def kept(episode):
-    """What an episode's two things are, and where they lie."""
+    """An episode's two things, each with the place where it lies."""
     return [(THINGS[episode - n], PLACES[(episode + 4 * n) % 9]) for n in (0, 3)]
+
+
+def priced(episode):
+    return [(thing, 20 + PLACES.index(place)) for thing, place in kept(episode)]
 
 
 def sentence(thing, place):
@@ -37,6 +42,18 @@ ROWS = {
         }
         for episode in range(8)
         for thing, place in kept(episode)
+    ],
+    "values": [
+        {
+            "context": "\n".join(
+                f"User: My old {thing} cost ${price}." for thing, price in priced(episode)
+            ),
+            "question": f"What did the {thing} cost?",
+            "answer": f"${price}",
+            "value_kind": "money",
+        }
+        for episode in range(8)
+        for thing, price in priced(episode)
     ],
     "facts": [
         {
@@ -60,7 +77,7 @@ ROWS = {
 
 @pytest.fixture(params=TASK_TYPES)
 def task(request):
-    rows = ROWS[TASK_TYPES[request.param].form.name]
+    rows = ROWS.get(request.param) or ROWS[TASK_TYPES[request.param].form.name]
     return load_suite(own_suite(rows, request.param, folder="submissions/mine")).tasks["t"]
 
 
@@ -79,7 +96,7 @@ def test_the_references_score_100_with_an_interval_of_some_width(task):
     assert score["low"] < 90
 
 
-def test_it_measures_what_it_offers_to_rank(task):
+def test_a_type_measures_every_metric_that_it_offers_as_a_headline(task):
     measured = result(write_rows(right_rows(suite="mine")))["metrics"]
     assert task.kind.headlines[0] in measured
     assert task.kind.judge or measured.keys() >= set(task.kind.headlines)
@@ -140,11 +157,8 @@ def test_export_holds_answers_only_when_asked(task):
 
 
 def test_reading_the_context_beats_reading_nothing(task):
-    for system in ("bm25", "floor"):
-        bench(
-            f"run --suite mine --system {system} -o {system}.jsonl",
-            "--set top_k=1" * (system == "bm25"),
-        )
+    bench("run --suite mine --system bm25 --set top_k=1 -o bm25.jsonl")
+    bench("run --suite mine --system floor -o floor.jsonl")
     first, second = (result(f"{system}.jsonl") for system in ("bm25", "floor"))
     assert first["metrics"][task.headline]["value"] > second["metrics"][task.headline]["value"]
 
@@ -159,7 +173,7 @@ def test_a_correction_is_checked_and_applied(task):
     assert answer_key(load_suite("mine").tasks["t"]).questions[0] == question
 
 
-def test_the_site_says_what_it_asks_and_shows_its_answers(task):
+def test_the_site_describes_the_task_and_shows_its_references_and_answers(task):
     bench("run --suite mine --system bm25 -o p.jsonl --submit x --author A")
     bench("site build --suite mine")
     assert task.about in Path("_site/boards/mine/tasks/t/index.html").read_text()

@@ -13,9 +13,10 @@ T = TypeVar("T")
 
 EPISODES = 30
 EDGES = (4000, 8000, 16_000, 32_000, 64_000)
-"""Those of the suite's window. The last band ends at the start of the episode."""
+"""The edges of the suite's distance bands. The last band ends at the start of the episode."""
 QUESTIONS = (2, 2, 3, 4, 4, 5)
-"""In each band. The near bands are short, so with more a system would gain by keeping only them."""
+"""How many questions each band gets. The near bands are short, so if they had more questions, a
+system would gain by keeping only them."""
 
 
 def band_of(characters: int) -> int:
@@ -23,7 +24,10 @@ def band_of(characters: int) -> int:
 
 
 def spread(bands: Mapping[T, int], random: Seeded) -> list[T] | None:
-    """Each band's share of some places, in a random order. None if a band has none."""
+    """Choose each band's share of the places, and return them in a random order.
+
+    `bands` gives the band of each place. Returns None if some band has no place.
+    """
     members: Sequence[list[T]] = [
         [p for p in bands if bands[p] == n] for n in range(len(QUESTIONS))
     ]

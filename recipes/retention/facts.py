@@ -1,7 +1,8 @@
-"""Which of these were said? LoCoMo's observations, of a shown session and of a withheld one.
+"""The task `facts`: which of these statements were said?
 
+A probe mixes LoCoMo's observations of a session that is shown with those of one that is withheld.
 A coin picks which of the two is shown. Every other choice treats them alike, so nothing in a probe
-tells its true half from its false.
+tells its true half from its false half.
 """
 
 from __future__ import annotations
@@ -31,7 +32,7 @@ class _Side:
     session: Session
     stems: Counter[str]
     observations: dict[str, set[str]]
-    """Those that may be asked, with their stems."""
+    """The observations that may be asked, each with its stems."""
 
 
 def scripts(sources: Sources, *, episodes: Count = EPISODES, seed: str = "") -> Iterator[Script]:
@@ -42,8 +43,11 @@ def scripts(sources: Sources, *, episodes: Count = EPISODES, seed: str = "") -> 
 
 
 def _sides(sample: Sample) -> list[_Side]:
-    """An observation may be asked unless it is like one of another session, which could make it
-    true there, or has one of its own session's keywords, so that a list of those would do."""
+    """A conversation's sessions, each with the observations that may be asked.
+
+    An observation is left out if it is like one of another session, since it could be true there.
+    It is also left out if it has one of its session's keywords, since a list of those would do.
+    """
     names = set(content_stems(" ".join(sample.speakers)))
     observed = [
         {o.text: set(content_stems(o.text)) - names for o in s} for s in sample.observations
@@ -65,7 +69,7 @@ def _sides(sample: Sample) -> list[_Side]:
 
 
 def _script(row: int, conversations: list[list[_Side]], random: Seeded) -> Script | None:
-    """None if some band has no probe."""
+    """Returns None if some band has no probe."""
     pairs = [
         random.shuffled(pair)
         for sides in random.shuffled(conversations)
@@ -100,8 +104,11 @@ def _script(row: int, conversations: list[list[_Side]], random: Seeded) -> Scrip
 def _without_giveaways(
     shown: _Side, withheld: _Side, sessions_with: Counter[str]
 ) -> list[list[str]]:
-    """Each side's observations, but for those with a word that only this coin put in the episode,
-    or kept out of it. A mere list of the words that were read then tells nothing."""
+    """Each side's observations, without those that have a telling word.
+
+    A word is telling if only this coin put it in the episode, or kept it out. Without them, a list
+    of the words that were read does not show which side is true.
+    """
     telling = {
         stem
         for stem in shown.stems.keys() ^ withheld.stems.keys()

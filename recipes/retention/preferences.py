@@ -28,12 +28,12 @@ def scripts(sources: Sources, *, episodes: Count = EPISODES, seed: str = "") -> 
 
 
 def _shares_no_word(entry: Row) -> bool:
-    """Twenty preferences are few, and a pattern finds them. Word overlap must not then choose."""
+    """A pattern can find all twenty preferences, so shared words must not show which is wanted."""
     return set(content_stems(entry["question"])).isdisjoint(content_stems(entry["preference"]))
 
 
 def _script(row: int, chats: list[Chat], topics: list[list[Row]], random: Seeded) -> Script | None:
-    """None if the draw must be made again."""
+    """Returns None if the episode must be drawn again."""
     shown: list[list[Turn]] = []
     for chat in random.shuffled(chats):
         if sum(len(Text.spoken(turns)) for turns in shown) < TOKENS * CHARACTERS_PER_TOKEN:
@@ -43,7 +43,8 @@ def _script(row: int, chats: list[Chat], topics: list[list[Row]], random: Seeded
     for chat, turns in reversed(list(enumerate(shown))):
         for turn in reversed(range(len(turns))):
             behind += len(str(turns[turn])) + 1
-            bands |= {(chat, turn): band_of(behind)} if turns[turn].speaker == "User" else {}
+            if turns[turn].speaker == "User":
+                bands[chat, turn] = band_of(behind)
     places = spread(bands, random)
     if places is None or len(places) < len(topics):
         return None
@@ -54,7 +55,7 @@ def _script(row: int, chats: list[Chat], topics: list[list[Row]], random: Seeded
     ):
         return None  # Some entries stand under two topics.
 
-    # It opens a turn of the filler. A turn or a reply of its own would mark its place.
+    # A preference opens a turn of the filler. A turn or a reply of its own would mark its place.
     for (chat, turn), entry in zip(places, entries, strict=True):
         shown[chat][turn] = Turn("User", f"{entry['preference']} {shown[chat][turn].text}")
     script = Script(row)

@@ -10,7 +10,7 @@ from support import bench, read_rows, right_rows, scored, submitted
 
 
 @pytest.mark.parametrize("suite", ["demo", "rebuilt", "locomo", "retention"])
-def test_it_keeps_under_2_percent_but_for_an_opening_session(request, suite):
+def test_shortcut_keeps_under_2_percent_except_while_it_holds_the_first_session(request, suite):
     if suite != "demo":
         request.getfixturevalue(suite)
     system = find_system("shortcut")()
@@ -28,7 +28,7 @@ def test_it_keeps_under_2_percent_but_for_an_opening_session(request, suite):
         assert kept == len("".join(system.notes).encode()) and system.opening is None
 
 
-def test_its_tricks_win_most_of_rebuilt(rebuilt):
+def test_the_tricks_of_shortcut_win_most_of_rebuilt(rebuilt):
     bench("run --suite rebuilt --system shortcut -o p.jsonl")
     tasks = {name: task.score.value for name, task in score("p.jsonl")[0].tasks.items()}
     least = {"niah": 95, "qasper": 16, "qmsum": 17, "prefeval": 95, "locomo": 84}
@@ -37,7 +37,7 @@ def test_its_tricks_win_most_of_rebuilt(rebuilt):
 
 @pytest.fixture
 def board(submissions):
-    """The control has every answer right but in niah."""
+    """A board whose control has every answer right, except those of niah."""
     rows = [r | {"prediction": "?"} if "/niah/" in r["id"] else r for r in right_rows()]
     submitted(rows, "shortcut")
     return submissions
@@ -52,7 +52,7 @@ def test_a_control_is_scored_but_never_ranked_and_never_leads(board):
     assert score(board)[0].leader.name == "bm25"
 
 
-def test_entries_that_are_not_surely_above_it_are_marked(board):
+def test_entries_that_are_not_surely_above_the_control_are_marked(board):
     above = {e["name"]: e["tasks"] for e in scored(board)["entries"]}
     assert [task["above_control"] for task in above["bm25"].values()] == [True, *[False] * 4]
     assert above["floor"]["niah"]["above_control"] is False
@@ -68,7 +68,7 @@ def test_a_suite_may_name_other_controls(board):
     assert [e["name"] for e in scored(board)["entries"] if e["rank"] is None] == ["floor"]
 
 
-def test_publish_adds_it_to_each_board(monkeypatch):
+def test_publish_adds_the_control_to_each_board(monkeypatch):
     light = [each for each in baseline.PUBLIC_BASELINES if each.name != "text-ivf"]
     monkeypatch.setattr(baseline, "PUBLIC_BASELINES", light)
     bench("baselines --suite demo")

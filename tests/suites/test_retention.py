@@ -1,4 +1,4 @@
-"""The suite that tricks cannot win. Its pinned fingerprints hold its data."""
+"""The `retention` suite, which tricks cannot win. Its pinned fingerprints hold its data."""
 
 from bisect import bisect_left
 from collections import Counter
@@ -20,7 +20,7 @@ def result(system, *flags):
 
 
 @pytest.mark.parametrize("name", SUITE.tasks)
-def test_every_episode_reads_100k_tokens_and_then_asks_once_in_every_band(retention, name):
+def test_every_episode_reads_100k_tokens_and_then_asks_in_every_distance_band(retention, name):
     episodes = list(read_episodes(SUITE.tasks[name]))
     assert len(episodes) == 30 and SUITE.tasks[name].fingerprint
     for episode in episodes:
@@ -38,7 +38,7 @@ def test_every_episode_reads_100k_tokens_and_then_asks_once_in_every_band(retent
     assert not any(each in (sorted(each), sorted(each, reverse=True)) for each in distances)
 
 
-def test_a_probe_is_balanced_and_a_fact_is_true_only_by_the_coin(retention):
+def test_a_probe_is_balanced_and_a_fact_is_true_in_some_episodes_and_false_in_others(retention):
     labels = Counter()
     for question in retention["facts"].questions:
         assert 2 * len(question.answers) == len(question.facts)
@@ -63,7 +63,9 @@ def test_without_memory_each_task_scores_under_8(retention, system):
 
 
 @pytest.mark.parametrize(("window", "reach"), [(8500, 8000), (33_000, 32_000)])
-def test_the_reach_of_a_window_is_its_band(retention, window, reach):
+def test_the_reach_of_a_windowed_system_is_the_edge_of_the_last_band_that_it_covers(
+    retention, window, reach
+):
     facts = result("bm25", f"--task facts --set window={window}")["facts"]
     assert facts.reach.value == reach
 
