@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 
-class Category(NamedTuple):
+class QuestionKind(NamedTuple):
     value_kind: str
     wordings: tuple[str, ...]
 
@@ -18,8 +18,8 @@ PHONE_WORDINGS = (
 """`lookup` and `unknown` share these, so a question does not show whether it has an answer."""
 
 CATEGORIES = {
-    "lookup": Category("phone", PHONE_WORDINGS),
-    "latest": Category(
+    "lookup": QuestionKind("phone", PHONE_WORDINGS),
+    "latest": QuestionKind(
         "phone",
         (
             "What is the most recent phone number that was given for {place}?",
@@ -27,7 +27,7 @@ CATEGORIES = {
             "Of the phone numbers given for {place}, which is the newest?",
         ),
     ),
-    "every": Category(
+    "every": QuestionKind(
         "phone",
         (
             "What are all the phone numbers that were given for {place}?",
@@ -35,7 +35,7 @@ CATEGORIES = {
             "Which phone numbers were given for {place}, over all the sessions?",
         ),
     ),
-    "link": Category(
+    "link": QuestionKind(
         "money",
         (
             "What was the fare of the cab to the address of {place}?",
@@ -43,7 +43,7 @@ CATEGORIES = {
             "How much did the cab ride to the street address of {place} cost?",
         ),
     ),
-    "when": Category(
+    "when": QuestionKind(
         "date",
         (
             "What is the date, with its year, of the session in which {place} came up?",
@@ -51,5 +51,5 @@ CATEGORIES = {
             "What date, with its year, heads the session in which {place} was named?",
         ),
     ),
-    "unknown": Category("phone", PHONE_WORDINGS),
+    "unknown": QuestionKind("phone", PHONE_WORDINGS),
 }
