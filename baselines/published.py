@@ -1,10 +1,11 @@
-"""Other people's public runs, as rows of a board. They are fetched, and never committed."""
+"""Other people's public runs, as entries of a board. They are fetched, and never committed."""
 
 from __future__ import annotations
 
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
+from ..core.storage import replacing
 from ..recipes.sources import Sources
 from ..runner.running.journal import line_of
 from ..runner.submitting.importing.outputs import import_outputs
@@ -30,7 +31,8 @@ def import_entry(name: str, suite: Suite, into: Path, sources: Path | None) -> P
         trust_order=run.trust_order,
     )
     out = work_folder(name, suite, into) / "imported.jsonl"
-    out.write_bytes("".join(map(line_of, imported.lines)).encode())
+    with replacing(out) as file:
+        file.write("".join(map(line_of, imported.lines)).encode())
     origin = {key: getattr(run, key) for key in ORIGIN if getattr(run, key) is not None}
     fields = {key: getattr(run, key) for key in FIELDS} | {
         "name": name,

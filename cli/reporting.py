@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from ..runner.running.tally import Tally
 
 OTHER_NOTES = {
-    "unfinished": "Replies that came without a finish reason, and may be incomplete",
     "unreadable verdict": "Unreadable or cut verdicts (--force asks again), which count as no pass",
     "uncited": "Facts that were dropped because they cite no line that exists",
 }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 import torch
@@ -56,9 +56,7 @@ class Index:
         prefix = self.prefix
         if (stop := prefix.length - RECENT) > self.stop:
             new = index_rows(prefix.keys, prefix.values, self.stop, stop)
-            lists = self.lists + new if self.lists else new
-            # The centroids are scanned nearly twice as fast when they are stored by coordinate.
-            self.lists = replace(lists, centroids=lists.centroids.mT.contiguous().mT)
+            self.lists = self.lists + new if self.lists else new
             self.stop = stop
 
 

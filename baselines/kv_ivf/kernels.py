@@ -6,7 +6,6 @@ Every product is taken in float32, as in a fused attention kernel, whatever the 
 from __future__ import annotations
 
 import warnings
-from functools import lru_cache
 
 import numpy as np
 import torch
@@ -15,8 +14,6 @@ from torch.nn.functional import embedding_bag
 
 SPARE_BITS = 2**29 - 1
 """The low bits of a float64 that was a float32 are zero."""
-BLOCK = 64
-"""This many rows stay in the processor's first cache while each query of a group reads them."""
 
 warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
 
@@ -65,21 +62,3 @@ def weighted_sums(weights: Tensor, values: Tensor, rows: Tensor) -> Tensor:
     if not reads_in_place(values):
         return (weights[:, None] @ values[rows].float())[:, 0]
     return embedding_bag(rows, values, per_sample_weights=weights, mode="sum")
-
-
-def product(weights: Tensor, values: Tensor) -> Tensor:
-    """`weights @ values`, by KV head. With the few queries of one token, BLAS is slow at this."""
-    (heads, count, rows), width = weights.shape, values.shape[-1]
-    whole = rows - rows % BLOCK
-    if not reads_in_place(values) or count > 8 or not whole:
-        return weights @ values
-    by_block = weights[..., :whole].unflatten(-1, (-1, BLOCK)).transpose(1, 2).reshape(-1, BLOCK)
-    sums = weighted_sums(by_block, values.flatten(0, 1), _blocks(heads, count, rows))
-    return sums.view(heads, -1, count, width).sum(1) + weights[..., whole:] @ values[:, whole:]
-
-
-@lru_cache(maxsize=1)
-def _blocks(heads: int, count: int, rows: int) -> Tensor:
-    """The rows of each whole block, once for each query."""
-    places = torch.arange(heads * rows).view(heads, rows)[:, : rows - rows % BLOCK]
-    return places.reshape(-1, BLOCK).repeat_interleave(count, dim=0)

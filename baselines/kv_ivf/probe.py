@@ -14,7 +14,7 @@ from torch import Tensor
 
 from ..local.prefix import Step, causal
 from .index import FIRST, KEYS_PER_LIST, RECENT, Index, Lists
-from .kernels import add_scores, best_first, product, reads_in_place, weighted_sums
+from .kernels import add_scores, best_first, reads_in_place, weighted_sums
 
 
 def numbers_at_once(device: torch.device) -> int:
@@ -80,7 +80,7 @@ class Probe:
         blocks = scores, estimates, exact.view(*grouped.shape[:2], -1)
         weights = torch.cat(blocks, -1).softmax(-1).split([b.shape[-1] for b in blocks], -1)
         output = weighted_sums(weights[2].flatten(0, 1), values, rows).view_as(grouped)
-        output += weights[0] @ self._values[:, :near] + product(weights[1], lists.mean_values)
+        output += weights[0] @ self._values[:, :near] + weights[1] @ lists.mean_values
         return output.view(heads, tokens, width)
 
     def _choose(self, queries: Tensor, lists: Lists) -> tuple[Tensor, Tensor, Tensor]:

@@ -242,9 +242,3 @@ def test_a_run_recorded_without_device_and_dtype_resumes_and_one_in_another_dtyp
     del revisions["dtype"]
     file.write_text(json.dumps(record))
     assert "(9 from before)" in bench(command, model, "--limit 2").stdout
-
-
-@pytest.mark.parametrize("rows", [10, 128, 300])
-def test_the_product_in_blocks_equals_the_plain_matrix_product(rows):
-    weights, values = torch.rand(2, 3, rows), torch.randn(2, rows, 8)
-    assert torch.allclose(kernels.product(weights, values), weights @ values, atol=1e-4)

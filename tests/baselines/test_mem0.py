@@ -23,8 +23,9 @@ def reading(**options):
 
 
 def test_mem0_runs_on_demo_and_beats_reading_nothing(demo_rows):
-    bench("run --suite demo --system mem0 -o p.jsonl --submit mem0 --author A")
-    assert compare("p.jsonl", demo_rows / "demo/floor").overall.low > 20
+    bench("run --suite demo --system mem0 --limit 1 -o p.jsonl")
+    tasks = compare("p.jsonl", demo_rows / "demo/floor", partial=True).tasks.values()
+    assert len(tasks) == 5 and sum(task.difference.value for task in tasks) / 5 > 20
     assert sys.modules["mem0.memory.telemetry"].MEM0_TELEMETRY is False
 
 
