@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..core.prediction import Answer
+from ..core.setups import TASK_PROMPT
 from ..runner.models.endpoint import Endpoint
 from ..runner.models.replies import answer_from
 from ..runner.options import require_count
@@ -29,7 +30,8 @@ class Chat(Endpoint):
         self.reset()
 
     def describe(self) -> dict[str, Any]:
-        return {"model": self.model, "context_window": self.window, "query_aware": False}
+        setup = {"reader": self.model, "prompt": TASK_PROMPT, "context_tokens": self.window}
+        return {"model": self.model, "context_window": self.window, "query_aware": False} | setup
 
     def context_sent(self, tokens: int, question: Question) -> int:
         return min(tokens, self.window or tokens)

@@ -15,7 +15,7 @@ from ..suites.suite import Suite
 from .baseline import work_folder
 
 FIELDS = ("model", "method", "url", "description", "context_window", "budget", "query_aware")
-ORIGIN = ("run_by", "by_competitor", "prompt", "licence", "reported")
+ORIGIN = ("run_by", "by_competitor", "by_makers", "prompt", "licence", "reported")
 
 
 def import_entry(name: str, suite: Suite, into: Path, sources: Path | None) -> Path:

@@ -14,6 +14,7 @@ import numpy as np
 from ..core.episodes import CHARACTERS_PER_TOKEN
 from ..core.prediction import Answer
 from ..core.reasoning import without_reasoning
+from ..core.setups import TASK_PROMPT
 from ..core.storage import cache_folder, digest, recall, store
 from ..runner.models.completions import Reply
 from ..runner.models.endpoint import Endpoint
@@ -64,7 +65,10 @@ class SelfControlledMemory(Endpoint):
 
     def describe(self) -> dict[str, Any]:
         return {"model": self.model, "context_window": self.window, "query_aware": True} | {
-            "revisions": {"prompts": digest(SUMMARISE, NEEDS_MEMORY, SUMMARY_SUFFICES)}
+            "reader": self.model,
+            "prompt": TASK_PROMPT,
+            "context_tokens": self.window,
+            "revisions": {"prompts": digest(SUMMARISE, NEEDS_MEMORY, SUMMARY_SUFFICES)},
         }
 
     def context_sent(self, tokens: int, question: Question) -> int:

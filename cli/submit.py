@@ -29,6 +29,9 @@ FIELDS = (
     click.option("--organization"),
     click.option("--url", help="A paper or a repository."),
     click.option("--description"),
+    click.option("--reader", help="The model that writes the answers, or none."),
+    click.option("--prompt", help="A name for the reader's prompt, which no other prompt has."),
+    click.option("--context-tokens", type=int, help="The most context that the reader is given."),
     click.option("--context-window", type=int, help="In tokens."),
     click.option("--budget", type=float, help="The share of the context attended or retrieved."),
     click.option(

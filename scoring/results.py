@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ..core.setups import Setup
 from ..suites.suite import Suite
 from ..validator.problems import Problem
 from .intervals import FEW_EPISODES, Estimate
 from .resampling import Sums
+from .setups import setup_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,6 +115,10 @@ class Entry:
     def imported(self) -> dict[str, Any] | None:
         """For a public run that its authors did not submit: who ran it, and how."""
         return self.metadata.get("imported")
+
+    @property
+    def setup(self) -> Setup:
+        return setup_of(self.metadata)
 
     @property
     def control(self) -> bool:

@@ -35,6 +35,7 @@ class Published(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only
 
     run_by: str
     by_competitor: bool = False
+    by_makers: bool = False
     prompt: str = "Not stated."
     licence: str
     reported: str | None = None

@@ -12,6 +12,7 @@ import transformers
 
 from ...core.errors import BenchError
 from ...core.prediction import Answer
+from ...core.setups import TASK_PROMPT
 from ...core.storage import digest
 from ...runner.options import require
 from ...runner.system import Question
@@ -54,6 +55,8 @@ class Reader:
         }
         return {
             "model": checkpoint.name,
+            "reader": checkpoint.name,
+            "prompt": f"{TASK_PROMPT}, with facts asked one by one",
             "context_window": checkpoint.window,
             "revisions": hub_revision("model", checkpoint.name, "config.json") | used,
         }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from importlib.metadata import version
 from typing import Any
 
 from ...core.episodes import BareQuestion
@@ -41,6 +42,7 @@ def record_of(suite: Suite, tasks: list[Task], system: Hosted, settings: Setting
         suite_file=None if is_found else str(suite.path.resolve()),
         connection=tuple(key for key in settings if key in unkept),
         about=about,
+        longturn=version("longturn"),
         instructions={t.name: t.instruction for t in tasks if t.instruction != t.kind.instruction},
         prompts={
             t.name: context_of(["{text}"]) + t.kind.form.prompt(t.kind.instruction, sample)

@@ -10,10 +10,11 @@ from typing import Any, Literal
 import msgspec
 
 from ...core.errors import BenchError
-from ...core.storage import replacing
+from ...core.storage import digest, replacing
 
 CHECK = "check_truncation"
 """This option may change on resuming. Once it has been off, the record keeps saying so."""
+SETUP = ("reader", "prompt", "context_tokens")
 Pairs = dict[str, tuple[object, object]]
 """The earlier and the later value of each thing that is compared, by its name in a message."""
 
@@ -45,6 +46,14 @@ class RunRecord:
     """What had changed when `--allow-changes` let the run go on."""
     former_fingerprints: dict[str, str] = field(default_factory=dict)
     """The fingerprint that earlier releases gave a task's data, where it was another."""
+    longturn: str | None = None
+    """The version of Longturn that last wrote answers. Earlier releases recorded none."""
+
+    @property
+    def code_hash(self) -> str | None:
+        """One hash of all the user's own code. A shipped system has none."""
+        code = {name: each for name, each in self.hashes.items() if name.startswith("the code ")}
+        return digest(code) if code else None
 
     def data_differences(self, other: RunRecord) -> list[str]:
         """Why the two records' answers are not answers to the same questions."""
@@ -69,6 +78,7 @@ class RunRecord:
         pairs |= _shared("max_new_tokens of", self.max_new_tokens, other.max_new_tokens)
         pairs |= _shared("the prompt of", self.prompts, other.prompts)
         pairs |= _shared("the revision of", self._revisions, other._revisions)
+        pairs |= _shared("the setup's", self._setup, other._setup)
         told = {name for name, (ours, theirs) in pairs.items() if ours != theirs}
         edited = sorted(self._edited(other) - told)
         return _told(pairs) + [f"{name} has changed" for name in edited]
@@ -113,6 +123,12 @@ class RunRecord:
 
     def _instructions_unless_in(self, later: RunRecord) -> dict[str, str]:
         return {task: each for task, each in self.instructions.items() if task not in later.prompts}
+
+    @property
+    def _setup(self) -> dict[str, Any]:
+        """The reader is left out where it is the model, since a change of that is told already."""
+        setup = {key: self.about[key] for key in SETUP if key in self.about}
+        return {key: each for key, each in setup.items() if each != self.about.get("model")}
 
     @property
     def _revisions(self) -> dict[str, str]:

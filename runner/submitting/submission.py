@@ -14,7 +14,7 @@ from typing import Any
 import yaml
 
 from ...core.errors import BenchError
-from ...core.storage import naming, replacing
+from ...core.storage import digest, naming, replacing
 from ...suites.cache import answer_key
 from ...suites.suite import SUBMISSIONS, Suite, find_suite, load_suite
 from ...validator.against_suite import named_suite
@@ -165,6 +165,8 @@ def _metadata(
     if record:
         known |= {"method": record.system, "model": record.settings.get("model")} | record.about
         known |= {"settings": record.settings, "command": _command(record, suite, fingerprints)}
+        known |= {"longturn": record.longturn, "code_hash": record.code_hash}
+        known["prompt"] = _prompt(record)
     for key, value in fields.items():
         if value is not None:
             known[key] = known.get(key, {}) | value if isinstance(value, dict) else value
@@ -182,6 +184,14 @@ def _metadata(
             )
     check_fields(known)
     return {key: known[key] for key in SUBMISSION.document["properties"] if key in known}
+
+
+def _prompt(record: RunRecord) -> str | None:
+    """A suite file's instructions are part of the prompt. A run that mixes ways states none."""
+    if not (prompt := record.about.get("prompt")) or record.allowed_changes:
+        return None
+    instructions = sorted(set(record.instructions.values()))
+    return f"{prompt[:160]}, with instructions {digest(instructions)}" if instructions else prompt
 
 
 def _command(record: RunRecord, suite: Suite, tasks: Mapping[str, str]) -> str:

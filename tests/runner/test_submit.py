@@ -43,10 +43,12 @@ def test_one_command_makes_a_submission_whose_recorded_command_repeats_the_run()
 def test_each_optional_field_has_a_flag():
     flags = (
         "--family F --organization O --url https://example.org --description D --context-window 8 "
-        "--budget 0.5 --no-query-aware --revision v=1.10 --set k=2 --command c --date 2026-01-02"
+        "--budget 0.5 --no-query-aware --revision v=1.10 --set k=2 --command c --date 2026-01-02 "
+        "--reader R --prompt P --context-tokens 9"
     )
+    recorded = {"imported", "longturn", "code_hash"}
     bench("submit", write_rows(right_rows("niah")), "--name x", FIELDS, flags)
-    assert metadata("x").keys() == SUBMISSION.document["properties"].keys() - {"imported"}
+    assert metadata("x").keys() == SUBMISSION.document["properties"].keys() - recorded
     assert (metadata("x")["revisions"], metadata("x")["query_aware"]) == ({"v": "1.10"}, False)
 
 

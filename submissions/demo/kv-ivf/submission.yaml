@@ -13,6 +13,8 @@ authors:
 - Longturn
 date: '2026-12-25'
 description: The reference method with a small model, on one CPU thread of a busy machine.
+reader: HuggingFaceTB/SmolLM2-360M-Instruct
+prompt: the task's, with facts asked one by one
 context_window: 8192
 budget: 0.1
 query_aware: true

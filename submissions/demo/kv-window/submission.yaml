@@ -10,6 +10,8 @@ authors:
 - Longturn
 date: '2026-12-25'
 description: 'A control for kv-ivf: the same model and prefill, attending only to the first 4 and the last 64 tokens. Run on one CPU thread of a busy machine.'
+reader: HuggingFaceTB/SmolLM2-360M-Instruct
+prompt: the task's, with facts asked one by one
 context_window: 8192
 budget: 0
 query_aware: false

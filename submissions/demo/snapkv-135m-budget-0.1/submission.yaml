@@ -10,6 +10,8 @@ authors:
 date: '2026-12-25'
 family: snapkv-135m
 description: A small model, on one CPU thread of a busy machine, so the times are rough.
+reader: HuggingFaceTB/SmolLM2-135M-Instruct
+prompt: the task's, with facts asked one by one
 context_window: 8192
 budget: 0.1
 query_aware: false

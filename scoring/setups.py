@@ -1,0 +1,63 @@
+"""Finding a row's setup in its `submission.yaml`, and saying how two setups differ."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ..core.setups import NO_READER, Setup
+
+SHIPPED_SYSTEM = re.compile(
+    r"bench run --suite \S+ --system (bm25|text-ivf|mem0|chat|scm|kv-ivf|kvpress) -o "
+)
+"""How the command of an earlier release's submission begins, for a system that may have a model."""
+RETRIEVERS = ("bm25", "text-ivf", "mem0")
+
+
+def setup_of(metadata: Mapping[str, Any]) -> Setup:
+    if origin := metadata.get("imported"):
+        reader, prompt = _if_stated(metadata.get("model")), _if_stated(origin["prompt"])
+        return Setup(reader, prompt, run_by=origin["run_by"])
+    reader = metadata.get("reader") or _certain_reader(metadata)
+    if reader and reader.lower() == NO_READER:
+        return Setup(NO_READER, context_tokens=metadata.get("context_tokens"))
+    return Setup(reader, metadata.get("prompt"), metadata.get("context_tokens"))
+
+
+def _if_stated(text: str | None) -> str | None:
+    return None if not text or text.lower().rstrip(".").endswith("not stated") else text
+
+
+def _certain_reader(metadata: Mapping[str, Any]) -> str | None:
+    """The reader of a submission that names none. Its `model` alone may be only an embedder."""
+    model = metadata.get("model", "")
+    if model.lower() == NO_READER:
+        return NO_READER
+    if not (shipped := SHIPPED_SYSTEM.match(metadata.get("command", ""))):
+        return None
+    quotes = shipped[1] in RETRIEVERS and not metadata.get("settings", {}).get("model")
+    return NO_READER if quotes else model
+
+
+def reader_of(setup: Setup) -> str:
+    return "no reader" if setup.has_no_reader else setup.reader or "reader not stated"
+
+
+def contrast(a: Setup, b: Setup) -> str | None:
+    """A sentence that warns of two rows' setups. It is None where they match."""
+    if a.matches(b):
+        return None
+    parts = {
+        "reader": (a.reader, b.reader),
+        "prompt": (a.prompt, b.prompt),
+        "limit on context": (a.context_tokens or 0, b.context_tokens or 0),
+        "runner": (a.run_by or "", b.run_by or ""),
+    }
+    if not (a.stated and b.stated) or a.run_by or b.run_by:
+        del parts["limit on context"]  # An absent limit means none only in a stated setup.
+    differing = [name for name, pair in parts.items() if None not in pair and pair[0] != pair[1]]
+    if not differing:
+        return "Their setups are not both stated, so the gap may not be that of the memories alone."
+    listed = " and ".join(filter(None, [", ".join(differing[:-1]), differing[-1]]))
+    return f"Their setups differ in the {listed}, so the gap is not that of the memories alone."
