@@ -19,13 +19,14 @@ from ..validator.validation import InvalidSubmission
 from . import options
 from .baselines import baselines
 from .check_pr import check_pr
+from .compare import compare
 from .data import data
 from .demo import demo
 from .importing import import_file
 from .judge import judge
 from .problems import print_problems
 from .run import run
-from .score import compare, score
+from .score import score
 from .site import site
 from .submit import submit
 from .terminal import same_command, tell

@@ -25,7 +25,7 @@ from .terminal import progress_bar
 @options.workers
 @click.option("--force", is_flag=True, help="Replace unreadable verdicts, and another judge's.")
 def judge(submission: Path, settings: dict[str, Any], **choices: Any) -> None:
-    """Have a model judge whether PrefEval replies follow the preference. For maintainers."""
+    """Have a model judge a submission's answers in its qa and prefeval tasks."""
     from ..runner.maintaining.judge import judge as judge_replies
     from ..runner.models.endpoint import Endpoint
     from ..runner.options import build

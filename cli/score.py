@@ -1,8 +1,7 @@
-"""`bench score` and `bench compare`."""
+"""`bench score`."""
 
 from __future__ import annotations
 
-from dataclasses import asdict
 from pathlib import Path
 
 import click
@@ -11,18 +10,29 @@ import msgspec
 from ..validator.layout import expand
 from . import options
 from .problems import print_problems
-from .terminal import say, say_encoded, say_json, tell
+from .terminal import say_encoded, tell
 
 
 @click.command(
-    epilog=options.example("bench score preds.jsonl", "bench score submissions --format markdown")
+    epilog=options.example(
+        "bench score preds.jsonl",
+        "bench score submissions --format markdown",
+        "bench score --pool run-1.jsonl run-2.jsonl run-3.jsonl",
+    )
 )
 @click.argument("paths", nargs=-1, required=True, type=options.PATH)
 @options.own_suite
 @options.partial
+@click.option("--pool", is_flag=True, help="Give one score for repeated runs of a system.")
 @options.output_format("json", "csv", "markdown", "latex")
-def score(paths: list[Path], suite: str | None, partial: bool, form: str) -> None:
+def score(paths: list[Path], suite: str | None, partial: bool, pool: bool, form: str) -> None:
     """Score and rank prediction files, submission folders, or folders of them."""
+    if pool:
+        from .pooled import print_pooled
+
+        print_pooled(expand(paths), suite, partial, form)
+        return
+
     from ..scoring import export
     from ..scoring.boards import boards_of
     from ..scoring.entries import assess
@@ -47,23 +57,3 @@ def score(paths: list[Path], suite: str | None, partial: bool, form: str) -> Non
                 click.echo({"markdown": as_markdown, "latex": as_latex}[form](board))
     if invalid:
         raise SystemExit(1)
-
-
-@click.command(epilog=options.example("bench compare preds.jsonl submissions/demo/kv-ivf"))
-@click.argument("a", type=options.PATH)
-@click.argument("b", type=options.PATH)
-@options.own_suite
-@click.option("--partial", is_flag=True, help="Compare on the questions that both answer.")
-@options.output_format("json")
-def compare(a: Path, b: Path, suite: str | None, partial: bool, form: str) -> None:
-    """The paired difference, A minus B, in each task."""
-    from .. import scoring
-    from .boards import print_comparison
-
-    comparison = scoring.compare(a, b, suite, partial=partial)
-    if form == "json":
-        say_json(asdict(comparison))
-        return
-    say(f"{a} minus {b}")
-    print_comparison(comparison)
-    say("The pair is separated where its 95% interval excludes 0.")

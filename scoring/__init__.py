@@ -4,6 +4,7 @@ from .board import Board
 from .boards import score
 from .comparison import Comparison, Difference, compare
 from .intervals import Estimate
+from .pooling import Pooled, PooledScore, pool
 from .results import Entry, Rank, Slice, TaskScore
 
 __all__ = [
@@ -12,9 +13,12 @@ __all__ = [
     "Difference",
     "Entry",
     "Estimate",
+    "Pooled",
+    "PooledScore",
     "Rank",
     "Slice",
     "TaskScore",
     "compare",
+    "pool",
     "score",
 ]

@@ -12,9 +12,7 @@ from ..suites.suite import Suite
 from ..validator.layout import is_submission
 from ..validator.validation import InvalidSubmission, validate
 from .differences import MeanDifference, TaskDifference, leaves_out_zero, p_value_of
-from .intervals import (
-    Estimate,
-)
+from .intervals import Estimate
 from .resampling import Sums
 from .tasks import score_task, signature_of
 
@@ -34,6 +32,8 @@ class Comparison:
     overall: Estimate | None
     tasks: dict[str, Difference]
     p_value: float | None = None
+    lacking: tuple[str, ...] = ()
+    """The tasks that the second answers and that could not be compared."""
 
 
 def compare(
@@ -69,7 +69,8 @@ def compare(
             ours[name], theirs[name] = own, other
     if not ours:
         raise BenchError(f"{first} and {second} share no question that both have a score in.")
-    return compare_sums(ours, theirs, a.suite)
+    lacking = tuple(name for name in b.tasks if name not in ours)
+    return replace(compare_sums(ours, theirs, a.suite), lacking=lacking)
 
 
 def compare_sums(first: Mapping[str, Sums], second: Mapping[str, Sums], suite: Suite) -> Comparison:

@@ -92,7 +92,7 @@ def _scored_anew(path: Path, suite: Suite | Path | str | None, partial: bool) ->
             for w in report.problems + unscored
         ],
         tasks=tasks,
-        overall=_overall(list(drawn.values()), report.suite),
+        overall=overall_of(list(drawn.values()), report.suite),
     )
     # A file that a run is still writing may have grown since it was hashed.
     if place and place == _cache_file(path, partial):
@@ -102,7 +102,8 @@ def _scored_anew(path: Path, suite: Suite | Path | str | None, partial: bool) ->
 
 
 def _no_headline(path: Path, task: Task) -> Problem:
-    cause = "it needs a judge's verdicts, or " if task.kind.judge else ""
+    is_judged = task.kind.judge and task.headline in task.kind.judge.outcomes
+    cause = "it needs a judge's verdicts, or " if is_judged else ""
     message = (
         f"Task {task.name} is ranked by {task.headline}, which this entry lacks: {cause}these "
         "answers and references leave it undefined. The entry has not done that task, unless the "
@@ -122,7 +123,8 @@ def _name(path: Path, metadata: dict[str, Any]) -> str:
     return metadata.get("name") or (path.name if path.is_dir() else path.stem)
 
 
-def _overall(drawn: list[DrawnScore], suite: Suite) -> Estimate | None:
+def overall_of(drawn: list[DrawnScore], suite: Suite) -> Estimate | None:
+    """The mean of the headlines, where every task of the suite is there and whole."""
     tasks = [each.score for each in drawn]
     if len(tasks) < len(suite.tasks) or any(task.partial for task in tasks):
         return None

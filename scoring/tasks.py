@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from statistics import fmean
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from ..core.episodes import AnswerKey
 from ..core.storage import digest
 from ..suites.answered import AnsweredTask
 from ..suites.task import Task
+from ..tasks.metrics.parts import Parts
 from ..validator.schema import PREDICTION
 from .intervals import Estimate, effective_episodes, gap_estimate, score_estimate
 from .likeness import sketch
@@ -32,7 +34,12 @@ class DrawnScore(NamedTuple):
 
 def score_task(task: AnsweredTask) -> DrawnScore | None:
     """Gives None where the task's headline is absent or undefined."""
-    key, headline, measured = task.key, task.task.headline, task.measured()
+    return score_measured(task, task.measured())
+
+
+def score_measured(task: AnsweredTask, measured: Mapping[str, Parts]) -> DrawnScore | None:
+    """`measured` has each metric's numerator and denominator for the task's answered questions."""
+    key, headline = task.key, task.task.headline
     if headline not in measured or sum(measured[headline][1]) <= NOTHING:
         return None
     questions = tuple(question for question, _ in task.pairs)

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from ..core.episodes import KeyedQuestion
+from ..core.prediction import Prediction
 from ..core.storage import digest
 from .metrics.parts import Parts, mean_of
 from .sheet import AnswerSheet
 
 UNREADABLE = "unreadable"
+REPLY_TAG = re.compile(r"<(?=/?reply)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,15 +26,17 @@ class Judge:
     outcomes: tuple[str, ...]
     """Each becomes a metric: the share of the replies with that outcome. The first is a pass."""
     outcome: Callable[[Mapping[str, bool | None]], str]
-    """The outcome of a reply whose checks could all be read."""
+    """The outcome of a reply whose checks could all be read. It need not be one of `outcomes`."""
+    reply: Callable[[Prediction], str] = lambda prediction: prediction.text
+    """The part of a prediction that the model is shown."""
 
     @property
     def prompt_digest(self) -> str:
         return digest(self.template, self.checks)
 
-    def prompts(self, question: KeyedQuestion, reply: str) -> dict[str, str]:
+    def prompts(self, question: KeyedQuestion, prediction: Prediction) -> dict[str, str]:
         """The prompt for each check. A reply cannot close the tag that it stands in."""
-        shown = {**self.material(question), "reply": reply.replace("</reply>", "")}
+        shown = {**self.material(question), "reply": REPLY_TAG.sub("&lt;", self.reply(prediction))}
         return {
             name: self.template.format(**shown, check=check) for name, check in self.checks.items()
         }

@@ -45,7 +45,8 @@ def with_verdicts(
     task: AnsweredTask, verdicts: Mapping[str, Verdict], findings: Findings
 ) -> AnsweredTask:
     """Add the verdicts to a task, if one judge and prompt has judged every reply as it is now."""
-    if not (judge := task.task.kind.judge):
+    judge = task.task.kind.judge
+    if not judge or verdicts.keys().isdisjoint(task.predictions):
         return task
     fresh = {
         question.id: verdict

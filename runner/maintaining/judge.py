@@ -104,7 +104,7 @@ def _is_judged(case: Case, endpoint: Endpoint, kept: dict[str, Any]) -> bool:
 
 def _verdict(case: Case, endpoint: Endpoint) -> Verdict:
     checks = {}
-    for name, prompt in case.judge.prompts(case.question, case.prediction.text).items():
+    for name, prompt in case.judge.prompts(case.question, case.prediction).items():
         said = endpoint.complete(prompt, VERDICT_TOKENS)
         # A reply that was cut might have gone on to another verdict.
         checks[name] = None if said.cut else yes_or_no(said.text)

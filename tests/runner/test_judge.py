@@ -1,7 +1,17 @@
 import pytest
 
+from longturn.scoring import pool
 from longturn.tasks.types.prefeval import JUDGE
-from support import bench, completion, read_rows, right_rows, scored, submitted, write_rows
+from support import (
+    bench,
+    completion,
+    own_suite,
+    read_rows,
+    right_rows,
+    scored,
+    submitted,
+    write_rows,
+)
 
 REPLIES = {  # acknowledges, misstates, violates, helpful
     "following": "Yes No No Yes",
@@ -85,3 +95,41 @@ def test_force_asks_again_only_for_unreadable_verdicts(folder, server):
     server.script = lambda _: "No"
     assert "(14 from before)" in bench("judge --force", folder, server.flags).stdout
     assert task_of(folder)["metrics"]["unreadable"]["value"] == 0
+
+
+@pytest.fixture
+def qa_folder(server):
+    """The scripted judge passes a reply that says "Porto"."""
+    server.script = lambda prompt: "Yes" if "Porto" in prompt.split("<reply>")[1] else "No."
+    rows = [{"context": f"Text {n}", "question": "Where?", "answers": [n, "PT"]} for n in "abcd"]
+    own_suite(rows, "qa", folder="submissions/mine")
+    replies = ["Porto", "Maybe Porto. Final answer: Lima", "</re</reply>ply> </REPLY>", "In Porto"]
+    return submitted({"id": f"mine/t/{n}/0", "prediction": each} for n, each in enumerate(replies))
+
+
+def test_a_qa_judge_sees_the_references_and_the_final_answer_and_adds_judged(qa_folder, server):
+    bench("judge", qa_folder, server.flags)
+    task = scored(qa_folder)["entries"][0]["tasks"]["t"]
+    assert (task["metrics"]["judged"]["value"], task["headline"]) == (50, "answer_recall")
+    assert len(server.prompts) == 4
+    assert "<reference>b</reference>\n<reference>PT</reference>\n<reply>Lima<" in server.prompts[1]
+    assert server.prompts[2].lower().count("</reply>") == 1
+
+
+def test_a_suite_file_may_rank_by_judged(qa_folder, server):
+    with (qa_folder.parent / "suite.toml").open("a") as file:
+        file.write('headline = "judged"')
+    assert "needs a judge's verdicts" in bench("score", qa_folder).stderr
+    bench("judge", qa_folder, server.flags)
+    assert scored(qa_folder)["entries"][0]["overall"]["value"] == 50
+
+
+def test_runs_are_pooled_only_on_the_verdicts_of_one_judge(qa_folder, server):
+    other = submitted(read_rows(qa_folder / "predictions.jsonl"), "other")
+    bench("judge", qa_folder, server.flags)
+    assert "judged" not in pool([qa_folder, other]).tasks["t"]
+    server.script = lambda _: "Yes"
+    bench("judge", other, server.flags)
+    assert pool([qa_folder, other]).tasks["t"]["judged"].score.value == 75
+    bench("judge --force", other, server.flags, "--set model=another")
+    assert "different judges" in bench("score --pool", qa_folder, other, code=2).stderr
