@@ -10,7 +10,7 @@ import warnings
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import embedding_bag
+from torch.nn.functional import embedding, embedding_bag
 
 SPARE_BITS = 2**29 - 1
 """The low bits of a float64 that was a float32 are zero."""
@@ -45,7 +45,7 @@ def best_first(scores: Tensor, count: int) -> Tensor:
 def add_scores(scores: Tensor, queries: Tensor, keys: Tensor, rows: Tensor) -> Tensor:
     """`scores[q, s] + queries[q] · keys[rows[q, s]]`. It may overwrite `scores`."""
     if not reads_in_place(keys):
-        return scores + (keys[rows].float() @ queries[..., None])[..., 0]
+        return scores + (queries[:, None] @ embedding(rows, keys).float().mT)[:, 0]
     count, slots = rows.shape
     wanted = torch.sparse_csr_tensor(
         torch.arange(count + 1) * slots,
@@ -60,5 +60,5 @@ def add_scores(scores: Tensor, queries: Tensor, keys: Tensor, rows: Tensor) -> T
 def weighted_sums(weights: Tensor, values: Tensor, rows: Tensor) -> Tensor:
     """The sum over `s` of `weights[q, s] * values[rows[q, s]]`."""
     if not reads_in_place(values):
-        return (weights[:, None] @ values[rows].float())[:, 0]
+        return (weights[:, None] @ embedding(rows, values).float())[:, 0]
     return embedding_bag(rows, values, per_sample_weights=weights, mode="sum")
