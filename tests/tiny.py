@@ -4,6 +4,7 @@ import re
 from functools import cache
 from pathlib import Path
 
+import pytest
 import torch
 import transformers
 
@@ -13,6 +14,10 @@ from support import SMALL_MODEL
 
 QUESTION = Question("id", "niah", "?", (), "What is the secret number for the heron?", 12)
 EPISODE = next(read_episodes(load_suite("demo").tasks["niah"]))
+
+on_each_device = pytest.mark.parametrize(
+    "device", ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]
+)
 
 
 @cache

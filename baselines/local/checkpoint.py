@@ -15,7 +15,7 @@ from ...core.reasoning import closing_of, has_reasoning
 from ...runner.options import require, require_count
 from ...runner.stopwatch import untimed
 from .context import ATTENTION
-from .devices import chosen_device, enough_memory
+from .devices import chosen_device, default_dtype, enough_memory
 from .layers import cache_shape, obstacle
 
 DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
@@ -38,7 +38,7 @@ class Checkpoint:
         transformers.logging.disable_progress_bar()
         self.name, self.device = name, chosen_device(device)
         require(dtype in (None, *DTYPES), "dtype", ", ".join(DTYPES))
-        self.dtype = DTYPES[dtype or ("float32" if self.device.type == "cpu" else "bfloat16")]
+        self.dtype = DTYPES[dtype or default_dtype(self.device)]
         self.config = self._load(transformers.AutoConfig)
         if (yarn, yarn_from) != (None, None):
             self._extend(yarn, yarn_from)

@@ -31,6 +31,10 @@ def chosen_device(name: str | None) -> torch.device:
         raise BenchError(f"No device {name!r} here; try device=cpu. ({cause_of(error)})") from None
 
 
+def default_dtype(device: torch.device) -> str:
+    return "float32" if device.type == "cpu" else "bfloat16"
+
+
 @cache
 def _warn_of_an_idle_gpu() -> None:
     if any(file.exists() for file in GPU_FILES) or shutil.which("nvidia-smi"):

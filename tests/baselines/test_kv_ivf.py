@@ -18,7 +18,7 @@ from longturn.baselines.kv_ivf.index import FIRST, RECENT, Index  # noqa: E402
 from longturn.baselines.kv_ivf.probe import Probe  # noqa: E402
 from longturn.baselines.local import context  # noqa: E402
 from longturn.baselines.local.prefix import Dense, Prefix, Step  # noqa: E402
-from tiny import EPISODE, QUESTION, having_read, short_answers, tiny  # noqa: E402
+from tiny import EPISODE, QUESTION, having_read, on_each_device, short_answers, tiny  # noqa: E402
 
 YARN = {"rope_type": "yarn", "factor": 4.0, "original_max_position_embeddings": 256}
 ARCHITECTURES = {
@@ -35,8 +35,14 @@ ARCHITECTURES = {
 }
 
 
-def reading(model, texts, **options):
-    return having_read(KvIvf(model=model, device="cpu", **options), texts)
+def reading(device, model, texts, **options):
+    """The tolerances here are those of float32, which is not a GPU's default."""
+    return having_read(KvIvf(model=model, device=device, dtype="float32", **options), texts)
+
+
+def normal(device, *shape):
+    """Random numbers that are the same on every device."""
+    return torch.randn(shape).to(device)
 
 
 def indexed(keys, values):
@@ -45,14 +51,17 @@ def indexed(keys, values):
     return made
 
 
+@on_each_device
 @pytest.mark.parametrize("architecture", [*ARCHITECTURES, SMALL_MODEL])
-def test_probing_every_list_gives_the_logits_of_the_unmodified_model(architecture, monkeypatch):
+def test_probing_every_list_gives_the_logits_of_the_unmodified_model(
+    device, architecture, monkeypatch
+):
     monkeypatch.setattr(index, "SEGMENT", 100)
     monkeypatch.setattr(context, "CHUNK", 128)
     changes = ARCHITECTURES.get(architecture)
     name = SMALL_MODEL if changes is None else tiny(architecture, **changes)
-    stock = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
-    system = reading(name, [], budget=1)
+    stock = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32).to(device)
+    system = reading(device, name, [], budget=1)
     for text in ("Short.", EPISODE.texts[0][:900], "Hi.", EPISODE.texts[1][:400]):
         system.attention = "ivf"
         system.read(text)
@@ -60,7 +69,7 @@ def test_probing_every_list_gives_the_logits_of_the_unmodified_model(architectur
             asked = system._checkpoint.encode(query.text)
             whole = system._reader.tokens + asked
             with torch.no_grad():
-                wanted = stock(torch.tensor([whole]), logits_to_keep=2).logits[0]
+                wanted = stock(torch.tensor([whole], device=device), logits_to_keep=2).logits[0]
             continuation = system._continuation(system._context)
             got = torch.stack([continuation.feed(asked[:-1]), continuation.feed(asked[-1:])])
             assert (got - wanted).abs().max() < 1e-3
@@ -68,8 +77,9 @@ def test_probing_every_list_gives_the_logits_of_the_unmodified_model(architectur
     assert system._indexes[0].lists.sizes.shape[1] > 10
 
 
-def test_a_lower_budget_reports_fewer_keys():
-    system, shares = reading(tiny(), EPISODE.texts), []
+@on_each_device
+def test_a_lower_budget_reports_fewer_keys(device):
+    system, shares = reading(device, tiny(), EPISODE.texts), []
     fixed = (FIRST + RECENT) / system._context.tokens
     for system.budget in (1, 0.5, 0.1, 0.05):
         shares.append(system.answer(QUESTION).usage["attended_share"])
@@ -79,17 +89,20 @@ def test_a_lower_budget_reports_fewer_keys():
     assert shares == sorted(shares, reverse=True)
 
 
+@on_each_device
 @pytest.mark.parametrize("in_place", [True, False])
 @pytest.mark.parametrize("budget", [0.05, 0.3])
-def test_only_the_probed_keys_are_read_and_the_rest_are_estimated(budget, in_place, monkeypatch):
+def test_only_the_probed_keys_are_read_and_the_rest_are_estimated(
+    device, budget, in_place, monkeypatch
+):
     """Compares with a plain loop over heads and lists. The unprobed keys and values are spoilt."""
     torch.manual_seed(0)
-    monkeypatch.setattr(kernels, "reads_in_place", lambda _: in_place)
-    made = indexed(torch.randn(2, 1000, 8), torch.randn(2, 1000, 8))
+    monkeypatch.setattr(kernels, "reads_in_place", lambda cached: in_place and cached.is_cpu)
+    made = indexed(normal(device, 2, 1000, 8), normal(device, 2, 1000, 8))
     prefix = made.prefix
-    queries, key, value = torch.randn(4, 1, 8), torch.randn(2, 1, 8), torch.randn(2, 1, 8)
+    queries, key, value = normal(device, 4, 1, 8), normal(device, 2, 1, 8), normal(device, 2, 1, 8)
     lists, near = made.lists, [*range(FIRST), *range(1000 - RECENT, 1000)]
-    wanted, unread, total = [], torch.ones(2, 1000, dtype=torch.bool), 0
+    wanted, unread, total = [], torch.ones(2, 1000, dtype=torch.bool, device=device), 0
     for head, query in enumerate(queries[:, 0]):
         kv, rows, room = head // 2, list(near), budget * (1000 - len(near))
         keys, values = [key[kv]], [value[kv]]
@@ -112,9 +125,13 @@ def test_only_the_probed_keys_are_read_and_the_rest_are_estimated(budget, in_pla
     assert unread.float().mean() > 0.9 - 2 * budget
 
 
-def test_each_text_is_indexed_once_and_a_question_leaves_no_trace():
+@on_each_device
+def test_each_text_is_indexed_once_and_a_question_leaves_no_trace(device):
     model = tiny()
-    asked, quiet = reading(model, EPISODE.texts[:1]), reading(model, EPISODE.texts[:2])
+    asked, quiet = (
+        reading(device, model, EPISODE.texts[:1]),
+        reading(device, model, EPISODE.texts[:2]),
+    )
     first = asked._indexes[0].lists
     assert asked.answer(QUESTION) == asked.answer(QUESTION)
     assert asked._indexes[0].lists is first
@@ -124,38 +141,41 @@ def test_each_text_is_indexed_once_and_a_question_leaves_no_trace():
     assert asked.answer(QUESTION) == quiet.answer(QUESTION)
 
 
+@on_each_device
 @pytest.mark.parametrize("options", ["", "--set attention=window", "--set dtype=bfloat16"])
-def test_kv_ivf_answers_every_task_type_and_records_its_costs(options):
+def test_kv_ivf_answers_every_task_type_and_records_its_costs(device, options):
     bench(
         f"run --suite {short_answers()} --system kv-ivf --limit 1 -o p.jsonl --set",
         [f"model={tiny()}"],
-        options,
+        f"--set device={device} {options}",
     )
     rows = read_rows("p.jsonl")
     assert len({row["id"].split("/")[1] for row in rows}) == 5
     assert all(len(row["usage"]) == 6 and 0 < row["usage"]["attended_share"] < 0.5 for row in rows)
 
 
-def test_a_real_model_finds_a_needle_through_the_index():
+@on_each_device
+def test_a_real_model_finds_a_needle_through_the_index(device):
     text = (
         f"{EPISODE.texts[0][:300]} The secret number for the heron is 4821. {'It rained. ' * 150}"
     )
     question = Question("id", "niah", "?", (), QUESTION.prompt, 20)
-    system = reading(SMALL_MODEL, [text], budget=0.2)
+    system = reading(device, SMALL_MODEL, [text], budget=0.2)
     assert "4821" in system.answer(question).prediction
     system.attention = "window"
     assert "4821" not in system.answer(question).prediction
 
 
+@on_each_device
 @pytest.mark.parametrize("tokens", [1, 24])
 @pytest.mark.parametrize("way", ["full", "ivf", "window"])
-def test_bfloat16_on_large_keys_is_within_twice_the_fused_kernels_error(way, tokens):
+def test_bfloat16_on_large_keys_is_within_twice_the_fused_kernels_error(device, way, tokens):
     """Qwen2.5's keys have a bias of hundreds, so scores are large and lie close together."""
     torch.manual_seed(0)
     rows, width = FIRST + RECENT if way == "window" else 1500, 64
-    keys = (torch.randn(2, rows + tokens, width) + 60 * torch.randn(2, 1, width)).bfloat16()
-    values = torch.randn(2, rows + tokens, width).bfloat16()
-    queries = (3 * torch.randn(6, tokens, width)).bfloat16()
+    keys = (normal(device, 2, rows + tokens, width) + 60 * normal(device, 2, 1, width)).bfloat16()
+    values = normal(device, 2, rows + tokens, width).bfloat16()
+    queries = (3 * normal(device, 6, tokens, width)).bfloat16()
 
     def fused(dtype):
         cached = (each.repeat_interleave(3, 0)[None].to(dtype) for each in (keys, values))
@@ -176,10 +196,11 @@ def test_bfloat16_on_large_keys_is_within_twice_the_fused_kernels_error(way, tok
     assert (naive - got[:, -1:]).norm() > 0.05 * naive.norm()  # The keys are hard enough.
 
 
-def test_the_estimates_for_unprobed_lists_stay_precise_with_a_bfloat16_cache():
+@on_each_device
+def test_the_estimates_for_unprobed_lists_stay_precise_with_a_bfloat16_cache(device):
     torch.manual_seed(0)
-    keys = (torch.randn(2, 1501, 64) + 60 * torch.randn(2, 1, 64)).bfloat16()
-    values, queries = torch.randn(2, 1501, 64).bfloat16(), torch.randn(6, 1, 64).bfloat16()
+    keys = (normal(device, 2, 1501, 64) + 60 * normal(device, 2, 1, 64)).bfloat16()
+    values, queries = normal(device, 2, 1501, 64).bfloat16(), normal(device, 6, 1, 64).bfloat16()
     narrow, wide = (
         Probe(indexed(k[:, 1:].clone(), v[:, 1:].clone()), 0.05).extend(
             q, k[:, :1], v[:, :1], 0.125, Step()
@@ -189,19 +210,21 @@ def test_the_estimates_for_unprobed_lists_stay_precise_with_a_bfloat16_cache():
     assert (narrow - wide).norm() < 0.004 * wide.norm()
 
 
+@on_each_device
 @pytest.mark.parametrize("count", [1, 40, 300])
-def test_the_best_lists_are_those_of_topk(count):
+def test_the_best_lists_are_those_of_topk(device, count):
     torch.manual_seed(0)
-    scores = torch.randn(2, 3, 300) * 100
+    scores = normal(device, 2, 3, 300) * 100
     scores[..., :20] = scores[..., :20].round().clamp(-1, 0)  # Ties, and zeros of both signs.
     best = kernels.best_first(scores, count)
     assert torch.equal(scores.gather(-1, best), scores.topk(count).values)
     assert all(len(set(row)) == count for row in best.flatten(0, 1).tolist())
 
 
+@on_each_device
 @pytest.mark.parametrize("attention", ["ivf", "full", "window"])
-def test_branches_in_one_pass_get_the_logits_that_each_gets_alone(attention, monkeypatch):
-    system = reading(tiny(), EPISODE.texts[:1], attention=attention)
+def test_branches_in_one_pass_get_the_logits_that_each_gets_alone(device, attention, monkeypatch):
+    system = reading(device, tiny(), EPISODE.texts[:1], attention=attention)
     monkeypatch.setattr(context, "CHUNK", 40)
     monkeypatch.setattr("longturn.baselines.kv_ivf.probe.numbers_at_once", lambda _: 20_000)
     branches = [list(range(100 * n, 100 * n + n)) for n in (7, 1, 19, 12, 45, 3, 30)]
@@ -212,17 +235,19 @@ def test_branches_in_one_pass_get_the_logits_that_each_gets_alone(attention, mon
     assert (together.feed(branches[0]) - alone[0]).abs().max() < 1e-3
 
 
-def test_many_short_reads_seldom_copy_the_cache():
-    system, buffers = reading(tiny(), [EPISODE.texts[0]]), []
+@on_each_device
+def test_many_short_reads_seldom_copy_the_cache(device):
+    system, buffers = reading(device, tiny(), [EPISODE.texts[0]]), []
     for _ in range(40):
         system.read("A short turn.")
         buffers.append(system._context.layers[0].keys)
     assert len({buffer.data_ptr() for buffer in buffers}) <= 3
 
 
-def test_the_whole_cache_and_its_index_count_as_kept_at_any_budget():
+@on_each_device
+def test_the_whole_cache_and_its_index_count_as_kept_at_any_budget(device):
     model = tiny()
-    full, ivf = (reading(model, EPISODE.texts, attention=way) for way in ("full", "ivf"))
+    full, ivf = (reading(device, model, EPISODE.texts, attention=way) for way in ("full", "ivf"))
     cache = full._context.tokens * 2 * 2 * 2 * 8 * 4
     assert full.answer(QUESTION).usage["memory_bytes"] == cache
     kept = {ivf.answer(QUESTION).usage["memory_bytes"] for ivf.budget in (0.02, 0.5)}
@@ -230,7 +255,8 @@ def test_the_whole_cache_and_its_index_count_as_kept_at_any_budget():
 
 
 def test_a_run_recorded_without_device_and_dtype_resumes_and_one_in_another_dtype_does_not():
-    command = f"run --suite {short_answers()} --system kv-ivf --task niah -o p.jsonl --set"
+    command = f"run --suite {short_answers()} --system kv-ivf --task niah -o p.jsonl"
+    command += " --set device=cpu --set"
     model, file = [f"model={tiny()}"], Path("p.jsonl.run.json")
     bench(command, model, "--limit 1")
     record = json.loads(file.read_text())

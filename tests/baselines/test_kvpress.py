@@ -18,7 +18,7 @@ from longturn.baselines import find_system  # noqa: E402
 from longturn.baselines.kv_ivf import KvIvf  # noqa: E402
 from longturn.baselines.kv_press import KvPress  # noqa: E402
 from longturn.baselines.local import reader  # noqa: E402
-from tiny import EPISODE, QUESTION, having_read, probe, tiny  # noqa: E402
+from tiny import EPISODE, QUESTION, having_read, on_each_device, probe, tiny  # noqa: E402
 
 TEXT = EPISODE.texts[0][:1500]
 SCORERS = "SnapKV StreamingLLM Knorm TOVA ExpectedAttention KeyDiff Random ObservedAttention CUR"
@@ -27,13 +27,15 @@ WRAPPERS = "AdaKV CriticalKV CriticalAdaKV KeyRerotation Chunk ChunkKV Block Mer
 PRESSES = [*SCORERS.split(), *OTHERS.split(), *(f"{name}+Knorm" for name in WRAPPERS.split())]
 
 
-def reading(model, texts, **options):
-    return having_read(KvPress(model=model, device="cpu", **options), texts)
+def reading(device, model, texts, **options):
+    """The tolerances here are those of float32, which is not a GPU's default."""
+    return having_read(KvPress(model=model, device=device, dtype="float32", **options), texts)
 
 
+@on_each_device
 @pytest.mark.parametrize("press", PRESSES)
-def test_a_press_answers_as_in_the_librarys_own_pipeline(press):
-    system = reading(model := tiny(), [TEXT], press=press, budget=0.4)
+def test_a_press_answers_as_in_the_librarys_own_pipeline(device, press):
+    system = reading(device, model := tiny(), [TEXT], press=press, budget=0.4)
     first, again = system.answer(QUESTION), system.answer(QUESTION)
     assert first == again
     assert first.usage["attended_share"] == pytest.approx(0.4, abs=0.03)
@@ -44,7 +46,7 @@ def test_a_press_answers_as_in_the_librarys_own_pipeline(press):
     stock = transformers.AutoModelForCausalLM.from_pretrained(
         model, attn_implementation="eager" if press == "ObservedAttention" else "sdpa"
     )
-    pipeline = kvpress.KVPressTextGenerationPipeline(stock, loaded.tokenizer, device="cpu")
+    pipeline = kvpress.KVPressTextGenerationPipeline(stock, loaded.tokenizer, device=device)
     # If layers or heads differ in length, the library can feed this model only one token.
     layers = system._context.layers
     is_ragged = layers[0].length != layers[1].length or layers[0].kept is not None
@@ -60,25 +62,30 @@ def test_a_press_answers_as_in_the_librarys_own_pipeline(press):
     assert (system._context.dense().feed(asked) - logits[-1]).abs().max() < 1e-3
 
 
-def test_kvpress_differs_from_kv_ivf_only_in_its_cache():
+@on_each_device
+def test_kvpress_differs_from_kv_ivf_only_in_its_cache(device):
     model, facts = tiny(), probe(*TEXT.split(". ")[:12])
-    pressed = reading(model, [TEXT, "More."], budget=1)
-    full = having_read(KvIvf(model=model, device="cpu", attention="full"), [TEXT, "More."])
+    pressed = reading(device, model, [TEXT, "More."], budget=1)
+    full = having_read(
+        KvIvf(model=model, device=device, dtype="float32", attention="full"), [TEXT, "More."]
+    )
     assert pressed.answer(QUESTION) == full.answer(QUESTION)
     assert pressed.answer(facts) == full.answer(facts)
 
 
+@on_each_device
 @pytest.mark.parametrize("press", ["AdaKV+SnapKV", "PyramidKV"])
-def test_facts_in_one_pass_see_the_keys_that_each_sees_alone(press):
-    system = reading(tiny(), [TEXT], press=press, budget=0.4)
+def test_facts_in_one_pass_see_the_keys_that_each_sees_alone(device, press):
+    system = reading(device, tiny(), [TEXT], press=press, budget=0.4)
     system.answer(QUESTION)
     branches = [[5, 6, 7], [8], [9, 10]]
     alone = torch.stack([system._context.dense().feed(each) for each in branches])
     assert (system._context.dense().branch(branches) - alone).abs().max() < 1e-3
 
 
-def test_a_context_is_prefilled_once_for_the_questions_that_follow_it():
-    system, lengths = reading(model := tiny(), []), []
+@on_each_device
+def test_a_context_is_prefilled_once_for_the_questions_that_follow_it(device):
+    system, lengths = reading(device, model := tiny(), []), []
     embedding = system._checkpoint.model.get_input_embeddings()
     embedding.register_forward_hook(lambda _, ids, __: lengths.append(ids[0].shape[1]))
     for prefills in (1, 2):
@@ -86,21 +93,23 @@ def test_a_context_is_prefilled_once_for_the_questions_that_follow_it():
         system.read("More.")
         answers = [system.answer(each) for each in (QUESTION, probe("A fact."), QUESTION)]
         assert sum(length > 200 for length in lengths) == prefills
-    assert answers[0] == answers[2] == reading(model, [TEXT, "More."] * 2).answer(QUESTION)
+    assert answers[0] == answers[2] == reading(device, model, [TEXT, "More."] * 2).answer(QUESTION)
 
 
-def test_a_real_model_loses_the_needle_that_a_press_evicts():
+@on_each_device
+def test_a_real_model_loses_the_needle_that_a_press_evicts(device):
     text = f"{'It rained. ' * 8}The secret number for the heron is 4821. {'It snowed. ' * 12}"
     question = Question("id", "niah", "?", (), QUESTION.prompt, 20)
     for budget, is_found in ((0.8, True), (0.2, False)):
-        system = reading(SMALL_MODEL, [text], press="streaming_llm", budget=budget)
+        system = reading(device, SMALL_MODEL, [text], press="streaming_llm", budget=budget)
         assert ("4821" in system.answer(question).prediction) == is_found
 
 
-def test_a_sweep_of_budgets_makes_a_family_and_resumes():
+@on_each_device
+def test_a_sweep_of_budgets_makes_a_family_and_resumes(device):
     rows = [{"context": text, "question": "Who?", "answer": "x"} for text in (TEXT, TEXT[9:])]
     suite = own_suite(rows, "qa", "max_new_tokens = 2")
-    command = f"run --suite {suite} --system kvpress -o p.jsonl"
+    command = f"run --suite {suite} --system kvpress -o p.jsonl --set device={device}"
     command += " --sweep budget=0.1,0.25,0.5 --set options.window_size=8 --set"
     model = [f"model={tiny()}"]
     bench(command, model, "--limit 1")
@@ -114,23 +123,25 @@ def test_a_sweep_of_budgets_makes_a_family_and_resumes():
             assert row["usage"]["attended_share"] == pytest.approx(budget, abs=0.01)
 
 
-def test_a_press_of_ones_own_is_named_by_its_module(monkeypatch):
+@on_each_device
+def test_a_press_of_ones_own_is_named_by_its_module(device, monkeypatch):
     monkeypatch.syspath_prepend(Path.cwd())
     Path("own_press.py").write_text(
         "import kvpress, torch\n"
         "class Latest(kvpress.ScorerPress):\n"
         "    def score(self, module, hidden, keys, *rest):\n"
-        "        return torch.arange(keys.shape[2]).float().expand(keys.shape[:3])\n"
+        "        return torch.arange(keys.shape[2]).to(keys).expand(keys.shape[:3])\n"
     )
-    own = reading(model := tiny(), [TEXT], press="own_press:Latest")
-    shipped = reading(model, [TEXT], press="StreamingLLMPress", options={"n_sink": 0})
+    own = reading(device, model := tiny(), [TEXT], press="own_press:Latest")
+    shipped = reading(device, model, [TEXT], press="StreamingLLMPress", options={"n_sink": 0})
     assert own.answer(QUESTION) == shipped.answer(QUESTION)
     assert own.describe()["budget"] == 0.1
 
 
-def test_a_press_without_a_ratio_is_set_by_its_options_and_states_no_budget():
+@on_each_device
+def test_a_press_without_a_ratio_is_set_by_its_options_and_states_no_budget(device):
     options = {"lazy_threshold": 0.0, "n_recent": 50}
-    system = reading(tiny(), [TEXT], press="SimLayerKV", options=options)
+    system = reading(device, tiny(), [TEXT], press="SimLayerKV", options=options)
     assert system.answer(QUESTION).usage["attended_share"] < 0.2
     assert "budget" not in system.describe()
 
