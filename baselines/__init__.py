@@ -7,10 +7,23 @@ from collections.abc import Callable
 from ..core.errors import BenchError
 from ..runner.options import import_class
 from ..runner.system import System
+from .embedding import Embedder
 from .extraction import quoted_answer
+from .memory import Memory
+from .memory_reader import MemoryReader
 from .passages import passages_of
+from .times import moment_of
 
-__all__ = ["SYSTEMS", "find_system", "passages_of", "quoted_answer"]
+__all__ = [
+    "SYSTEMS",
+    "Embedder",
+    "Memory",
+    "MemoryReader",
+    "find_system",
+    "moment_of",
+    "passages_of",
+    "quoted_answer",
+]
 
 SYSTEMS = {
     "shortcut": "shortcut:Shortcut",
@@ -22,6 +35,7 @@ SYSTEMS = {
     "chat": "chat:Chat",
     "scm": "scm:SelfControlledMemory",
     "mem0": "mem0_memory:Mem0",
+    "memory": "memory:MemorySystem",
 }
 
 

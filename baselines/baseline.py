@@ -10,6 +10,7 @@ from typing import Any
 
 from ..core.code import code_digest
 from ..core.errors import BenchError
+from ..core.retrieved import retrieved_path
 from ..core.storage import digest
 from ..runner.running.loop import run
 from ..runner.running.record import record_path
@@ -58,7 +59,7 @@ def make_entry(
     ]
     runs = work_folder(baseline.name, suite, into)
     out = runs / f"{digest(baseline, list(suite.tasks), data, code_digest(*MADE_BY))}.jsonl"
-    for outdated in set(runs.glob("*")) - {out, record_path(out)}:
+    for outdated in set(runs.glob("*")) - {out, record_path(out), retrieved_path(out)}:
         outdated.unlink()
     tally = run(
         suite,

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from ..core.errors import BenchError, cause_of
 from .extras import require_extra
+
+if TYPE_CHECKING:
+    import numpy as np
 
 MINILM = "Xenova/all-MiniLM-L6-v2"
 MAX_TOKENS = 256
@@ -18,7 +20,7 @@ MAX_TOKENS = 256
 class Embedder:
     """Gives mean-pooled unit vectors. They are cached, since episodes share their filler text."""
 
-    def __init__(self, model: str) -> None:
+    def __init__(self, model: str = MINILM) -> None:
         require_extra("text-ivf", "onnxruntime", "tokenizers")
         import onnxruntime
         from tokenizers import Tokenizer
@@ -36,10 +38,14 @@ class Embedder:
         self._vector = lru_cache(maxsize=2**16)(self._embed)
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
+        import numpy as np
+
         return np.stack([self._vector(text) for text in texts])
 
     def _embed(self, text: str) -> np.ndarray:
         """Texts are embedded one by one, since a batch would change each vector a little."""
+        import numpy as np
+
         ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
         feed = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
         states = self._session.run(None, {name: feed[name] for name in self._inputs})[0]

@@ -5,72 +5,81 @@ It uses only Longturn's public names, so it can be copied as the start of anothe
 
 from __future__ import annotations
 
+import json
 import logging
 import os
+import re
 import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Any
 
-from ..runner import (
-    Answer,
-    Endpoint,
-    NoReply,
-    Question,
-    Reply,
-    Text,
-    Turn,
-    answer_from,
-    context_of,
-    without_reasoning,
-)
-from ..suites import BenchError
-from . import passages_of, quoted_answer
+from longturn.baselines import MemoryReader, moment_of, passages_of
+from longturn.runner import Answer, NoReply, Question, Reply, Text, Turn, without_reasoning
+from longturn.suites import BenchError
 
 EXTRACTED_AT_ONCE = 20
 """How many turns, or passages of a document, go into one call to the model."""
 EXTRACTION_TOKENS = 2000
 MEMORY_TOKENS = 100
 """A dry run assumes that a memory has this many tokens."""
+REMINDER_TOKENS = 10 * MEMORY_TOKENS + 10 * 75
+"""Mem0's prompt also holds up to ten memories, and 300 characters of each of ten earlier turns."""
+OBSERVATION_DATE = re.compile(
+    r"(?<=## Observation Date\n).*(?=\s+## Current Date\n.*\s+# Output:$)"
+)
+NO_EXTRACTION = {
+    "refused": "the model refused to extract memories.",
+    "reasoning-only": "the model's extraction is only reasoning.",
+}
 
 
 @dataclass(kw_only=True)
-class Mem0(Endpoint):
-    """Without a model, each turn is a memory and the answer quotes them. With `model` and
-    `base_url`, the model extracts the memories and writes the answer."""
+class Mem0(MemoryReader):
+    """Without a model, each turn is a memory. With one, the model extracts the memories."""
 
     embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
-    top_k: int = 5
     extract: bool = True
     """If false, turns are stored as they are, and the model only writes the answers."""
-
-    notes_every_cut = True
+    json_mode: bool = True
+    """If false, the request for an extraction has no `response_format`."""
 
     def __post_init__(self) -> None:
-        if type(self.top_k) is not int or self.top_k < 1:
-            raise BenchError("--set top_k takes a whole number, 1 or more.")
-        if type(self.extract) is not bool:
-            raise BenchError("--set extract takes true or false.")
-        if self.model is not None or self.base_url is not None:
-            self.connect()
+        for option in ("extract", "json_mode"):
+            if type(getattr(self, option)) is not bool:
+                raise BenchError(f"--set {option} takes true or false.")
+        super().__post_init__()
         self._memory = _new_memory(str(self.embedder))
         self._memory.llm = self  # Mem0's calls then get the endpoint's options and checks.
         self.drop_costs()
 
     def describe(self) -> dict[str, Any]:
-        return {
+        about = super().describe()
+        # Without extraction, the prompt is still that of the first version.
+        prompts = about.get("revisions", {}) if self._extracts else {}
+        return about | {
             "model": self.model or self.embedder,
             "method": "Mem0" if self._extracts else "Mem0, without extraction",
-            "query_aware": True,
-            "revisions": {"mem0": version("mem0ai")},
+            "revisions": prompts | {"mem0": version("mem0ai")},
         }
 
     def context_sent(self, tokens: int, question: Question) -> int:
-        return min(tokens, self.top_k * len(question.lookups) * MEMORY_TOKENS)
+        found = self.top_k * len(question.lookups) * MEMORY_TOKENS
+        return min(super().context_sent(tokens, question), found)
+
+    def reading_sent(self, text: Text) -> list[tuple[int, int]]:
+        from mem0.configs.prompts import ADDITIVE_EXTRACTION_PROMPT
+
+        batches = self._batches(text) if self._extracts else []
+        sizes = (len(ADDITIVE_EXTRACTION_PROMPT + json.dumps(batch)) // 4 for batch in batches)
+        return [(size + REMINDER_TOKENS, EXTRACTION_TOKENS) for size in sizes]
 
     def reset(self) -> None:
+        super().reset()
         self._memory.reset()
-        self._user, self._bytes = "user", 0
+        self._user, self._bytes, self._time = "user", 0, None
         self.drop_costs()
 
     def drop_costs(self) -> None:
@@ -79,37 +88,27 @@ class Mem0(Endpoint):
     def begin(self, episode_id: str) -> None:
         self._user = episode_id
 
-    def read(self, text: Text) -> None:
-        # The library dates a memory by today, so the model is told the time with each turn.
-        when = f"[{text.time}] " if self._extracts and text.time else ""
-        messages = [
-            {"role": _role(turn), "name": turn.speaker, "content": f"{when}{turn}"}
-            for turn in text.turns
-        ] or [{"role": "user", "content": f"{when}{passage}"} for passage in passages_of(text)]
-        for first in range(0, len(messages), EXTRACTED_AT_ONCE):
+    def read(self, text: str) -> None:
+        super().read(text)
+        text = Text.of(text)
+        self._time = text.time
+        metadata = {"time": text.time} if text.time else None
+        for messages in self._batches(text):
             try:
                 added = self._memory.add(
-                    messages[first : first + EXTRACTED_AT_ONCE],
-                    user_id=self._user,
-                    metadata={"time": text.time} if text.time else None,
-                    infer=self._extracts,
+                    messages, user_id=self._user, metadata=metadata, infer=self._extracts
                 )
             except Exception as error:  # Mem0 wraps what the endpoint raises.
                 is_ours = isinstance(error.__cause__, BenchError | NoReply)
                 raise (error.__cause__ if is_ours and error.__cause__ else error) from None
             self._bytes += sum(len(each["memory"].encode()) for each in added["results"])
 
+    def look_up(self, queries: Sequence[str]) -> tuple[Sequence[Sequence[int]], Sequence[Text]]:
+        return self.placed(map(self._search, queries))
+
     def answer(self, question: Question) -> Answer:
-        hits = [self._search(lookup) for lookup in question.lookups]
-        places = {id: at for at, id in enumerate(dict.fromkeys(id for h in hits for id in h))}
-        memories = list({id: memory for each in hits for id, memory in each.items()}.values())
-        if self.model is None:
-            answer = quoted_answer(question, [[places[id] for id in h] for h in hits], memories)
-        else:
-            dated = [f"[{memory.time}] {memory}" if memory.time else memory for memory in memories]
-            reply = self.complete(context_of(dated) + question.prompt, question.max_new_tokens)
-            self._count(reply)
-            answer = answer_from(reply, question)
+        answer = super().answer(question)
+        self._count(answer)
         spent, self._spent = self._spent, {}
         return replace(answer, usage={**spent, "memory_bytes": self._bytes})
 
@@ -117,30 +116,64 @@ class Mem0(Endpoint):
         self._memory.close()
 
     def generate_response(self, messages: list[dict[str, str]], **fields: Any) -> str:
-        """Mem0 calls this to extract. A cut reply raises, as Mem0 would read it as no memories."""
-        reply = self.complete(messages, EXTRACTION_TOKENS, **fields)
+        """Mem0 calls this to extract. Its open-source edition dates every session today."""
+        if self._time:
+            moment, (*earlier, last) = moment_of(self._time), messages
+            when = moment.date().isoformat() if moment else self._time
+            redated = OBSERVATION_DATE.sub(lambda _: when, last["content"])
+            messages = [*earlier, last | {"content": redated}]
+        reply = self.complete(messages, EXTRACTION_TOKENS, **(fields if self.json_mode else {}))
         self._count(reply)
-        if reply.cut:
-            raise NoReply("the extracted memories were cut. Raise --set max_tokens.")
-        return without_reasoning(reply.text)
+        return _extraction(reply)
 
     @property
     def _extracts(self) -> bool:
         return self.model is not None and self.extract
 
-    def _count(self, reply: Reply) -> None:
-        self._spent |= {name: self._spent.get(name, 0) + more for name, more in reply.usage.items()}
+    def _count(self, made: Reply | Answer) -> None:
+        for name, more in (made.usage or {}).items():
+            self._spent[name] = self._spent.get(name, 0) + more
 
-    def _search(self, lookup: str) -> dict[str, Text]:
-        found = self._memory.search(lookup, filters={"user_id": self._user}, top_k=self.top_k)
-        return {
-            hit["id"]: Text(
+    def _batches(self, text: Text) -> list[list[dict[str, str]]]:
+        when = f"[{text.time}] " if self._extracts and text.time else ""
+        messages = [
+            {"role": _role(turn), "name": turn.speaker, "content": f"{when}{turn}"}
+            for turn in text.turns
+        ] or [{"role": "user", "content": f"{when}{passage}"} for passage in passages_of(text)]
+        starts = range(0, len(messages), EXTRACTED_AT_ONCE)
+        return [messages[first : first + EXTRACTED_AT_ONCE] for first in starts]
+
+    def _search(self, query: str) -> list[Text]:
+        found = self._memory.search(query, filters={"user_id": self._user}, top_k=self.top_k)
+        return [
+            Text(
                 hit["memory"],
                 [Turn(hit["actor_id"], hit["memory"])] if hit.get("actor_id") else [],
                 (hit.get("metadata") or {}).get("time"),
             )
             for hit in found["results"]
-        }
+        ]
+
+
+def _extraction(reply: Reply) -> str:
+    """The reply's JSON. Any other reply raises, as Mem0 would silently read it as no memories."""
+    from mem0.memory.utils import extract_json
+
+    if reply.cut:
+        raise NoReply("the extracted memories were cut. Raise --set max_tokens.")
+    if reply.note in NO_EXTRACTION:
+        raise NoReply(NO_EXTRACTION[reply.note])
+    text = without_reasoning(reply.text).strip()
+    with suppress(ValueError, LookupError, TypeError):
+        is_bare = text.startswith("{") and text.endswith("}")
+        extracted = json.loads(text if is_bare else extract_json(text), strict=False)
+        memories = extracted["memory"] if extracted != {} else []
+        if isinstance(memories, list) and all(isinstance(each["text"], str) for each in memories):
+            return json.dumps({"memory": memories})
+    raise NoReply(
+        'the model\'s extraction is not JSON of the form {"memory": [{"text": "…"}]}. '
+        f"Use another model, or --set extract=false. It begins: {text[:60]!r}"
+    )
 
 
 def _role(turn: Turn) -> str:

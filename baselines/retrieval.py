@@ -1,8 +1,8 @@
-"""What `bm25` and `text-ivf` share: retrieve passages, then hand them to a reader."""
+"""What `bm25` and `text-ivf` share: a memory of passages, which are indexed when it is asked."""
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,30 +11,24 @@ from ..core.episodes import CHARACTERS_PER_TOKEN
 from ..core.porter import porter
 from ..core.prediction import Answer
 from ..core.text import Text
-from ..runner.models.endpoint import Endpoint
-from ..runner.models.replies import answer_from
-from ..runner.options import require_count
-from ..runner.prompts import context_of
+from ..runner.options import require, require_count
 from ..runner.system import Question
-from .extraction import quoted_answer
+from .extraction import Found
+from .memory_reader import MemoryReader
 from .passages import PASSAGE, bytes_of, latest, passages_of
 
 
 @dataclass(kw_only=True)
-class Retrieval(Endpoint, ABC):
-    """The answer quotes the passages, unless `model` and `base_url` name a model to write it."""
-
-    top_k: int = 5
+class Retrieval(MemoryReader):
     window: int | None = None
     """Keep only this many of the latest tokens."""
-
-    notes_every_cut = True
+    whole_sessions: bool = False
+    """Whether each text is one passage, however long it is."""
 
     def __post_init__(self) -> None:
-        require_count(self.top_k, "top_k")
+        super().__post_init__()
         require_count(self.window, "window")
-        if self.model is not None or self.base_url is not None:
-            self.connect()
+        require(isinstance(self.whole_sessions, bool), "whole_sessions", "true or false")
         porter()  # Loading the stemmer must not count toward the first answer's latency.
         self.reset()
 
@@ -51,20 +45,22 @@ class Retrieval(Endpoint, ABC):
         """The places of up to `top_k` passages, best first."""
 
     def describe(self) -> dict[str, Any]:
-        return {"model": self.model or "none", "context_window": self.window, "query_aware": True}
+        return super().describe() | {"context_window": self.window}
 
     def context_sent(self, tokens: int, question: Question) -> int:
-        retrieved = self.top_k * len(question.lookups) * PASSAGE // CHARACTERS_PER_TOKEN
-        return min(tokens, self.window or tokens, retrieved)
+        found = self.top_k * len(question.lookups) * PASSAGE // CHARACTERS_PER_TOKEN
+        held = min(super().context_sent(tokens, question), self.window or tokens)
+        return held if self.whole_sessions else min(held, found)
 
     def reset(self) -> None:
+        super().reset()
         self._texts: list[str] = []
         self.passages: list[Text] = []
-        self._texts_indexed = self._bytes_indexed = self._characters_read = 0
+        self._texts_indexed = self._bytes_indexed = 0
 
     def read(self, text: str) -> None:
+        super().read(text)
         self._texts.append(text)
-        self._characters_read += len(text)
 
     def retrieve(self, query: str) -> list[int]:
         if new := self._texts[self._texts_indexed :]:
@@ -72,24 +68,20 @@ class Retrieval(Endpoint, ABC):
                 new = self._texts = latest(self._texts, self.window)
                 self.passages, self._bytes_indexed = [], 0
             update = self.extend if self.passages else self.index
-            added = [passage for text in new for passage in passages_of(text)]
+            added = [passage for text in new for passage in self._passages_of(text)]
             self.passages += added
-            self._texts_indexed, self._bytes_indexed = (
-                len(self._texts),
-                self._bytes_indexed + bytes_of(new),
-            )
+            self._texts_indexed = len(self._texts)
+            self._bytes_indexed += bytes_of(new)
             if added:
                 update(added)
         return self.search(query) if self.passages else []
 
+    def look_up(self, queries: Sequence[str]) -> tuple[Found, Sequence[Text]]:
+        return [self.retrieve(query) for query in queries], self.passages
+
     def answer(self, question: Question) -> Answer:
-        found = [self.retrieve(query) for query in question.lookups]
-        read = [self.passages[at] for at in sorted({at for places in found for at in places})]
-        if self.model is not None:
-            reply = self.complete(context_of(read) + question.prompt, question.max_new_tokens)
-            answer = answer_from(reply, question)
-        else:
-            answer = quoted_answer(question, found, self.passages)
-        share = sum(map(len, read)) / max(1, self._characters_read)
-        usage = {"attended_share": round(share, 5), "memory_bytes": self._bytes_indexed}
-        return replace(answer, usage={**(answer.usage or {}), **usage})
+        answer = super().answer(question)
+        return replace(answer, usage={**(answer.usage or {}), "memory_bytes": self._bytes_indexed})
+
+    def _passages_of(self, text: str) -> list[Text]:
+        return [Text.of(text)] if self.whole_sessions and text.strip() else passages_of(text)

@@ -16,6 +16,7 @@ from ..core.prediction import Answer
 from ..core.reasoning import without_reasoning
 from ..core.setups import TASK_PROMPT
 from ..core.storage import cache_folder, digest, recall, store
+from ..core.text import Text
 from ..runner.models.completions import Reply
 from ..runner.models.endpoint import Endpoint
 from ..runner.models.replies import answer_from, yes_or_no
@@ -41,7 +42,7 @@ RECENCY_DECAY = 0.9
 
 
 @dataclass(frozen=True)
-class Memory:
+class Remembered:
     passage: str
     summary: str
     embedding: np.ndarray
@@ -74,19 +75,23 @@ class SelfControlledMemory(Endpoint):
     def context_sent(self, tokens: int, question: Question) -> int:
         return min(tokens, self.window)
 
+    def reading_sent(self, text: str) -> list[tuple[int, int]]:
+        prompts = (SUMMARISE.format(passage=passage) for passage in self._passages_of(text))
+        return [(len(prompt) // CHARACTERS_PER_TOKEN, SUMMARY_TOKENS) for prompt in prompts]
+
     def reset(self) -> None:
-        self._stream: list[Memory] = []
+        self._stream: list[Remembered] = []
         self.drop_costs()
 
     def drop_costs(self) -> None:
         self._spent: dict[str, float] = {}
 
     def read(self, text: str) -> None:
-        for passage in passages_of(text, self.passage_tokens * CHARACTERS_PER_TOKEN, by_turn=False):
+        for passage in self._passages_of(text):
             summary = self._summary(passage)
             # The embedder reads less than a passage, so its parts are embedded one by one.
             parts = self._embed([*passages_of(passage, by_turn=False), summary])
-            self._stream.append(Memory(passage, summary, parts))
+            self._stream.append(Remembered(passage, summary, parts))
 
     def answer(self, question: Question) -> Answer:
         latest = self._stream[-1].passage if self._stream else ""
@@ -102,6 +107,9 @@ class SelfControlledMemory(Endpoint):
         reply = self._counted(self.complete(prompt, question.max_new_tokens))
         spent, self._spent = self._spent, {}
         return replace(answer_from(reply, question), usage=spent)
+
+    def _passages_of(self, text: str) -> list[Text]:
+        return passages_of(text, self.passage_tokens * CHARACTERS_PER_TOKEN, by_turn=False)
 
     def _ranked(self, question: Question) -> list[int]:
         """The places of the best earlier memories, by relevance plus recency."""

@@ -33,8 +33,10 @@ class TextIvf(Retrieval):
         self._embed = Embedder(str(self.embedder))
 
     def describe(self) -> dict[str, Any]:
+        about = super().describe()
         revisions = hub_revision("embedder", str(self.embedder), "tokenizer.json")
-        return super().describe() | {"model": self.model or self.embedder, "revisions": revisions}
+        revisions |= about.get("revisions", {})
+        return about | {"model": self.model or self.embedder, "revisions": revisions}
 
     def index(self, passages: Sequence[str]) -> None:
         with untimed():

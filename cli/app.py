@@ -22,6 +22,7 @@ from .check_pr import check_pr
 from .compare import compare
 from .data import data
 from .demo import demo
+from .explain import explain
 from .importing import import_file
 from .judge import judge
 from .problems import print_problems
@@ -92,7 +93,7 @@ def _cause(error: Exception) -> str:
 @click.group(
     cls=_Bench,
     commands=[
-        *(demo, data, run, import_file, validate, score, compare, submit),
+        *(demo, data, run, import_file, validate, score, compare, explain, submit),
         *(judge, check_pr, site, baselines),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},

@@ -40,16 +40,23 @@ def _points(_context: click.Context, _option: click.Parameter, given: float | No
     callback=_points,
     help="Exit with 1 if A is surely lower, and down by more than this, overall or in a task.",
 )
+@click.option(
+    "--metric",
+    type=click.Choice(["headline", "found"]),
+    default="headline",
+    help="With found, compare what two runs retrieved. Default: each task's headline.",
+)
 @options.output_format("json")
 def compare(
-    a: Path, b: Path, suite: str | None, partial: bool, points: float | None, form: str
+    a: Path, b: Path, suite: str | None, partial: bool, points: float | None, metric: str, form: str
 ) -> None:
     """The paired difference, A minus B, in each task."""
     from .. import scoring
     from ..scoring.regression import regression_in
     from .boards import print_comparison
 
-    comparison = scoring.compare(a, b, suite, partial=partial)
+    by_metric = scoring.compare_found if metric == "found" else scoring.compare
+    comparison = by_metric(a, b, suite, partial=partial)
     regression = None if points is None else regression_in(comparison, points)
     if regression and comparison.lacking and not partial:
         raise BenchError(
@@ -59,7 +66,7 @@ def compare(
     if form == "json":
         say_json(asdict(comparison) | {"regression": regression and asdict(regression)})
     else:
-        say(f"{a} minus {b}")
+        say(f"{a} minus {b}{', in found' if metric == 'found' else ''}")
         print_comparison(comparison)
         say("The pair is separated where its 95% interval excludes 0.")
     if regression:

@@ -66,4 +66,4 @@ def print_forecast(tasks: dict[str, Forecast]) -> None:
     ]
     print_table([head, *([name, *(f"{n:,}" for n in row)] for name, row in rows.items())])
     say("A token is taken as four characters. Stored answers are left out, and so are any")
-    say("calls that a system makes while it reads. Nothing was sent.")
+    say("calls that a class or a service of your own makes while it reads. Nothing was sent.")

@@ -44,7 +44,8 @@ def _shard(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int
 @click.option(
     "--system",
     required=True,
-    help="shortcut, floor, bm25, text-ivf, kv-ivf, kvpress, chat, scm, mem0, or module:Class.",
+    help="shortcut, floor, bm25, text-ivf, kv-ivf, kvpress, chat, scm, mem0, memory, or "
+    "module:Class.",
 )
 @click.option("-o", "--output", type=options.FILE, required=True, help="The prediction file.")
 @options.tasks

@@ -6,11 +6,12 @@ A `BareEpisode` and its `BareQuestion`s are all that a run opens. An `Episode` h
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import msgspec
 
+from .evidence import Evidence, spans_of
 from .storage import digest
 from .text import Text
 
@@ -81,6 +82,8 @@ class Episode:
     id: str
     row: int
     events: tuple[str | KeyedQuestion, ...]
+    evidence: Mapping[str, Evidence] = field(default_factory=dict, compare=False, repr=False)
+    """Each question's, by its id. Only an episode that is being prepared has this."""
 
     @property
     def texts(self) -> list[str]:
@@ -148,6 +151,7 @@ class Script:
     events: list[str | KeyedQuestion] = field(default_factory=list)
     offsets: list[int] = field(default_factory=lambda: [0])
     """The number of characters before each text. The last item is the total."""
+    evidence: dict[str, Evidence] = field(default_factory=dict)
 
     def read(self, text: str) -> None:
         self.offsets.append(self.offsets[-1] + len(text))
@@ -166,18 +170,27 @@ class Script:
         category: str | None = None,
         slices: Sequence[str] = (),
         value_kind: str | None = None,
+        cited: Mapping[int, Sequence[str]] | None = None,
+        names: Sequence[str] = (),
     ) -> None:
-        """Ask about text number `source`. Distance counts from the earliest `evidence` in it."""
+        """Ask about text number `source`. Distance counts from the earliest `evidence` in it.
+
+        Where there is more evidence than that, `cited` has the quotes from each text that holds
+        some, by the text's number. `names` are those of `Evidence`.
+        """
         delayed = distance = None
         if source is not None:
             places = [self.texts[source].find(quote) for quote in evidence if quote]
             start = min((place for place in places if place >= 0), default=0)
             distance = (self.offsets[-1] - self.offsets[source] - start) // CHARACTERS_PER_TOKEN
             delayed = source < len(self.texts) - 1
-        number = len(self.events) - len(self.texts)
+        id = f"{self.row}/{len(self.events) - len(self.texts)}"
+        cited = cited or ({} if source is None else {source: evidence})
+        spans = (span for at in cited for span in spans_of(cited[at], at, self.texts[at]))
+        self.evidence[id] = Evidence(tuple(spans), tuple(names))
         self.events.append(
             KeyedQuestion(
-                id=f"{self.row}/{number}",
+                id=id,
                 text=text,
                 answers=tuple(answers),
                 facts=tuple(facts),
@@ -199,4 +212,5 @@ class Script:
         events = (
             e if isinstance(e, str) else replace(e, id=f"{task_id}/{e.id}") for e in self.events
         )
-        return Episode(f"{task_id}/{self.row}", self.row, tuple(events))
+        evidence = {f"{task_id}/{id}": each for id, each in self.evidence.items()}
+        return Episode(f"{task_id}/{self.row}", self.row, tuple(events), evidence)

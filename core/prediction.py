@@ -24,9 +24,11 @@ class Answer:
     """A word for an answer that is kept but flawed, such as "unreadable". A run counts them."""
     served_model: str | None = None
     """The model that a server says it ran. A run stops if that changes."""
+    retrieved: Sequence[str] | None = None
+    """The texts that the answer was made from. A run keeps them in a file of their own."""
 
 
-ANSWER_FIELDS = tuple(each.name for each in fields(Answer))
+ANSWER_FIELDS = tuple(each.name for each in fields(Answer) if each.name != "retrieved")
 
 
 def prediction_line(id: str, answer: Answer, fingerprint: str | None) -> dict[str, Any]:

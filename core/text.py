@@ -37,3 +37,8 @@ class Text(str):
     @classmethod
     def of(cls, text: str) -> Text:
         return text if isinstance(text, cls) else cls(text)
+
+
+def dated(text: Text) -> str:
+    """The text as a reader is shown it, with its time in front."""
+    return f"[{text.time}] {text}" if text.time else str(text)

@@ -105,16 +105,18 @@ def import_class(name: str) -> Callable[..., Any]:
         raise BenchError(f"Cannot load {name}: {describe(error)}") from error
 
 
-def build(factory: Callable[..., T], settings: Settings, name: str) -> T:
-    """Call `factory` with the options as keyword arguments."""
+def build(factory: Callable[..., T], settings: Settings, name: str, prefix: str = "") -> T:
+    """Call `factory` with the options as keyword arguments. `--set` gives them after `prefix`."""
     signature = inspect.signature(factory)
     try:
         signature.bind(**settings)
     except TypeError as error:
-        options = ", ".join(signature.parameters) or "none"
+        options = ", ".join(prefix + each for each in signature.parameters) or "none"
         message = f"{name}: {error}. Its options, for --set: {options}."
-        if "request" in signature.parameters:
+        if "request" in signature.parameters and not prefix:
             message += " For a field of the request: --set request.NAME=VALUE."
+        if {"memory", "options"} <= signature.parameters.keys():
+            message += " For an option of your class: --set options.NAME=VALUE."
         raise BenchError(message) from None
     try:
         with exit_as_error():

@@ -63,6 +63,8 @@ class System(Protocol):
       texts, and `reserve` tokens for a question and its answer, will not fit.
     - `context_sent(tokens, question)`, for `--dry-run`: how many tokens of a context of that size
       go to a model with the question.
+    - `reading_sent(text)`, for `--dry-run`: for each call to a model that reading the text would
+      make, the tokens of its prompt and the most tokens of its reply.
     - `drop_costs()`, at a question that failed or was answered by an earlier command. A system
       that adds the cost of reading to its next answer's `usage` forgets what it has added up.
     - `describe()`, which returns fields of `submission.yaml` for `bench submit` to fill in.

@@ -12,11 +12,12 @@ from typing import TypeVar
 from ..core.code import code_digest
 from ..core.episodes import AnswerKey, BareEpisode, Episode
 from ..core.errors import BenchError
+from ..core.evidence import Evidence
 from ..core.storage import Version, cache_folder, digest, file_digest, recall, version_of
 from ..tasks.forms.form import Form
 from .corrections import corrected
 from .loading import local_files
-from .prepared import EPISODES, KEY, OUTLINE, Outline, read_bare, write_task
+from .prepared import EPISODES, EVIDENCE, KEY, OUTLINE, Outline, read_bare, write_task
 from .scorable import warn_if_unscorable
 from .task import Task
 
@@ -63,6 +64,11 @@ def read_episodes(task: Task) -> Iterator[Episode]:
         episode = Episode(shown.id, shown.row, tuple(e for e in events if e is not None))
         if episode.questions:
             yield episode
+
+
+def evidence_of(task: Task) -> dict[str, Evidence]:
+    """Each question's evidence, by its id."""
+    return _ready(task, _folder(task), lambda each: recall(each / EVIDENCE, dict[str, Evidence]))
 
 
 def prepare(task: Task, sources: Path | None = None, *, refresh: bool = False) -> AnswerKey:

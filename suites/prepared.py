@@ -1,8 +1,8 @@
 """A prepared task's folder.
 
 `episodes.jsonl` and `outline` hold what a system may see, and are all that a run opens. `key` holds
-the references. The outline is written last and names the episodes' checksum, so a reader sees a
-whole task or none.
+the references, and `evidence` where they come from. The outline is written last and names the
+episodes' checksum, so a reader sees a whole task or none.
 """
 
 from __future__ import annotations
@@ -23,12 +23,13 @@ from ..core.episodes import (
     checksum_of,
 )
 from ..core.errors import BenchError
+from ..core.evidence import Evidence
 from ..core.storage import replacing, store
 from ..core.text import Text, Turn
 from .fingerprints import Fingerprint
 from .task import Task
 
-EPISODES, OUTLINE, KEY = "episodes.jsonl", "outline", "key"
+EPISODES, OUTLINE, KEY, EVIDENCE = "episodes.jsonl", "outline", "key", "evidence"
 
 
 @dataclass(frozen=True)
@@ -73,11 +74,13 @@ def write_task(
     """Store a task. `check` is given its outline, and may raise to leave the folder as it was."""
     content, checksum = Fingerprint(), hashlib.sha256()
     questions: list[tuple[KeyedQuestion, ...]] = []
+    evidence: dict[str, Evidence] = {}
     with replacing(folder / EPISODES) as file:
         for episode in made.episodes:
             content.add(episode)
             if episode.questions:
                 questions.append(tuple(episode.questions))
+                evidence |= episode.evidence
                 events = [_stored(event) for event in episode.events]
                 line = msgspec.json.encode(_Line(episode.id, episode.row, events)) + b"\n"
                 checksum.update(line)
@@ -99,6 +102,7 @@ def write_task(
         revision=made.revision,
         former_fingerprint=former,
     )
+    store(folder / EVIDENCE, evidence)
     store(folder / KEY, key)
     store(folder / OUTLINE, outline)
     return key

@@ -6,11 +6,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ..core.episodes import KeyedQuestion
+from ..core.prediction import Prediction
 from .fair_play import Rule
 from .forms.form import Form
 from .forms.free_text import FREE_TEXT
 from .judge import Judge
 from .metrics.parts import Parts
+from .needs import Holds, holds_words
 from .sheet import AnswerSheet
 
 
@@ -48,6 +51,14 @@ class TaskType:
     """Raise the version whenever a score can change. It is part of every signature."""
     judge: Judge | None = None
     fair_play: tuple[Rule, ...]
+
+    holds: Holds = holds_words
+    """Whether some texts hold what a question's answer needs."""
+    is_answerable: Callable[[KeyedQuestion], bool] = lambda _: True
+    full_marks: Mapping[str, Callable[[KeyedQuestion, Prediction], bool]] = field(
+        default_factory=dict
+    )
+    """How to tell a right answer, for each headline that may give one a little under 100."""
 
     curves: tuple[Curve, ...] = (Curve("distance"), Curve("delay"))
     asks_again: bool = False

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..core.errors import BenchError
+from ..core.retrieved import without_retrieved
 
 METADATA = "submission.yaml"
 PREDICTIONS = "predictions.jsonl"
@@ -41,7 +42,7 @@ def submissions_in(folder: Path, depth: int = 2) -> list[Path]:
 def expand(paths: Iterable[Path | str]) -> list[Path]:
     """List each prediction file and submission folder that the paths stand for, without repeats."""
     found: list[Path] = []
-    for path in map(Path, paths):
+    for path in without_retrieved(paths):
         if not path.exists():
             raise BenchError(f"{path} does not exist.")
         inside = submissions_in(path) if path.is_dir() else [path]

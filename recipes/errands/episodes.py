@@ -81,13 +81,16 @@ def _script(row: int, pools: Pools, tokens: int, questions: int, random: Seeded)
     ]
     for thread in random.shuffled(asked):
         value_kind, wordings = CATEGORIES[str(thread.category)]
-        first_needed = positions[thread][-1 if thread.category == "latest" else 0]
+        needed_sessions = positions[thread][-1 if thread.category == "latest" else 0 :]
+        first_needed = needed_sessions[0]
         script.ask(
             random.choice(wordings).format(place=thread.place),
             [dates[first_needed]] if thread.category == "when" else thread.answers,
             source=first_needed,
             category=thread.category,
             value_kind=value_kind,
+            cited=dict.fromkeys(needed_sessions, ()),
+            names=list(filter(None, [thread.address, thread.place])),
         )
     return script
 

@@ -24,6 +24,8 @@ class Thread:
     place: str = ""
     answers: tuple[str, ...] = ()
     """A `when` thread has none, since its session has no date yet."""
+    address: str | None = None
+    """In a `link` thread, this is all that joins the fare to the place."""
 
     @property
     def characters(self) -> int:
@@ -46,7 +48,9 @@ class Weaver:
             visit, place = self._session(self._least_used(pools.with_address)[0])
             cab = self._least_used(self._pools.rides)[0]
             ride, given = self._session(cab, address=place["address"])
-            return Thread((visit, ride), category, place["name"], (given["fare"],))
+            return Thread(
+                (visit, ride), category, place["name"], (given["fare"],), place["address"]
+            )
         pool = {
             "lookup": pools.with_phone,
             "when": pools.without_dates,

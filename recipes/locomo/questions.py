@@ -33,26 +33,29 @@ def scripts(sources: Sources) -> Iterator[Script]:
             script.read(session.shown(number))
         for number, question in enumerate(sample.questions):
             if category := CATEGORIES.get(question["category"]):
-                source, turn = _earliest_evidence(question, sample)
+                cited = _cited_turns(question, sample)
+                source = min(cited, default=None)
                 script.ask(
                     question["question"],
                     [scored_reference(str(question["answer"]), category)],
                     source=source,
-                    evidence=[turn],
+                    evidence=[] if source is None else cited[source][:1],
+                    cited=cited,
                     category=category,
                     slices=["disputed" if f"locomo_{row}_qa{number}" in disputed else "undisputed"],
                 )
         yield script
 
 
-def _earliest_evidence(question: Row, sample: Sample) -> tuple[int | None, str]:
-    """Find the earliest turn that a question cites. Return its session, from 0, and its text.
+def _cited_turns(question: Row, sample: Sample) -> dict[int, list[str]]:
+    """The turns that a question cites, in order, under the number of their session, from 0.
 
     "D3:7" is turn 7 of session 3. Nine questions run several citations together, mistype one or
     cite a turn that does not exist, and four cite nothing.
     """
     cited = re.findall(r"D:?(\d+):(\d+)", " ".join(question["evidence"]))
+    turns: dict[int, list[str]] = {}
     for session, turn in sorted((int(s) - 1, int(t) - 1) for s, t in cited):
         if session < len(sample.sessions) and turn < len(sample.sessions[session].turns):
-            return session, str(sample.sessions[session].turns[turn])
-    return None, ""
+            turns.setdefault(session, []).append(str(sample.sessions[session].turns[turn]))
+    return turns

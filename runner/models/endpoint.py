@@ -3,26 +3,21 @@
 from __future__ import annotations
 
 import os
-import time
-from collections.abc import Iterator
-from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, ClassVar
 
 from ...core.errors import BenchError
 from ...core.reasoning import begins_in_reasoning, has_reasoning
 from ..options import parse_value, require, require_count
-from ..stopwatch import Pause, untimed
+from ..stopwatch import untimed
 from .completions import CUT_EARLY, Reply, read_completion
-from .failures import NoReply, Outage, ServerError
+from .connection import Connection, is_address
+from .failures import NoReply, ServerError
 from .truncation import Messages, TruncationCheck
 
-CONNECTION = ("base_url", "api_key_env", "timeout", "max_retries")
+CONNECTION = ("base_url", "api_key_env", "memory_key_env", "timeout", "max_retries")
 """These options say how to reach a model, not what it answers. No file holds their values."""
 OUR_FIELDS = ("model", "messages", "stream", "temperature", "max_tokens", "max_completion_tokens")
-_before_the_last_try: ContextVar[Pause] = ContextVar("before_the_last_try")
-"""Importing the client, failed tries and the waits between them are no part of a latency."""
 
 
 @dataclass(kw_only=True)
@@ -45,26 +40,35 @@ class Endpoint:
 
     notes_every_cut: ClassVar[bool] = False
     """Whether an answer that is not noted `cut` would be the same under a higher `max_tokens`."""
+    address_options: ClassVar[tuple[str, ...]] = ()
+    """Options that may hold an address. A run records only a hash of one, and publishes none."""
 
     def connect(self) -> None:
         """Check the options before any work."""
         self.base_url = self.base_url or os.environ.get("OPENAI_BASE_URL")
-        is_url = str(self.base_url).startswith(("http://", "https://"))
-        require(is_url, "base_url", "the endpoint's address, such as http://127.0.0.1:8000/v1")
+        wanted = "the endpoint's address, such as http://127.0.0.1:8000/v1"
+        require(is_address(self.base_url), "base_url", wanted)
         require(self.model not in (None, ""), "model", "the model's name at the endpoint")
         require(
             type(self.model) in (str, int), "model", """text: quote it, as 'model="3.10"' does"""
         )
-        require(type(self.timeout) in (int, float) and self.timeout > 0, "timeout", "seconds")
-        require_count(self.max_retries, "max_retries", least=0)
+        self._endpoint = Connection(
+            address=str(self.base_url),
+            key_env=self.api_key_env,
+            timeout=self.timeout,
+            max_retries=self.max_retries,
+            server="The endpoint",
+            if_down="Check base_url, and that the server is running.",
+            if_not_found="Check model and base_url, which often ends in /v1.",
+        )
         require_count(self.max_tokens, "max_tokens")
         is_number = type(self.temperature) in (int, float)
         require(is_number or self.temperature == "default", "temperature", "a number, or default")
         require(isinstance(self.check_truncation, bool), "check_truncation", "true or false")
-        has_key = self.api_key_env == Endpoint.api_key_env or self._key
+        has_key = self.api_key_env == Endpoint.api_key_env or self._endpoint.key
         require(has_key, "api_key_env", "the name of an environment variable that is set")
         self.model, self._fields = str(self.model), _request_fields(self.request)
-        self._has_answered = self._template_opens_reasoning = False
+        self._template_opens_reasoning = False
         self._check = TruncationCheck(lambda messages: self._post(messages, 1, {}))
 
     def complete(self, prompt: str | Messages, max_tokens: int, **fields: Any) -> Reply:
@@ -86,7 +90,7 @@ class Endpoint:
             if error.is_refusal:
                 return Reply("", note="refused")
             raise self._explained(error, [*self._fields, *fields]) from None
-        self._has_answered = True
+        self._endpoint.has_answered = True
         # If the chat template opens the reasoning, a reply that is cut inside it has no tag at all.
         self._template_opens_reasoning |= begins_in_reasoning(reply.text)
         if reply.cut and self._template_opens_reasoning and not has_reasoning(reply.text):
@@ -94,78 +98,13 @@ class Endpoint:
         return reply
 
     def _post(self, messages: Messages, max_tokens: int, fields: dict[str, Any]) -> Any:
-        """Return the response's JSON. The client retries 429, 5xx and silent time-outs."""
-        _before_the_last_try.set(Pause())
-        import openai
-
         body = {"model": self.model, "messages": list(messages), self.max_tokens_field: max_tokens}
         body |= {} if self.temperature == "default" else {"temperature": self.temperature}
-        try:
-            return self._client.post(
-                "/chat/completions", body=body | fields | self._fields, cast_to=object
-            )
-        except openai.APIStatusError as error:
-            raise ServerError(error.status_code, error.body) from None
-        except (openai.APIConnectionError, TimeoutError) as error:
-            raise self._unanswered(error) from None
-        except ValueError:
-            raise Outage("the response is cut short, or is not JSON.") from None
-
-    def _unanswered(self, error: Exception) -> Exception:
-        import openai
-
-        timed_out = openai.APITimeoutError | TimeoutError
-        # The client's HTTP library depends on its version, so the error is known by its name.
-        has_connected = type(error.__cause__).__name__ != "ConnectTimeout"
-        if has_connected and any(isinstance(each, timed_out) for each in (error, error.__cause__)):
-            return NoReply(f"no reply in {self.timeout} s. Raise it with --set timeout=SECONDS.")
-        if self._has_answered:
-            return Outage("the connection failed.")
-        return BenchError(
-            "The endpoint does not answer. Check base_url, and that the server is running."
-        )
+        return self._endpoint.post("/chat/completions", body | fields | self._fields)
 
     def _explained(self, error: ServerError, more_fields: list[str]) -> Exception:
-        key = f"Put a valid key in {self.api_key_env}."
-        advice = {401: key, 403: key, 404: "Check model and base_url, which often ends in /v1."}
-        if error.status in advice and not self._has_answered:
-            said = error.words(self._key)
-            return BenchError(f"The endpoint does not answer: {said} {advice[error.status]}")
-        return error.explained(self._key, [self.max_tokens_field, "temperature", *more_fields])
-
-    @cached_property
-    def _client(self) -> Any:
-        from openai import DefaultHttpxClient, OpenAI
-
-        hooks = {"request": [self._begin_try], "response": [_end_at_deadline]}
-        return OpenAI(
-            base_url=self.base_url,
-            api_key=self._key or "none",
-            timeout=self.timeout,
-            max_retries=self.max_retries,
-            http_client=DefaultHttpxClient(event_hooks=hooks),
-        )
-
-    def _begin_try(self, request: Any) -> None:
-        _before_the_last_try.get().extend_to_now()
-        request.extensions["deadline"] = time.monotonic() + self.timeout
-
-    @property
-    def _key(self) -> str:
-        return os.environ.get(str(self.api_key_env), "").strip()
-
-
-def _end_at_deadline(response: Any) -> None:
-    """The client's own time-out starts again with each byte, and some servers trickle spaces."""
-    chunks = response.iter_raw
-
-    def until_the_deadline() -> Iterator[bytes]:
-        for chunk in chunks():
-            if time.monotonic() > response.request.extensions["deadline"]:
-                raise TimeoutError
-            yield chunk
-
-    response.iter_raw = until_the_deadline
+        sent = [self.max_tokens_field, "temperature", *more_fields]
+        return self._endpoint.misdirected(error) or error.explained(self._endpoint.key, sent)
 
 
 def _request_fields(request: object) -> dict[str, Any]:

@@ -22,6 +22,7 @@ TOO_LONG = (
 UNSUPPORTED = (
     r"unsupported|not support|unrecognized|unknown (?:param|field)|extra.{0,20}(?:permit|forb)"
 )
+NO_JSON_MODE = r"response.format|json.(?:object|mode)"
 CONTEXT_SETTINGS = {
     r"exceed_context_size|available context size": "Start llama-server with a larger --ctx-size",
     r"than the model's context length|Requested token count": "Raise SGLang's --context-length",
@@ -126,11 +127,12 @@ class ServerError(Exception):
         if self.is_outage:
             return Outage(said)
         if self._says(UNSUPPORTED) and (fields := [f for f in sent if self._names(f)]):
-            field = min(fields, key=lambda field: self._text.index(field))
-            return BenchError(f"The endpoint refuses {field}: {said} {_without(field)}")
+            return _refusal_of(min(fields, key=self._text.index), said)
         if self._says(TOO_LONG):
             setting = next(advice for says, advice in CONTEXT_SETTINGS.items() if self._says(says))
             return NoReply(f"{said} {setting}. Or send less, with {WINDOW}")
+        if "response_format" in sent and re.search(NO_JSON_MODE, said, re.IGNORECASE):
+            return _refusal_of("response_format", said)
         return NoReply(said)
 
     @property
@@ -144,9 +146,12 @@ class ServerError(Exception):
         return re.search(rf"\b{re.escape(field)}\b", self._text) is not None
 
 
-def _without(field: str) -> str:
-    return {
+def _refusal_of(field: str, said: str) -> BenchError:
+    advice = {
         "max_tokens": "Add --set max_tokens_field=max_completion_tokens.",
         "max_completion_tokens": "Use --set max_tokens_field=max_tokens.",
         "temperature": "Add --set temperature=default.",
+        "response_format": "For mem0, add --set json_mode=false. Otherwise change or leave out "
+        "--set request.response_format.",
     }.get(field, f"Change or leave out --set request.{field}.")
+    return BenchError(f"The endpoint refuses {field}: {said} {advice}")

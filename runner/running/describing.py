@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import json
+import re
 from importlib.metadata import version
 from typing import Any
 
 from ...core.episodes import BareQuestion
 from ...core.errors import BenchError
+from ...core.storage import digest
 from ...suites.cache import outline
 from ...suites.suite import Suite, find_suite
 from ...suites.task import Task
 from ...validator.metadata import check_fields
+from ..models.connection import is_address
 from ..models.endpoint import CONNECTION, Endpoint
 from ..options import Settings, describe
 from ..prompts import context_of
@@ -27,6 +30,8 @@ def record_of(suite: Suite, tasks: list[Task], system: Hosted, settings: Setting
     # An address may hold a password, so `base_url` is never kept. The other connection options
     # are left out only for an Endpoint, since another class may give their names any meaning.
     unkept = CONNECTION if isinstance(system.system, Endpoint) else ("base_url",)
+    addresses = _addresses(system, settings)
+    settings = {**settings, **dict.fromkeys(addresses, "URL")}
     by_name, sample = find_suite(suite.name), BareQuestion("", "{question}", ("{fact}",))
     is_found = by_name and by_name.path.samefile(suite.path)
     return RunRecord(
@@ -42,6 +47,7 @@ def record_of(suite: Suite, tasks: list[Task], system: Hosted, settings: Setting
         suite_file=None if is_found else str(suite.path.resolve()),
         connection=tuple(key for key in settings if key in unkept),
         about=about,
+        hashes={f"the address in option {key}": [hash] for key, hash in addresses.items()},
         longturn=version("longturn"),
         instructions={t.name: t.instruction for t in tasks if t.instruction != t.kind.instruction},
         prompts={
@@ -49,6 +55,16 @@ def record_of(suite: Suite, tasks: list[Task], system: Hosted, settings: Setting
             for t in tasks
         },
     )
+
+
+def _addresses(system: Hosted, settings: Settings) -> dict[str, str]:
+    """A hash of each address among the options, without the password that it may hold."""
+    keys = system.system.address_options if isinstance(system.system, Endpoint) else ()
+    return {
+        key: digest(re.sub(r"//[^/]*@", "//", settings[key]).rstrip("/"))
+        for key in keys
+        if is_address(settings.get(key))
+    }
 
 
 def _described(system: Hosted) -> dict[str, Any]:

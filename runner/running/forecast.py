@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Container
 from dataclasses import dataclass
 
-from ...core.episodes import CHARACTERS_PER_TOKEN
+from ...core.episodes import CHARACTERS_PER_TOKEN, BareQuestion
 from ..models.endpoint import Endpoint
 from ..prompts import pose
 from .hosted import Hosted
@@ -20,10 +20,14 @@ class Forecast:
     read: int = 0
     """The tokens of the texts, each counted once."""
     sent: int = 0
-    """The tokens of every prompt, with the context that goes before it."""
+    """The tokens of every prompt with the context that goes before it, and of those for reading."""
     longest: int = 0
     written: int = 0
     """The most tokens that the replies could have."""
+
+    def add_call(self, sent: int, written: int) -> None:
+        self.sent, self.longest = self.sent + sent, max(self.longest, sent)
+        self.written += written
 
 
 def forecast(plan: Plan, stored: Container[str], system: Hosted) -> dict[str, Forecast]:
@@ -31,18 +35,23 @@ def forecast(plan: Plan, stored: Container[str], system: Hosted) -> dict[str, Fo
     tasks = {task.name: Forecast() for task in plan.tasks}
     limit = system.system.max_tokens if isinstance(system.system, Endpoint) else None
     for task, episode in plan.remaining(stored):
-        total, context, counted = tasks[task.name], 0, 0
-        for event in episode.events:
+        total, context = tasks[task.name], 0
+        last = max(at for at, e in enumerate(episode.events) if _is_pending(e, stored))
+        for event in episode.events[: last + 1]:
             if isinstance(event, str):
                 context += len(event) // CHARACTERS_PER_TOKEN
+                for sent, written in system.call("reading_sent", event) or ():
+                    total.add_call(sent, limit or written)
             elif event.id not in stored:
                 question = pose(task, event)
                 part = system.call("context_sent", context, question)
-                sent = len(question.prompt) // CHARACTERS_PER_TOKEN + (
-                    context if part is None else part
-                )
+                prompt = len(question.prompt) // CHARACTERS_PER_TOKEN
+                sent = prompt + (context if part is None else part)
                 total.questions += 1
-                total.read, counted = total.read + context - counted, context
-                total.sent, total.longest = total.sent + sent, max(total.longest, sent)
-                total.written += limit or question.max_new_tokens
+                total.add_call(sent, limit or question.max_new_tokens)
+        total.read += context
     return tasks
+
+
+def _is_pending(event: str | BareQuestion, stored: Container[str]) -> bool:
+    return isinstance(event, BareQuestion) and event.id not in stored

@@ -5,20 +5,22 @@ from __future__ import annotations
 import json
 import os
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from ...core.errors import BenchError
 from ...core.storage import naming, replacing
-from ...validator.jsonl import Refused, parse
+from ...validator.jsonl import parse
 
 
 class Journal:
     """Holds lines by their `id`; a later one replaces an earlier. Opening it changes no file."""
 
-    def __init__(self, path: Path, *, recover: bool = True) -> None:
-        self.path = path
+    def __init__(
+        self, path: Path, *, recover: bool = True, read: Callable[[str], Any] = parse
+    ) -> None:
+        self.path, self._read = path, read
         self.lines: dict[str, dict[str, Any]] = {}
         self._lock = threading.RLock()
         self._is_settled = True
@@ -56,9 +58,9 @@ class Journal:
         for number, text in enumerate(raw, 1):
             try:
                 if text.strip():
-                    line = parse(text.decode(errors="surrogateescape"))
+                    line = self._read(text.decode(errors="surrogateescape"))
                     self.lines[line["id"]] = line
-            except (Refused, KeyError, TypeError):
+            except (ValueError, KeyError, TypeError):
                 if text.endswith(b"\n") or number < len(raw):
                     raise BenchError(
                         f"{self.path}, line {number}, is damaged. Delete that line, and run again."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -11,6 +12,7 @@ from typing import Any
 from ...core.episodes import BareEpisode
 from ...core.errors import BenchError
 from ...core.prediction import prediction_line
+from ...core.retrieved import retrieved_path
 from ...core.storage import sole_writer
 from ...suites.suite import Suite, load_suite
 from ...suites.task import Task
@@ -93,6 +95,7 @@ class Run:
         if self.aside:
             move_aside(journal.path, self.aside)
         journal.settle()  # Cut replies must leave the file before the record gets a higher limit.
+        retrieved = _retrieved_for(journal)
         write_record(journal.path, self.record)
         self.locked.callback(self._record_objects_again)
         journal.path.touch()
@@ -100,7 +103,7 @@ class Run:
         tally = Tally(len(ids), sum(id in journal.lines for id in ids), progress=progress)
         served = dict(zip(["model"], served_models(journal.lines.values()), strict=False))
         failed_before = plan.passed_over(journal.lines)
-        shared = self.record.fingerprints, journal, tally, failed_before, give_up, served
+        shared = self.record.fingerprints, journal, retrieved, tally, failed_before, give_up, served
         jobs = (job for job in plan.remaining(journal.lines) if not tally.hopeless(job[0].name))
         try:
             side_by_side(jobs, [Player(each, *shared) for each in systems])
@@ -163,7 +166,8 @@ def opened_run(
         locked.enter_context(sole_writer(out))
         record = record_of(suite, plan.tasks, first, settings)
         record = replace(record, shard=shard and (shard[0], shard[1]), maker=maker)
-        record = record.also_accepting(objects | ingredients.of_files(type(first.system)))
+        own_class = type((first.inner or first).system)
+        record = record.also_accepting(objects | ingredients.of_files(own_class))
 
         aside = place_aside(out) if restart and holds_answers(out) else None
         if aside:
@@ -174,6 +178,17 @@ def opened_run(
                 out, record, may_raise_limit=may_raise, allow_changes=allow_changes
             )
         yield Run(suite, plan, record, journal, first, another, ingredients, aside, locked)
+
+
+def _retrieved_for(answers: Journal) -> Journal:
+    """The retrieved texts of the stored answers. Those of any other answer leave the file."""
+    path = retrieved_path(answers.path)
+    if not answers.lines:
+        path.unlink(missing_ok=True)
+    retrieved = Journal(path, read=json.loads)  # These lines may be longer than a prediction's.
+    retrieved.forget(retrieved.lines.keys() - answers.lines.keys())
+    retrieved.settle()
+    return retrieved
 
 
 def _place(line: dict[str, Any]) -> list[str]:

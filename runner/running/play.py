@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...core.episodes import BareEpisode, BareQuestion
 from ...core.errors import BenchError
 from ...core.prediction import Answer, prediction_line
+from ...core.retrieved import retrieved_line
 from ...suites.task import Task
 from ...validator.jsonl import parse
 from ...validator.predictions import prediction_of
@@ -24,11 +25,19 @@ from .journal import Journal
 from .tally import Tally
 
 
+class _Lines(NamedTuple):
+    """What is stored of one answer."""
+
+    prediction: dict[str, Any]
+    retrieved: dict[str, Any] | None
+
+
 @dataclass(frozen=True)
 class Player:
     system: Hosted
     fingerprints: dict[str, str]
     journal: Journal
+    retrieved: Journal
     tally: Tally
     failed_before: set[str]
     give_up: bool
@@ -67,8 +76,8 @@ class Player:
                 if isinstance(made, NoReply):
                     self._fail(event.id, made, task, episode)
                 else:
-                    self._store(made)
-            if not isinstance(made, dict):
+                    self._store(*made)
+            if not isinstance(made, _Lines):
                 fault = fault or self._attempt("drop_costs")
             since, read_s = watch.now(), 0.0
 
@@ -78,20 +87,22 @@ class Player:
         is_sign = id not in self.failed_before and (is_outage or not self.give_up)
         self.tally.fail(id, str(failure), task=task.name, episode=episode.id, is_sign=is_sign)
 
-    def _store(self, line: dict[str, Any]) -> None:
+    def _store(self, line: dict[str, Any], retrieved: dict[str, Any] | None) -> None:
         now = line.get("served_model")
         if now and now != (was := self.served.setdefault("model", now)):
             raise BenchError(
                 f"The server ran {was!r} for the stored answers, and now runs {now!r}. Ask for the "
                 f"first with --set model, if it is still served. Or begin again with --restart."
             )
+        if retrieved:  # This goes first, so that a kill leaves no answer without it.
+            self.retrieved.append(retrieved)
         self.journal.append(line)
         self.tally.succeed(line.get("note"))
 
     def _answer(
         self, task: Task, asked: BareQuestion, watch: Stopwatch, since: float, read_s: float
-    ) -> dict[str, Any] | NoReply:
-        """The line to store, or why there is none."""
+    ) -> _Lines | NoReply:
+        """The lines to store, or why there are none."""
         try:
             question = pose(task, asked)
             answer = _in_its_form(self.system.call("answer", question), question)
@@ -106,6 +117,7 @@ class Player:
             line = prediction_line(asked.id, answer, self.fingerprints[task.name])
             # NumPy's and torch's numbers become plain ones.
             line = parse(json.dumps(line, default=_plain, ensure_ascii=False, allow_nan=False))
+            retrieved = None if answer.retrieved is None else retrieved_line(line, answer.retrieved)
         except BenchError:
             raise
         except Exception as error:
@@ -113,7 +125,7 @@ class Player:
         findings = Findings(self.journal.path)
         if prediction := prediction_of(line, 0, findings):
             findings.add(task.kind.form.findings(asked, prediction))
-        return NoReply(findings.problems[0].message) if findings.failed else line
+        return NoReply(findings.problems[0].message) if findings.failed else _Lines(line, retrieved)
 
     def _attempt(self, method: str, *arguments: str) -> NoReply | None:
         """Call a method, and return why it failed, if it did. A system may raise anything."""

@@ -14,6 +14,8 @@ from ...core.storage import digest, replacing
 
 CHECK = "check_truncation"
 """This option may change on resuming. Once it has been off, the record keeps saying so."""
+PROMPT_VERSION = "prompt_version"
+"""The revision that a shipped system raises when its prompts change. Without one, it is 1."""
 SETUP = ("reader", "prompt", "context_tokens")
 Pairs = dict[str, tuple[object, object]]
 """The earlier and the later value of each thing that is compared, by its name in a message."""
@@ -78,6 +80,7 @@ class RunRecord:
         pairs |= _shared("max_new_tokens of", self.max_new_tokens, other.max_new_tokens)
         pairs |= _shared("the prompt of", self.prompts, other.prompts)
         pairs |= _shared("the revision of", self._revisions, other._revisions)
+        pairs["the version of the system's prompt"] = self._prompt_version, other._prompt_version
         pairs |= _shared("the setup's", self._setup, other._setup)
         told = {name for name, (ours, theirs) in pairs.items() if ours != theirs}
         edited = sorted(self._edited(other) - told)
@@ -134,7 +137,12 @@ class RunRecord:
     def _revisions(self) -> dict[str, str]:
         """The data's are left out: a dataset's commit may change while its fingerprint stays."""
         revisions = self.about.get("revisions", {})
-        return {name: each for name, each in revisions.items() if not name.startswith("data/")}
+        kept = (name for name in revisions if not name.startswith(("data/", PROMPT_VERSION)))
+        return {name: revisions[name] for name in kept}
+
+    @property
+    def _prompt_version(self) -> str:
+        return self.about.get("revisions", {}).get(PROMPT_VERSION, "1")
 
 
 def _shared(label: str, ours: Mapping[str, object], theirs: Mapping[str, object]) -> Pairs:

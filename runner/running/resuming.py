@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import shutil
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from ...core.errors import BenchError
+from ...core.retrieved import retrieved_path
 from ...core.storage import replacing
 from .journal import Journal
 from .record import RunRecord, read_record, record_path, served_models
@@ -60,10 +62,11 @@ def place_aside(out: Path) -> Path:
 
 
 def move_aside(out: Path, place: Path) -> None:
-    """The record is copied first, so that a kill never leaves the answers without one."""
-    if record_path(out).exists():
-        with replacing(record_path(place)) as file:
-            file.write(record_path(out).read_bytes())
+    """The answers go last, so that a kill never leaves them without the files beside them."""
+    for beside in (record_path, retrieved_path):
+        if beside(out).exists():
+            with beside(out).open("rb") as old, replacing(beside(place)) as file:
+                shutil.copyfileobj(old, file)
     out.rename(place)
 
 

@@ -14,6 +14,7 @@ from typing import Any
 import yaml
 
 from ...core.errors import BenchError
+from ...core.retrieved import without_retrieved
 from ...core.storage import digest, naming, replacing
 from ...suites.cache import answer_key
 from ...suites.suite import SUBMISSIONS, Suite, find_suite, load_suite
@@ -46,7 +47,7 @@ def submit(
     `allow_changes` joins files that were made in different ways, and says so in the description.
     Returns the report on the new folder, with its warnings.
     """
-    paths, into = [Path(file) for file in files], Path(into)
+    paths, into = without_retrieved(files), Path(into)
     record = _joined_record(paths, allow_changes)
     if record:  # A shard may have had no rows.
         paths = [path for path in paths if not path.exists() or path.stat().st_size] or paths

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ..fair_play import one_answer
 from ..forms.facts import FACTS
 from ..metrics.parts import Parts
+from ..needs import never_holds
 from ..sheet import AnswerSheet
 from ..task_type import Curve, TaskType
 
@@ -54,6 +55,7 @@ DIALONG = TaskType(
     headlines=("accuracy", "informedness", "precision", "recall", "f1"),
     version=1,
     fair_play=(one_answer,),
+    holds=never_holds,
     curves=(
         Curve("sessions", "accuracy", with_human=True),
         Curve(

@@ -13,6 +13,7 @@ from functools import lru_cache
 from ...core.finding import Finding
 from ..fair_play import ENOUGH, HABIT, empty_answers, long_answers, one_answer
 from ..metrics.parts import Parts, mean_of
+from ..needs import holds_needles
 from ..sheet import AnswerSheet
 from ..task_type import TaskType
 
@@ -118,4 +119,5 @@ NIAH = TaskType(
     headlines=("strict_recall", "recall"),
     version=3,
     fair_play=(one_answer, empty_answers, long_answers(SCORED_CHARACTERS), many_guesses),
+    holds=holds_needles,
 )

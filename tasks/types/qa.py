@@ -13,6 +13,7 @@ from functools import lru_cache
 from itertools import product, starmap
 
 from ...core.episodes import KeyedQuestion
+from ...core.prediction import Prediction
 from ..fair_play import empty_answers, long_answers, one_answer, unlabelled_answers
 from ..judge import Judge
 from ..metrics import locomo_f1
@@ -47,6 +48,11 @@ def _pairings(answer: str, question: KeyedQuestion) -> list[tuple[list[str], lis
 
 def _wanted(question: KeyedQuestion) -> Wanted:
     return tuple(stems for r in question.answers for stems in wanted_stems(str(r), question.text))
+
+
+def _has_every_word(question: KeyedQuestion, prediction: Prediction) -> bool:
+    readings = stem_sets(prediction.final_text[:SCORED_CHARACTERS])
+    return any(share_held(stems, _wanted(question)) == 1 for stems in readings)
 
 
 class _Gains:
@@ -109,6 +115,7 @@ QA = TaskType(
     version=2,
     judge=JUDGE,
     fair_play=(one_answer, empty_answers, long_answers(SCORED_CHARACTERS), unlabelled_answers),
+    full_marks={"answer_recall": _has_every_word},
     caveats={
         "answer_recall": "Answer recall counts the reference’s words in an answer. It cannot see "
         "negation, and longer answers gain.",

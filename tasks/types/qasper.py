@@ -14,6 +14,7 @@ from ..metrics.parts import Parts, f_measure, mean_of, overlap
 from ..sheet import AnswerSheet
 from ..task_type import TaskType
 
+UNANSWERABLE = "Unanswerable"
 PUNCTUATION = string.punctuation.encode()
 ARTICLES = re.compile(r"\b(?:an?|the)\b")
 
@@ -46,9 +47,10 @@ QASPER = TaskType(
     instruction="Answer from the papers above, in as few words as you can. "
     'If they do not say, write "Unanswerable".',
     max_new_tokens=128,
-    form=FreeText(stock_answer="Unanswerable"),
+    form=FreeText(stock_answer=UNANSWERABLE),
     measure=measure,
     headlines=("f1",),
     version=3,
     fair_play=(one_answer, empty_answers, long_answers(), copied_references(0.6)),
+    is_answerable=lambda question: set(question.answers) != {UNANSWERABLE},
 )

@@ -7,6 +7,7 @@ from math import cbrt, prod
 from ...core.words import limited, stem
 from ..fair_play import copied_references, empty_answers, long_answers, one_answer
 from ..metrics.parts import Parts, mean_of
+from ..needs import never_holds
 from ..sheet import AnswerSheet
 from ..task_type import TaskType
 
@@ -35,4 +36,5 @@ QMSUM = TaskType(
     headlines=("rouge", "rouge1", "rouge2", "rougeL"),
     version=3,
     fair_play=(one_answer, empty_answers, long_answers(), copied_references(0.1)),
+    holds=never_holds,
 )

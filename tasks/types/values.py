@@ -15,6 +15,7 @@ from ...core.values import Value, values_in
 from ..fair_play import empty_answers, long_answers, one_answer
 from ..forms.exact_values import EXACT_VALUES, UNKNOWN, kind_of, wanted_values
 from ..metrics.parts import Parts
+from ..needs import holds_values
 from ..sheet import AnswerSheet
 from ..task_type import Curve, TaskType
 
@@ -49,6 +50,8 @@ VALUES = TaskType(
     headlines=("correct",),
     version=1,
     fair_play=(one_answer, empty_answers, long_answers()),
+    holds=holds_values,
+    is_answerable=lambda question: bool(question.answers),
     curves=(Curve("distance"),),
     caveats={
         "correct": "Each value that is made up for an unanswerable question cancels one right "
