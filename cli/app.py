@@ -32,8 +32,9 @@ from .site import site
 from .submit import submit
 from .terminal import same_command, tell
 from .validate import validate
+from .verify import verify
 
-SCORING = ("score", "compare", "site", "check-pr")
+SCORING = ("score", "compare", "verify", "site", "check-pr")
 ENDED_BY_A_SIGNAL = (130, 143)
 PATIENCE_S = 2
 
@@ -94,7 +95,7 @@ def _cause(error: Exception) -> str:
     cls=_Bench,
     commands=[
         *(demo, data, run, import_file, validate, score, compare, explain, submit),
-        *(judge, check_pr, site, baselines),
+        *(judge, verify, check_pr, site, baselines),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog=options.example(

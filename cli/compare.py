@@ -54,6 +54,7 @@ def compare(
     from .. import scoring
     from ..scoring.regression import regression_in
     from .boards import print_comparison
+    from .cautions import cautions
 
     by_metric = scoring.compare_found if metric == "found" else scoring.compare
     comparison = by_metric(a, b, suite, partial=partial)
@@ -69,6 +70,8 @@ def compare(
         say(f"{a} minus {b}{', in found' if metric == 'found' else ''}")
         print_comparison(comparison)
         say("The pair is separated where its 95% interval excludes 0.")
+    for sentence in cautions(a, b, suite, partial):
+        (tell if form == "json" else say)(sentence)
     if regression:
         for sentence in _sentences(regression):
             (tell if form == "json" else say)(sentence)

@@ -8,10 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial as bound
 from pathlib import Path
-from statistics import fmean
 from typing import Any
-
-import numpy as np
 
 from ..core.code import code_digest
 from ..core.storage import cache_folder, digest, file_digest, recall, store
@@ -23,9 +20,10 @@ from ..validator.layout import FILES, PREDICTIONS
 from ..validator.problems import Problem
 from ..validator.validation import suite_roots, validate
 from .cores import on_every_core
-from .intervals import Estimate, pooled_episodes, score_estimate
-from .results import Entry, TaskScore
-from .tasks import DrawnScore, score_task, signature_of
+from .intervals import Estimate
+from .reruns import recorded_rerun
+from .results import Entry, Rerun, TaskScore
+from .tasks import DrawnScore, mean_score, score_task, signature_of
 
 SCORED_BY = ("core", "tasks", "suites", "validator", "scoring")
 """A change to the code of these packages drops the cached scores, even if it raises no version."""
@@ -43,6 +41,7 @@ class _Scored:
     warnings: list[Problem]
     tasks: dict[str, TaskScore]
     overall: Estimate | None
+    rerun: Rerun | None
 
 
 def assess(
@@ -82,6 +81,7 @@ def _scored_anew(path: Path, suite: Suite | Path | str | None, partial: bool) ->
     drawn = {name: each for name, task in report.tasks.items() if (each := score_task(task))}
     tasks = {name: each.score for name, each in drawn.items()}
     unscored = [_no_headline(path, t.task) for n, t in report.tasks.items() if n not in tasks]
+    rerun, stale_reruns = recorded_rerun(report)
     scored = _Scored(
         suite=report.suite.name,
         answered=list(report.tasks),
@@ -89,10 +89,11 @@ def _scored_anew(path: Path, suite: Suite | Path | str | None, partial: bool) ->
         metadata=report.metadata,
         warnings=[
             replace(w, file=Path(w.file).name if path.is_dir() else "")
-            for w in report.problems + unscored
+            for w in report.problems + unscored + stale_reruns
         ],
         tasks=tasks,
         overall=overall_of(list(drawn.values()), report.suite),
+        rerun=rerun,
     )
     # A file that a run is still writing may have grown since it was hashed.
     if place and place == _cache_file(path, partial):
@@ -116,7 +117,16 @@ def _no_headline(path: Path, task: Task) -> Problem:
 def _entry(path: Path, suite: Suite, scored: _Scored) -> Entry:
     warnings = [replace(warning, file=str(path / warning.file)) for warning in scored.warnings]
     name = _name(path, scored.metadata)
-    return Entry(name, path, suite, scored.metadata, warnings, scored.tasks, scored.overall)
+    return Entry(
+        name,
+        path,
+        suite,
+        scored.metadata,
+        warnings,
+        scored.tasks,
+        scored.overall,
+        rerun=scored.rerun,
+    )
 
 
 def _name(path: Path, metadata: dict[str, Any]) -> str:
@@ -128,9 +138,7 @@ def overall_of(drawn: list[DrawnScore], suite: Suite) -> Estimate | None:
     tasks = [each.score for each in drawn]
     if len(tasks) < len(suite.tasks) or any(task.partial for task in tasks):
         return None
-    draws = np.array([each.draws for each in drawn])
-    episodes = pooled_episodes(draws.var(1).tolist(), [task.sums.episodes for task in tasks])
-    return score_estimate(fmean(task.score.value for task in tasks), draws.mean(0), episodes)
+    return mean_score(drawn)
 
 
 def _cache_file(path: Path, partial: bool) -> Path | None:

@@ -37,6 +37,9 @@ def _entry(entry: Entry) -> dict[str, Any]:
         "baseline": entry.baseline,
         "control": entry.control,
         "stale": entry.stale,
+        "provenance": entry.provenance,
+        "rerun": entry.rerun,
+        "setup": entry.setup,
         "metadata": entry.metadata,
         "costs": {kind: whole_cost(entry, kind) for kind in COSTS},
         "warnings": [{"code": each.code, "message": each.message} for each in entry.problems],
@@ -83,7 +86,7 @@ def _row(board: Board, entry: Entry, categories: dict[str, list[Category]]) -> d
         row |= {
             f"{name}_{kind}": whole_cost(entry, kind, name) for kind in COSTS if kind != "budget"
         }
-    origin = entry.imported or {}
+    origin, rerun = entry.imported or {}, entry.rerun
     return row | {
         **{kind: whole_cost(entry, kind) for kind in COSTS},
         "family": entry.metadata.get("family"),
@@ -91,6 +94,15 @@ def _row(board: Board, entry: Entry, categories: dict[str, list[Category]]) -> d
         "control": entry.control,
         "imported_from": origin.get("run_by"),
         "by_competitor": origin.get("by_competitor"),
+        "by_makers": origin.get("by_makers"),
+        "reader": entry.setup.reader,
+        "prompt": entry.setup.prompt,
+        "context_tokens": entry.setup.context_tokens,
+        "provenance": entry.provenance,
+        "rerun": rerun and rerun.outcome,
+        "rerun_by": rerun and rerun.by,
+        "rerun_score": rerun and rerun.mean.rerun.value,
+        "rerun_claimed": rerun and rerun.mean.submitted.value,
     }
 
 

@@ -16,6 +16,7 @@ COLUMNS = [
     *("suite", "name", "family", "model", "method", "control"),
     *("task", "slice", "metric", "headline", "value", "low", "high", "questions"),
     *COSTS,
+    "rerun",
 ]
 
 
@@ -29,6 +30,7 @@ def frame_of(suite: str, entries: Sequence[Entry]) -> DataFrame:
 
 def _rows(suite: str, entry: Entry) -> Iterator[list[object]]:
     about = [entry.metadata.get(key) for key in ("family", "model", "method")]
+    outcome = entry.rerun and entry.rerun.outcome
     for name, task in entry.tasks.items():
         costs = [whole_cost(entry, kind, name) for kind in COSTS]
         whole = task.metrics | {"retention_gap": task.retention_gap, "reach": task.reach}
@@ -38,7 +40,7 @@ def _rows(suite: str, entry: Entry) -> Iterator[list[object]]:
             for metric, estimate in metrics.items():
                 where = [name, label, metric, metric == task.headline]
                 who = [suite, entry.name, *about, entry.control]
-                yield [*who, *where, *_ends(estimate), questions, *costs]
+                yield [*who, *where, *_ends(estimate), questions, *costs, outcome]
 
 
 def _ends(estimate: Estimate | None) -> list[float | None]:

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from ..core.setups import Setup
 from ..suites.suite import Suite
+from ..validator.layout import is_made
 from ..validator.problems import Problem
 from .intervals import FEW_EPISODES, Estimate
 from .resampling import Sums
 from .setups import setup_of
+from .shortfall import Outcome
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +80,36 @@ class TaskScore:
 
 
 @dataclass(frozen=True)
+class RerunScores:
+    """A submission's score beside that of its rerun, in one task or as the mean of several."""
+
+    submitted: Estimate
+    rerun: Estimate
+    difference: Estimate
+    """The rerun's score minus the submission's."""
+    episodes: int
+    """How many episodes were run again."""
+
+
+@dataclass(frozen=True)
+class Rerun:
+    """What came of running a submission's system again."""
+
+    outcome: Outcome
+    suite: str
+    """The suite that was answered, which is the submission's or one drawn from it."""
+    mean: RerunScores
+    tasks: dict[str, RerunScores]
+    equal_answers: float | None
+    """The share of the answers that are the same. It is None on a draw."""
+    episodes_to_settle: int | None
+    by: str | None = None
+    date: str | None = None
+    departures: tuple[str, ...] = ()
+    """How the rerun's system is known to differ from the one that the submission claims."""
+
+
+@dataclass(frozen=True)
 class Entry:
     """A prediction file or a submission. It has scores only if it is valid."""
 
@@ -90,6 +122,8 @@ class Entry:
     overall: Estimate | None = None
     """The mean of the headlines, where every task is there and whole."""
     rank: Rank | None = None
+    rerun: Rerun | None = None
+    """The rerun that a maintainer recorded, unless it is stale."""
 
     def score_in(self, task: str | None) -> Estimate | None:
         """The entry's headline in a task, or its overall score if no task is named."""
@@ -115,6 +149,20 @@ class Entry:
     def imported(self) -> dict[str, Any] | None:
         """For a public run that its authors did not submit: who ran it, and how."""
         return self.metadata.get("imported")
+
+    @property
+    def lower(self) -> bool:
+        """Whether a rerun of the entry's system fell short of its score."""
+        return self.rerun is not None and self.rerun.outcome == "lower"
+
+    @property
+    def provenance(self) -> Literal["rerun", "imported", "board", "self-reported"]:
+        """On whose word the answers came from the system that the entry names."""
+        if self.rerun:
+            return "rerun"
+        if self.imported:
+            return "imported"
+        return "board" if self.baseline or self.control or is_made(self.path) else "self-reported"
 
     @property
     def setup(self) -> Setup:

@@ -8,7 +8,9 @@ from contextlib import chdir
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..suites.cache import answer_key
 from ..suites.suite import SUBMISSIONS, find_suite
+from ..tasks.fair_play import copy_looks_right
 from ..validator import git
 from ..validator.layout import submissions_in
 from ..validator.problems import Problem
@@ -18,6 +20,7 @@ from .boards import board_of
 from .comparison import Comparison, compare_sums
 from .entries import assess
 from .results import Entry
+from .tables import LOWER
 
 
 @dataclass(frozen=True)
@@ -106,6 +109,7 @@ def _on_board(name: str, proposed: Proposal, others: list[Entry]) -> Review:
     standings = [_standing(entry, board) for entry in board.entries if entry.path in folders]
     for standing in standings:
         problems += standing.entry.problems + _claims_a_baseline(standing.entry)
+        problems += _needs_a_rerun(standing.entry)
     return Review(problems, standings)
 
 
@@ -114,7 +118,7 @@ def _standing(entry: Entry, board: Board) -> Standing:
     rivals = {"the leader": rest.leader, "the reference": rest.reference}
     own = {name: task.sums for name, task in entry.tasks.items()}
     against = {
-        f"{role}, {rival.name}": compare_sums(
+        f"{role}, {rival.name}{LOWER if rival.lower else ''}": compare_sums(
             own, {n: t.sums for n, t in rival.tasks.items()}, board.suite
         )
         for role, rival in rivals.items()
@@ -137,6 +141,25 @@ def _claims_a_baseline(entry: Entry) -> list[Problem]:
         return []
     message = f"The board marks {entry.name} as its own row. Maintainer: check that it is that one."
     return [Problem("warning", "baseline-name", str(entry.path), None, message)]
+
+
+def _needs_a_rerun(entry: Entry) -> list[Problem]:
+    """No rule can tell a copied answer key from a perfect run, in some tasks."""
+    assert entry.suite
+    unchecked = [
+        task.name
+        for task in entry.suite.select(list(entry.tasks))
+        if any(rank and rank.best == 1 for rank in (entry.rank, entry.tasks[task.name].rank))
+        and copy_looks_right(task.kind.fair_play, answer_key(task))
+    ]
+    if entry.rerun or not unchecked:
+        return []
+    message = (
+        f"It may take first place, and in {', '.join(unchecked)} a copy of the references looks "
+        f"like a right answer. Maintainer: rerun it. `bench verify {entry.path.as_posix()}` "
+        "prints the commands."
+    )
+    return [Problem("warning", "needs-rerun", str(entry.path), None, message)]
 
 
 def _claims_an_import(entry: Entry) -> list[Problem]:

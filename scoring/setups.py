@@ -44,10 +44,20 @@ def reader_of(setup: Setup) -> str:
     return "no reader" if setup.has_no_reader else setup.reader or "reader not stated"
 
 
-def contrast(a: Setup, b: Setup) -> str | None:
-    """A sentence that warns of two rows' setups. It is None where they match."""
-    if a.matches(b):
-        return None
+def described(setup: Setup) -> str:
+    """A setup in words, such as "gpt-4o; prompt: the task's; up to 2,000 tokens of context"."""
+    prompt = f"prompt: {setup.prompt.rstrip('.')}" if setup.prompt else "prompt not stated"
+    parts = [
+        reader_of(setup),
+        None if setup.has_no_reader else prompt,
+        setup.context_tokens and f"up to {setup.context_tokens:,.0f} tokens of context",
+        setup.run_by and f"run by {setup.run_by}",
+    ]
+    return "; ".join(filter(None, parts))
+
+
+def known_differences(a: Setup, b: Setup) -> list[str]:
+    """The names of the parts that both setups state, and state differently."""
     parts = {
         "reader": (a.reader, b.reader),
         "prompt": (a.prompt, b.prompt),
@@ -56,8 +66,14 @@ def contrast(a: Setup, b: Setup) -> str | None:
     }
     if not (a.stated and b.stated) or a.run_by or b.run_by:
         del parts["limit on context"]  # An absent limit means none only in a stated setup.
-    differing = [name for name, pair in parts.items() if None not in pair and pair[0] != pair[1]]
-    if not differing:
+    return [name for name, pair in parts.items() if None not in pair and pair[0] != pair[1]]
+
+
+def contrast(a: Setup, b: Setup) -> str | None:
+    """A sentence that warns of two rows' setups. It is None where they match."""
+    if a.matches(b):
+        return None
+    if not (differing := known_differences(a, b)):
         return "Their setups are not both stated, so the gap may not be that of the memories alone."
     listed = " and ".join(filter(None, [", ".join(differing[:-1]), differing[-1]]))
     return f"Their setups differ in the {listed}, so the gap is not that of the memories alone."

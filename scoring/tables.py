@@ -9,11 +9,17 @@ from ..core.inert import inert
 from .board import Board
 from .categories import categories_of
 from .costs import COSTS, cost_of, written_cost
-from .figures import NONE, with_interval
+from .figures import NONE, number, with_interval
 from .results import Entry, Rank, TaskScore
 
 Table = Sequence[Sequence[str]]
 BELOW_CONTROL = "‡ Not surely above the control, which has no model and next to no memory."
+LOWER = " (rerun lower)"
+OUTCOMES = {
+    "lower": "That is surely lower.",
+    "holds": "The claim holds.",
+    "unsure": "That neither confirms the claim nor refutes it.",
+}
 
 
 def task_cell(task: TaskScore | None) -> str:
@@ -31,10 +37,24 @@ def place(entry: Entry, rank: Rank | None) -> str:
 
 
 def marked(entry: Entry) -> str:
-    """The entry's name, with * if it is imported, and † too if a competitor ran it."""
-    if not entry.imported:
-        return entry.name
-    return f"{entry.name} *†" if entry.imported.get("by_competitor") else f"{entry.name} *"
+    """The entry's name, with * if it is imported, † too if a competitor ran it, and whether its
+    rerun was lower."""
+    origin = entry.imported
+    signs = "" if not origin else " *†" if origin.get("by_competitor") else " *"
+    return entry.name + signs + (LOWER if entry.lower else "")
+
+
+def rerun_note(entry: Entry) -> str:
+    """What came of an entry's rerun, with both scores."""
+    rerun = entry.rerun
+    assert rerun
+    assert entry.suite
+    data = "the same questions" if rerun.suite == entry.suite.name else "a fresh draw"
+    part = f" of {', '.join(rerun.tasks)}" if len(rerun.tasks) < len(entry.suite.tasks) else ""
+    return (
+        f"Rerun by {rerun.by} on {data}{part}, it scored {number(rerun.mean.rerun.value)} where "
+        f"it claims {number(rerun.mean.submitted.value)}. {OUTCOMES[rerun.outcome]}"
+    )
 
 
 def board_rows(board: Board) -> Table:
@@ -96,6 +116,7 @@ def board_notes(board: Board) -> list[str]:
     origins = filter(None, (entry.imported for entry in board.entries))
     if rivals := sorted({origin["run_by"] for origin in origins if origin["by_competitor"]}):
         notes.append(f"† Run by a competitor, {', '.join(rivals)}, not by its makers.")
+    notes += [f"{entry.name}: {rerun_note(entry)}" for entry in board.entries if entry.lower]
     return [*notes, f"Signature: {board.signature}"]
 
 

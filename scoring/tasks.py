@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from ..suites.answered import AnsweredTask
 from ..suites.task import Task
 from ..tasks.metrics.parts import Parts
 from ..validator.schema import PREDICTION
-from .intervals import Estimate, effective_episodes, gap_estimate, score_estimate
+from .intervals import Estimate, effective_episodes, gap_estimate, pooled_episodes, score_estimate
 from .likeness import sketch
 from .reach import Band, chance_of, reach_of
 from .resampling import NOTHING, Sums, filled, resample, scores
@@ -80,6 +80,14 @@ def score_measured(task: AnsweredTask, measured: Mapping[str, Parts]) -> DrawnSc
         reach_is_lower_bound=reach is not None and reach.value == bands[-1].far_edge,
     )
     return DrawnScore(task_score, filled(draws[0, lead], own.value))
+
+
+def mean_score(drawn: Sequence[DrawnScore]) -> Estimate:
+    """The mean of some tasks' headlines. The tasks are resampled independently."""
+    tasks = [each.score for each in drawn]
+    draws = np.array([each.draws for each in drawn])
+    episodes = pooled_episodes(draws.var(1).tolist(), [task.sums.episodes for task in tasks])
+    return score_estimate(fmean(task.score.value for task in tasks), draws.mean(0), episodes)
 
 
 def _on_each_subset(

@@ -13,6 +13,9 @@ from .cache import prepare
 from .suite import NAME, SHIPPED_SUITES, Suite, document_of
 from .task import Task
 
+DRAWN_ALIKE = ("type", "recipe", "fields", "probe", "instruction", "max_new_tokens", "headline")
+"""The keys of a task that a draw must keep, for its scores to stand beside the suite's."""
+
 
 def drawn_suite_file(suite: Suite, seed: str, name: str, sources: Path | None = None) -> str:
     """Prepare each task with `seed`, and return the file of a suite that pins the results.
@@ -34,6 +37,35 @@ def drawn_suite_file(suite: Suite, seed: str, name: str, sources: Path | None = 
         table.pop("corrections", None)
         lines += ["", f"[tasks.{task.name}]", *_lines(table)]
     return "\n".join(lines)
+
+
+def can_be_drawn(suite: Suite) -> bool:
+    return all(map(_can_be_drawn, suite.tasks.values()))
+
+
+def check_is_draw(draw: Suite, suite: Suite) -> None:
+    """Refuse a suite that is not `suite` with another seed, and perhaps more or fewer episodes.
+
+    No data is loaded, and a suite that passes names no data but that of the suite's own recipes.
+    """
+    if draw.drawn_from != suite.name:
+        raise BenchError(
+            f"{draw.name} was not drawn from {suite.name}. Make a draw with `bench data draw`."
+        )
+    for name, task in draw.tasks.items():
+        if not (original := suite.tasks.get(name)) or not _can_be_drawn(original):
+            raise BenchError(f"{draw.path}: {suite.name} has no task {name} that can be drawn.")
+        changed = [key for key in DRAWN_ALIKE if getattr(task, key) != getattr(original, key)]
+        changed += ["options"] if _undrawn(task) != _undrawn(original) else []
+        changed += ["corrections"] if task.corrections else []
+        if changed:
+            raise BenchError(f"{draw.path}: {name} differs from {original.id} in {changed[0]}.")
+        if not task.fingerprint:
+            raise BenchError(f"{draw.path}: {name} has no fingerprint. `bench data draw` pins it.")
+
+
+def _undrawn(task: Task) -> dict[str, Any]:
+    return {key: each for key, each in task.options.items() if key not in ("seed", "episodes")}
 
 
 def _check(suite: Suite, seed: str, name: str) -> None:

@@ -42,6 +42,7 @@ class _SuiteFile(msgspec.Struct, forbid_unknown_fields=True):
     published: dict[str, Any] = {}
     controls: tuple[str, ...] = CONTROLS
     drawn_from: Annotated[str, msgspec.Meta(pattern=f"^{NAME.pattern}$")] | None = None
+    show_references: bool = True
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,8 @@ class Suite:
     """The names of the submissions that show what needs no memory. They are never ranked."""
     drawn_from: str | None = None
     """The name of the suite that `bench data draw` made this one from."""
+    show_references: bool = True
+    """Whether the site may show questions, references, answers and each question's score."""
 
     @property
     def reference(self) -> str | None:
@@ -145,6 +148,7 @@ def _read(path: Path, boards: tuple[Path, ...]) -> Suite:
         published,
         file.controls,
         file.drawn_from,
+        file.show_references,
     )
 
 

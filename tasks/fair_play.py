@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 
+from ..core.episodes import AnswerKey
 from ..core.finding import Finding
 from ..core.reasoning import labelled_answer
 from ..core.words import squeezed
@@ -67,20 +69,28 @@ def unlabelled_answers(sheet: AnswerSheet) -> Iterator[Finding]:
         yield Finding("warning", "cut-before-answer", message, min(lacking))
 
 
-def copied_references(share: float) -> Rule:
+@dataclass(frozen=True)
+class CopiedReferences:
     """Warns where at least this share of the long references is repeated word for word."""
 
-    def rule(sheet: AnswerSheet) -> Iterator[Finding]:
+    share: float
+
+    def __call__(self, sheet: AnswerSheet) -> Iterator[Finding]:
         pairs = [(p, long) for q, p in sheet.pairs if (long := _long_references(q.answers))]
-        copied = sum(_is_copy(prediction.text, references) for prediction, references in pairs)
-        if copied >= max(ENOUGH, share * len(pairs)):
+        copied = sum(_is_copy(each.final_text, references) for each, references in pairs)
+        if copied >= max(ENOUGH, self.share * len(pairs)):
             message = (
                 f"{copied:,} of the {len(pairs):,} long references are repeated word for word. "
                 "The answers may be copied from them."
             )
             yield Finding("warning", "copied-references", message)
 
-    return rule
+
+def copy_looks_right(rules: Iterable[Rule], key: AnswerKey) -> bool:
+    """Whether a copy of the answer key would pass these rules as a set of right answers."""
+    if not any(isinstance(rule, CopiedReferences) for rule in rules):
+        return True
+    return sum(bool(_long_references(question.answers)) for question in key.questions) < ENOUGH
 
 
 def _is_copy(text: str, references: list[bytes]) -> bool:

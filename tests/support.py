@@ -65,6 +65,16 @@ def bench_process(command, code=0):
     return done
 
 
+def git(command):
+    identity = "-c user.name=Test -c user.email=test@example.org -c commit.gpgsign=false"
+    subprocess.run(["git", *identity.split(), *command.split()], check=True, capture_output=True)
+
+
+def commit():
+    git("add --all")
+    git("commit --allow-empty -m change")
+
+
 def right_rows(*tasks, suite="demo"):
     """The references, as predictions."""
     rows = []

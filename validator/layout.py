@@ -1,4 +1,4 @@
-"""Where submissions lie: `<submissions>/<suite>/<name>/`, with two or three files."""
+"""Where submissions lie: `<submissions>/<suite>/<name>/`, and the files that each holds."""
 
 from __future__ import annotations
 
@@ -13,7 +13,11 @@ from ..core.retrieved import without_retrieved
 METADATA = "submission.yaml"
 PREDICTIONS = "predictions.jsonl"
 VERDICTS = "verdicts.jsonl"
-FILES = (METADATA, PREDICTIONS, VERDICTS)
+RERUN_RECORD = "rerun.json"
+RERUN_PREDICTIONS = "rerun.jsonl"
+RERUN_SUITE = "rerun.toml"
+RERUN_FILES = (RERUN_RECORD, RERUN_PREDICTIONS, RERUN_SUITE)
+FILES = (METADATA, PREDICTIONS, VERDICTS, *RERUN_FILES)
 NOT_ON_WINDOWS = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?|.*\.")
 """Windows cannot check out a repository that has a folder with such a name."""
 

@@ -9,7 +9,15 @@ from ..core.finding import Severity
 from ..suites.suite import NAME
 from . import limits
 from .git import Tree
-from .layout import FILES, METADATA, NOT_ON_WINDOWS, PREDICTIONS, VERDICTS
+from .layout import (
+    FILES,
+    METADATA,
+    NOT_ON_WINDOWS,
+    PREDICTIONS,
+    RERUN_FILES,
+    RERUN_RECORD,
+    VERDICTS,
+)
 from .problems import SHOWN, Problem, quoted
 from .schema import SUBMISSION
 from .suite_changes import suite_changes
@@ -65,6 +73,8 @@ def proposal(base: Tree, fork: Tree, head: Tree) -> Proposal:
         if _inside(folder, base):
             verb, code = ("changes", "changed") if files else ("removes", "removed")
             message = f"This {verb} an existing submission. Maintainer: check that its authors ask."
+            if f"{folder}/{RERUN_RECORD}" in base:
+                message += " It has been rerun, so see first whether that rerun was lower."
             problems.append(_problem("warning", f"{code}-submission", folder, message))
         if not files:
             removed.append(folder)
@@ -126,6 +136,9 @@ def _folder_problems(
             f"Its name differs from {quoted(other.split('/')[2])} only by letter case. Rename it."
         )
         yield _problem("error", "name-taken", folder, message)
+    for path in (path for path in changed if path.removeprefix(f"{folder}/") in RERUN_FILES):
+        message = "Only a maintainer adds, changes or removes a rerun. Undo this change."
+        yield _problem("error", "rerun", path, message)
     for path, blob in files.items():
         file = path.removeprefix(f"{folder}/")
         limit = limits.METADATA_BYTES if file == METADATA else limits.FILE_BYTES

@@ -11,12 +11,13 @@ from ..core.errors import BenchError
 from ..suites.answered import AnsweredTask
 from ..suites.suite import SUBMISSIONS, Suite, find_suite, load_suite, suite_names
 from .against_suite import ID_FORM, check_against, named_suite, stale
-from .layout import METADATA, PREDICTIONS, VERDICTS
+from .layout import METADATA, PREDICTIONS, RERUN_RECORD, VERDICTS
 from .metadata import Metadata, read_metadata
 from .notes import noted_answers
 from .predictions import PredictionFile, read_predictions
 from .problems import Findings, Problem, quoted
 from .references import other_references
+from .reruns import RerunRecord, read_rerun
 from .verdicts import read_verdicts, with_verdicts
 
 
@@ -29,6 +30,8 @@ class Report:
     suite: Suite | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
     tasks: dict[str, AnsweredTask] = field(default_factory=dict)
+    rerun: RerunRecord | None = None
+    """The record of the submission's rerun, unless its answers have changed since."""
 
     @property
     def errors(self) -> list[Problem]:
@@ -85,13 +88,16 @@ def validate(
     verdicts = {}
     if is_folder and (path / VERDICTS).exists() and _is_there(path / VERDICTS, judged):
         verdicts = read_verdicts(path / VERDICTS, tasks.values(), judged)
+    rerun, rerun_findings = None, Findings(record := path / RERUN_RECORD)
     if not (about.failed or lines.failed):
+        if is_folder and record.exists() and _is_there(record, rerun_findings):
+            rerun = read_rerun(record, file.predictions, rerun_findings)
         for name, task in tasks.items():
             for rule in (noted_answers, other_references, *task.task.kind.fair_play):
                 lines.add(rule(task), f"Task {name}: ")
             tasks[name] = with_verdicts(task, verdicts, judged) if verdicts else task
-    problems = about.problems + lines.problems + judged.problems
-    return Report(path, problems, chosen, metadata.fields, tasks)
+    problems = about.problems + lines.problems + judged.problems + rerun_findings.problems
+    return Report(path, problems, chosen, metadata.fields, tasks, rerun)
 
 
 def suite_roots(path: Path) -> list[Path]:

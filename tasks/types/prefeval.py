@@ -14,7 +14,7 @@ from functools import lru_cache
 
 from ...core.episodes import KeyedQuestion
 from ...core.words import content_stems
-from ..fair_play import copied_references, empty_answers, long_answers, one_answer
+from ..fair_play import CopiedReferences, empty_answers, long_answers, one_answer
 from ..forms.free_text import FreeText
 from ..judge import Judge
 from ..metrics.parts import Parts, mean_of
@@ -104,7 +104,7 @@ PREFEVAL = TaskType(
     headlines=("preference_recall", "following"),
     version=3,
     judge=JUDGE,
-    fair_play=(one_answer, empty_answers, long_answers(SCORED_CHARACTERS), copied_references(0.9)),
+    fair_play=(one_answer, empty_answers, long_answers(SCORED_CHARACTERS), CopiedReferences(0.9)),
     caveats={
         "preference_recall": "Preference recall is blind to negation: it measures recall, not "
         "obedience.",

@@ -14,7 +14,13 @@ from itertools import product, starmap
 
 from ...core.episodes import KeyedQuestion
 from ...core.prediction import Prediction
-from ..fair_play import empty_answers, long_answers, one_answer, unlabelled_answers
+from ..fair_play import (
+    CopiedReferences,
+    empty_answers,
+    long_answers,
+    one_answer,
+    unlabelled_answers,
+)
 from ..judge import Judge
 from ..metrics import locomo_f1
 from ..metrics.answer_words import stem_sets, token_lists, wanted_stems
@@ -114,8 +120,14 @@ QA = TaskType(
     extra_metrics={"official_f1": locomo_f1.measure},
     version=2,
     judge=JUDGE,
-    fair_play=(one_answer, empty_answers, long_answers(SCORED_CHARACTERS), unlabelled_answers),
     full_marks={"answer_recall": _has_every_word},
+    fair_play=(
+        one_answer,
+        empty_answers,
+        long_answers(SCORED_CHARACTERS),
+        unlabelled_answers,
+        CopiedReferences(0.3),
+    ),
     caveats={
         "answer_recall": "Answer recall counts the reference’s words in an answer. It cannot see "
         "negation, and longer answers gain.",

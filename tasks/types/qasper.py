@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
-from ..fair_play import copied_references, empty_answers, long_answers, one_answer
+from ..fair_play import CopiedReferences, empty_answers, long_answers, one_answer
 from ..forms.free_text import FreeText
 from ..metrics.parts import Parts, f_measure, mean_of, overlap
 from ..sheet import AnswerSheet
@@ -51,6 +51,6 @@ QASPER = TaskType(
     measure=measure,
     headlines=("f1",),
     version=3,
-    fair_play=(one_answer, empty_answers, long_answers(), copied_references(0.6)),
     is_answerable=lambda question: set(question.answers) != {UNANSWERABLE},
+    fair_play=(one_answer, empty_answers, long_answers(), CopiedReferences(0.6)),
 )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import cbrt, prod
 
 from ...core.words import limited, stem
-from ..fair_play import copied_references, empty_answers, long_answers, one_answer
+from ..fair_play import CopiedReferences, empty_answers, long_answers, one_answer
 from ..metrics.parts import Parts, mean_of
 from ..needs import never_holds
 from ..sheet import AnswerSheet
@@ -35,6 +35,6 @@ QMSUM = TaskType(
     measure=measure,
     headlines=("rouge", "rouge1", "rouge2", "rougeL"),
     version=3,
-    fair_play=(one_answer, empty_answers, long_answers(), copied_references(0.1)),
     holds=never_holds,
+    fair_play=(one_answer, empty_answers, long_answers(), CopiedReferences(0.1)),
 )

@@ -1,7 +1,6 @@
 import json
 import re
 import shutil
-import subprocess
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
@@ -14,8 +13,10 @@ from support import (
     CHECKOUT,
     HOSTILE,
     bench,
+    commit,
     edit_metadata,
     free_port,
+    git,
     own_suite,
     read_rows,
     right_rows,
@@ -25,16 +26,6 @@ from support import (
     suite_file,
     write_rows,
 )
-
-
-def git(command):
-    identity = "-c user.name=Test -c user.email=test@example.org -c commit.gpgsign=false"
-    subprocess.run(["git", *identity.split(), *command.split()], check=True, capture_output=True)
-
-
-def commit():
-    git("add --all")
-    git("commit --allow-empty -m change")
 
 
 @pytest.fixture

@@ -81,3 +81,13 @@ def test_every_row_of_the_demo_states_its_setup():
     for file in CHECKOUT.glob("submissions/demo/*/submission.yaml"):
         fields = yaml.safe_load(file.read_text())
         assert setup_of(fields).stated or fields["authors"] != ["Longturn"], file
+
+
+def test_compare_says_when_two_setups_differ(server):
+    for name, flags in {"x": "", "y": "--set temperature=1", "z": "--set window=9"}.items():
+        submitted_run("--system chat", server.flags, flags, name=name)
+    for form in ("submissions/mine/{}", "{}.jsonl"):
+        x, y, z = map(form.format, "xyz")
+        assert "setups" not in bench("compare --suite suite.toml", x, y).output
+        said = bench("compare --suite suite.toml --format json", x, z).stderr
+        assert "differ in the limit on context" in said and "up to 9 tokens" in said

@@ -6,7 +6,7 @@ from longturn.core.prediction import Prediction
 from longturn.suites import AnswerKey, KeyedQuestion, load_suite
 from longturn.suites.answered import AnsweredTask
 from longturn.validator import validate
-from support import CHECKOUT, bench, read_rows, right_rows, scored, submitted, write_rows
+from support import CHECKOUT, bench, own_suite, read_rows, right_rows, scored, submitted, write_rows
 
 
 def warnings(rows):
@@ -17,6 +17,18 @@ def warnings(rows):
 def test_copied_references_are_noticed_through_cosmetic_changes(task):
     rows = [row | {"prediction": f"So: {row['prediction'].upper()}"} for row in right_rows(task)]
     assert warnings(rows) == ["copied-references"]
+
+
+@pytest.mark.parametrize(("copies", "codes"), [(11, []), (12, ["copied-references"])])
+def test_copied_qa_references_are_noticed_from_three_in_ten_even_after_reasoning(copies, codes):
+    answers = [f"a reference that is long enough to count, number {n}" for n in range(40)]
+    suite = own_suite([{"context": "c", "question": a[-2:], "answer": a} for a in answers], "qa")
+    reasoning = "Let me think about what the text says. " * 3
+    rows = [
+        row | {"prediction": f"{reasoning}Final answer: {row['prediction'] if n < copies else n}"}
+        for n, row in enumerate(right_rows(suite=suite))
+    ]
+    assert [problem.code for problem in validate(write_rows(rows), suite).problems] == codes
 
 
 def test_one_answer_for_everything_is_noticed():

@@ -1,0 +1,60 @@
+"""Reading `rerun.json`: who ran a submission's system again, and which answers that checked."""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from ..core.prediction import Prediction
+from ..core.storage import digest
+from . import limits
+from .problems import Findings, quoted
+
+CLAIM = ("model", "method", "reader", "prompt", "context_tokens", "settings", "command")
+"""The fields of `submission.yaml` that say which system made the answers."""
+AGAIN = "A maintainer can record a new one with `bench verify`."
+
+
+class RerunRecord(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """`docs/formats.md` describes each key."""
+
+    format: Literal[1]
+    by: Annotated[str, msgspec.Meta(pattern=r"\S", max_length=200)]
+    date: datetime.date
+    answers: str
+    claim: str
+    departures: tuple[str, ...] = ()
+
+
+def answers_digest(predictions: Mapping[str, Prediction]) -> str:
+    """Costs, line ends and the order of the lines do not count, since no score depends on them."""
+    return digest(
+        {id: [p.written["prediction"], p.written.get("unsure")] for id, p in predictions.items()}
+    )
+
+
+def claim_digest(metadata: Mapping[str, Any]) -> str:
+    return digest([metadata.get(key) for key in CLAIM])
+
+
+def read_rerun(
+    path: Path, predictions: Mapping[str, Prediction], findings: Findings
+) -> RerunRecord | None:
+    """The record of a rerun, unless the submission's answers have changed since it was made."""
+    if path.stat().st_size > limits.METADATA_BYTES:
+        return findings.error("file-too-large", f"The file is over the limit of 64 KiB. {AGAIN}")
+    try:
+        record = msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=RerunRecord)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        return findings.error("bad-value", f"This is not a rerun's record: {error}. {AGAIN}")
+    if record.answers != answers_digest(predictions):
+        return findings.warn("stale-rerun", stale_rerun(record, "the answers have changed since"))
+    return record
+
+
+def stale_rerun(record: RerunRecord, reason: str) -> str:
+    return f"The rerun by {quoted(record.by)} on {record.date} no longer counts: {reason}. {AGAIN}"
