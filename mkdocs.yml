@@ -43,7 +43,7 @@ theme:
       primary: custom
       accent: custom
       toggle: { icon: material/weather-sunny, name: Switch to light }
-extra_css: [assets/longturn/theme.css, assets/longturn/board.css]
+extra_css: [assets/longturn/theme.css, assets/longturn/board.css, assets/longturn/charts.css]
 extra_javascript: [assets/longturn/theme.js]
 
 markdown_extensions:

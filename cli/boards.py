@@ -9,7 +9,7 @@ from ..scoring.comparison import Comparison
 from ..scoring.figures import NONE, count, number, p_value, with_interval
 from ..scoring.results import Entry, TaskScore
 from ..scoring.slices import WINDOW_SIDES
-from ..scoring.tables import Table, board_notes, board_rows, category_tables, marked
+from ..scoring.tables import Table, board_notes, board_rows, category_tables, marked, part_title
 from .tables import print_table
 from .terminal import say
 
@@ -20,9 +20,8 @@ def print_board(board: Board) -> None:
         print_table(_details(board.entries[0]), left=2)
     else:
         say(board.suite.name)
-        head, *body = board_rows(board)
-        titles = [*head[:2], *(re.sub("[ _]", "\n", title) for title in head[2:])]
-        print_table([titles, *([*row[:2], *map(_stacked, row[2:])] for row in body)], left=2)
+        for part in board.parts:
+            _print_part(part)
     for title, (head, *body) in category_tables(board).items():
         say()
         say(title)
@@ -30,6 +29,15 @@ def print_board(board: Board) -> None:
         print_table([titles, *([name, *map(_stacked, cells)] for name, *cells in body)])
     for note in board_notes(board):
         say(note)
+
+
+def _print_part(part: Board) -> None:
+    if title := part_title(part):
+        say()
+        say(title)
+    head, *body = board_rows(part, part.columns, part.ranked_by)
+    titles = [*head[:2], *(re.sub("[ _]", "\n", title) for title in head[2:])]
+    print_table([titles, *([*row[:2], *map(_stacked, row[2:])] for row in body)], left=2)
 
 
 def print_comparison(comparison: Comparison) -> None:

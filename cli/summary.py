@@ -8,7 +8,7 @@ from itertools import accumulate
 from ..baselines.baseline import PUBLIC_BASELINES
 from ..scoring.figures import number, with_interval
 from ..scoring.review import Review, Standing
-from ..scoring.tables import BELOW_CONTROL, Table, markdown_table, markdown_text, place, task_cell
+from ..scoring.tables import BELOW_CONTROL, Table, markdown_table, markdown_text, place, score_cell
 
 LIMIT_BYTES = 1_000_000
 """GitHub drops a summary of over 1 MiB."""
@@ -62,10 +62,15 @@ def standing_rows(standing: Standing) -> Table:
 
     rows = [["task", "score", "rank", "control", *(f"minus {label}" for label in standing.against)]]
     for name, task in entry.tasks.items():
-        own = f"{name} {task.headline}", task_cell(task), place(entry, task.rank), control(name)
+        own = (
+            f"{name} {task.headline}",
+            score_cell(entry, name),
+            place(entry, task.rank),
+            control(name),
+        )
         gaps = [each.tasks[name].difference if name in each.tasks else None for each in comparisons]
         rows.append([*own, *(with_interval(gap, signed=True) for gap in gaps)])
-    own = "overall", with_interval(entry.overall), place(entry, entry.rank), control(None)
+    own = "overall", score_cell(entry, None), place(entry, entry.rank), control(None)
     return [*rows, [*own, *(with_interval(each.overall, signed=True) for each in comparisons)]]
 
 
@@ -78,7 +83,7 @@ def _lines(review: Review) -> Iterator[str]:
         yield from (f"{sentence}\n" for sentence in lacking_entries(standing))
         yield from markdown_table(standing_rows(standing))
         yield "\nBrackets are 95% intervals; differences are paired."
-        if any(task.above_control is False for task in standing.entry.tasks.values()):
+        if any(map(standing.entry.fails_control, [None, *standing.entry.tasks])):
             yield BELOW_CONTROL
         yield f"Signature: {markdown_text(standing.board.signature)}\n"
     for severity, title in (("error", "To fix"), ("warning", "For the reviewer")):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from ..suites.suite import Suite
@@ -52,6 +52,25 @@ class Board:
     @property
     def ranked(self) -> list[Entry]:
         return [entry for entry in self.entries if entry.overall and not entry.control]
+
+    @property
+    def parts(self) -> list[Board]:
+        """A board for each set of tasks that entries have, so that no table is mostly dashes."""
+        parts: dict[object, list[Entry]] = {}
+        for entry in self.entries:
+            parts.setdefault((entry.overall is None, frozenset(entry.tasks)), []).append(entry)
+        return [replace(self, entries=entries) for entries in parts.values()]
+
+    @property
+    def columns(self) -> list[str | None]:
+        """The tasks that have a score, after None for the overall score if that says more."""
+        has_overall = len(self.suite.tasks) > 1 and any(entry.overall for entry in self.entries)
+        return [None, *self.tasks] if has_overall else [*self.tasks]
+
+    @property
+    def ranked_by(self) -> str | None:
+        """The task whose ranks stand in a table of these entries, if they have only that one."""
+        return self.columns[0] if len(self.columns) == 1 else None
 
     def control_in(self, task: str | None) -> Entry | None:
         """The control that scores most in a task, or overall."""

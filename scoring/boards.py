@@ -12,12 +12,12 @@ from ..suites.suite import Suite
 from ..validator.layout import expand
 from ..validator.validation import InvalidSubmission
 from .board import Board
-from .comparison import is_surely_above
+from .comparison import surely_above
 from .cores import on_two_threads
 from .entries import assess
 from .likeness import near_copies
 from .ranks import ranks_of
-from .resampling import DRAWS
+from .resampling import DRAWS, Sums
 from .results import Entry, Rank, TaskScore
 
 
@@ -54,13 +54,15 @@ def board_of(suite: Suite, entries: Sequence[Entry]) -> Board:
     )
     signature = _signature(suite, named)
     overall, by_task = _rankings(named, list(suite.tasks))
-    above = {name: _above_controls(named, name) for name in suite.tasks}
+    controls = [entry for entry in named if entry.control]
+    above = {entry.name: _above_controls(entry, controls, suite) for entry in named}
     ranked = [
         replace(
             entry,
             rank=overall.get(entry.name),
+            above_control=above[entry.name].get(None),
             tasks={
-                n: _on_the_board(t, by_task[n].get(entry.name), above[n].get(entry.name), entry)
+                n: _on_the_board(t, by_task[n].get(entry.name), above[entry.name].get(n), entry)
                 for n, t in entry.tasks.items()
             },
             problems=entry.problems + copies,
@@ -83,15 +85,18 @@ def _whole(entries: Sequence[Entry], tasks: list[str]) -> list[Entry]:
     return [e for e in entries if all(n in e.tasks and not e.tasks[n].partial for n in tasks)]
 
 
-def _above_controls(entries: Sequence[Entry], task: str) -> dict[str, bool]:
-    """Whether each entry is surely above every control, by the interval of `bench compare`."""
-    field = _whole(entries, [task])
-    controls = [entry.tasks[task].sums for entry in field if entry.control]
-    return {
-        entry.name: all(is_surely_above(entry.tasks[task].sums, each) for each in controls)
-        for entry in field
-        if controls and not entry.control
-    }
+def _above_controls(entry: Entry, controls: list[Entry], suite: Suite) -> dict[str | None, bool]:
+    """Whether the entry is surely above every control, in each task and overall, by the interval
+    of `bench compare`."""
+
+    def sums(each: Entry) -> dict[str, Sums]:
+        return {name: task.sums for name, task in each.tasks.items() if not task.partial}
+
+    above: dict[str | None, bool] = {}
+    for control in [] if entry.control else controls:
+        for name, is_above in surely_above(sums(entry), sums(control), suite).items():
+            above[name] = above.get(name, True) and is_above
+    return above
 
 
 def _rankings(

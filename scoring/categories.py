@@ -32,7 +32,10 @@ class Category(NamedTuple):
 
 
 def categories_of(board: Board, task: str) -> list[Category]:
-    """Unanswerable questions have no `correct`, for example, so their category shows `made_up`."""
+    """Unanswerable questions have no `correct`, for example, so their category shows `made_up`.
+
+    Such a category comes last, since its numbers do not read as the others' do.
+    """
     fullest = board.tasks[task]
     parts = [entry.tasks[task].slices for entry in board.entries if task in entry.tasks]
     categories = []
@@ -46,4 +49,4 @@ def categories_of(board: Board, task: str) -> list[Category]:
         categories.append(
             Category(task, name.removeprefix(PREFIX), metric, metric == fullest.headline)
         )
-    return categories
+    return sorted(categories, key=lambda category: not category.is_headline)

@@ -84,15 +84,28 @@ def compare_sums(first: Mapping[str, Sums], second: Mapping[str, Sums], suite: S
     }
     if len(shared) < len(suite.tasks):
         return Comparison(None, tasks)
-    every_task = list(differences.values())
-    overall = MeanDifference.of(every_task) if len(every_task) > 1 else every_task[0]
+    overall = _mean_of(list(differences.values()))
     return Comparison(overall.interval(), tasks, p_value_of(overall.interval))
 
 
-def is_surely_above(first: Sums, second: Sums) -> bool:
-    return first.value > second.value and leaves_out_zero(
-        TaskDifference.of(first, second).interval()
-    )
+def surely_above(
+    first: Mapping[str, Sums], second: Mapping[str, Sums], suite: Suite
+) -> dict[str | None, bool]:
+    """Whether the first is surely above the second in each task that both have.
+
+    If both have every task, the key None says the same of the overall score.
+    """
+    shared = [name for name in first if name in second]
+    differences = {name: TaskDifference.of(first[name], second[name]) for name in shared}
+    overall = {None: _mean_of([*differences.values()])} if len(shared) == len(suite.tasks) else {}
+    return {
+        name: each.value > 0 and leaves_out_zero(each.interval())
+        for name, each in (differences | overall).items()
+    }
+
+
+def _mean_of(tasks: list[TaskDifference]) -> MeanDifference | TaskDifference:
+    return MeanDifference.of(tasks) if len(tasks) > 1 else tasks[0]
 
 
 def _sums(task: AnsweredTask, ids: set[str]) -> Sums | None:

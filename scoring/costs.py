@@ -40,6 +40,7 @@ class Cost(NamedTuple):
     value: float
     """The mean over the questions that give it."""
     given: int
+    """How many questions give the part of it that is given least often."""
     questions: int
 
     @property
@@ -66,7 +67,7 @@ def cost_of(entry: Entry, kind: str, task: str | None = None) -> Cost | None:
         for key in keys
         if given[key]
     ]
-    return Cost(sum(means), given[keys[0]], questions) if given[keys[0]] else None
+    return Cost(sum(means), min(given.values()), questions) if given[keys[0]] else None
 
 
 def whole_cost(entry: Entry, kind: str, task: str | None = None) -> float | None:

@@ -36,6 +36,7 @@ def _entry(entry: Entry) -> dict[str, Any]:
         "rank": entry.rank,
         "baseline": entry.baseline,
         "control": entry.control,
+        "above_control": entry.above_control,
         "stale": entry.stale,
         "provenance": entry.provenance,
         "rerun": entry.rerun,

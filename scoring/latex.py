@@ -31,8 +31,7 @@ Column = Sequence[str]
 
 
 def as_latex(board: Board) -> str:
-    tasks = list(board.tasks) if len(board.suite.tasks) == 1 else [None, *board.tasks]
-    scores = [_scores(board, task) for task in tasks]
+    scores = [_scores(board, task) for task in board.columns]
     costs = [list(map(_breakable, column)) for column in zip(*cost_rows(board), strict=True)]
     groups = [scores + costs] if len(scores + costs) <= MOST_COLUMNS else [scores, costs]
     pieces = [
@@ -81,13 +80,11 @@ def _scores(board: Board, task: str | None) -> Column:
 def _score(entry: Entry, task: str | None, best: float | None) -> str:
     if (score := entry.score_in(task)) is None:
         return _escaped(NONE)
-    text, own = number(score.value), entry.tasks[task] if task else None
-    if rank := own.rank if own else entry.rank:
+    text = number(score.value)
+    if rank := entry.rank_in(task):
         style = "textbf" if score.value == best else "underline" if rank.best == 1 else None
         text = rf"\{style}{{{text}}}" if style else text
-    if own:
-        text += _escaped(marks_of(own).replace(" ‡", "‡"))
-    return text + _interval(score)
+    return text + _escaped(marks_of(entry, task).replace(" ‡", "‡")) + _interval(score)
 
 
 def _categories(board: Board, task: str) -> list[Column]:

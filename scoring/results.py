@@ -124,12 +124,22 @@ class Entry:
     rank: Rank | None = None
     rerun: Rerun | None = None
     """The rerun that a maintainer recorded, unless it is stale."""
+    above_control: bool | None = None
+    """Whether its overall score is surely above each control's. It is None where none has one."""
 
     def score_in(self, task: str | None) -> Estimate | None:
         """The entry's headline in a task, or its overall score if no task is named."""
         return (
             self.overall if task is None else self.tasks[task].score if task in self.tasks else None
         )
+
+    def rank_in(self, task: str | None) -> Rank | None:
+        return self.rank if task is None else self.tasks[task].rank if task in self.tasks else None
+
+    def fails_control(self, task: str | None) -> bool:
+        """Whether that score is not surely above a control's, which ‡ marks."""
+        scored = self if task is None else self.tasks.get(task)
+        return scored is not None and scored.above_control is False
 
     @property
     def errors(self) -> list[Problem]:

@@ -10,7 +10,7 @@ from .board import Board
 from .categories import categories_of
 from .costs import COSTS, cost_of, written_cost
 from .figures import NONE, number, with_interval
-from .results import Entry, Rank, TaskScore
+from .results import Entry, Rank
 
 Table = Sequence[Sequence[str]]
 BELOW_CONTROL = "‡ Not surely above the control, which has no model and next to no memory."
@@ -22,14 +22,13 @@ OUTCOMES = {
 }
 
 
-def task_cell(task: TaskScore | None) -> str:
-    if task is None:
-        return NONE
-    return with_interval(task.score) + marks_of(task)
+def score_cell(entry: Entry, task: str | None) -> str:
+    return with_interval(entry.score_in(task)) + marks_of(entry, task)
 
 
-def marks_of(task: TaskScore) -> str:
-    return (" partial" if task.partial else "") + (" ‡" if task.above_control is False else "")
+def marks_of(entry: Entry, task: str | None) -> str:
+    is_partial = task in entry.tasks and entry.tasks[task].partial
+    return (" partial" if is_partial else "") + (" ‡" if entry.fails_control(task) else "")
 
 
 def place(entry: Entry, rank: Rank | None) -> str:
@@ -57,18 +56,24 @@ def rerun_note(entry: Entry) -> str:
     )
 
 
-def board_rows(board: Board) -> Table:
-    tasks = board.tasks
-    head = ["rank", "name", "overall", *(f"{name} {task.headline}" for name, task in tasks.items())]
-    return [head] + [
-        [
-            place(e, e.rank),
-            marked(e),
-            with_interval(e.overall),
-            *map(task_cell, map(e.tasks.get, tasks)),
-        ]
+def board_rows(board: Board, tasks: Sequence[str | None], ranked_by: str | None = None) -> Table:
+    """A column for each of these tasks. None stands for the overall score."""
+    titles = (f"{task} {board.tasks[task].headline}" if task else "overall" for task in tasks)
+    return [["rank", "name", *titles]] + [
+        [place(e, e.rank_in(ranked_by)), marked(e), *(score_cell(e, task) for task in tasks)]
         for e in board.entries
     ]
+
+
+def part_title(part: Board) -> str | None:
+    """The heading of one of `Board.parts`. The entries with an overall score need none."""
+    if part.entries[0].overall:
+        return None
+    if not part.tasks:
+        return "Without scores"
+    if part.ranked_by:
+        return f"Only {part.ranked_by}, with the ranks in that task"
+    return f"Only part of the suite: {', '.join(part.tasks)}"
 
 
 def cost_rows(board: Board) -> Table:
@@ -109,7 +114,7 @@ def board_notes(board: Board) -> list[str]:
     notes = ["Scores run from 0 to 100, with 95% intervals from resampling episodes."]
     if few := [f"{name} ({t.episodes})" for name, t in board.tasks.items() if t.few_episodes]:
         notes.append(f"Under 30 episodes, so the intervals are wide: {', '.join(few)}.")
-    if any(t.above_control is False for entry in board.entries for t in entry.tasks.values()):
+    if any(e.fails_control(task) for e in board.entries for task in [None, *e.tasks]):
         notes.append(BELOW_CONTROL)
     if board.imports_note:
         notes.append(f"* {board.imports_note}")
@@ -135,7 +140,8 @@ def markdown_table(rows: Table, *, left: int = 1) -> list[str]:
 
 
 def as_markdown(board: Board) -> str:
-    rows = [[*a, *b] for a, b in zip(board_rows(board), cost_rows(board), strict=True)]
+    scores = board_rows(board, [None, *board.tasks])
+    rows = [[*a, *b] for a, b in zip(scores, cost_rows(board), strict=True)]
     lines = [f"### {markdown_text(board.suite.name)}", "", *markdown_table(rows, left=2), ""]
     for title, table in category_tables(board).items():
         lines += [f"#### {markdown_text(title)}", "", *markdown_table(table), ""]

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.episodes import AnswerKey
+from ..core.episodes import AnswerKey, KeyedQuestion
+from ..core.prediction import Prediction
 from ..core.storage import digest
 from ..suites.answered import AnsweredTask
 from ..suites.task import Task
@@ -59,8 +60,7 @@ def score_measured(task: AnsweredTask, measured: Mapping[str, Parts]) -> DrawnSc
         if (score := metrics[at][headline])
     ]
     reach = reach_of(bands, chance_of(task.task, key), max(2, own.episodes))
-    above, below = parts[lead].T
-    each = np.divide(100 * above, below, out=np.zeros_like(above), where=below > NOTHING)
+    each = _question_scores(parts[lead], questions)
     task_score = TaskScore(
         headline=headline,
         signature=signature_of(task.task, key),
@@ -88,6 +88,16 @@ def mean_score(drawn: Sequence[DrawnScore]) -> Estimate:
     draws = np.array([each.draws for each in drawn])
     episodes = pooled_episodes(draws.var(1).tolist(), [task.sums.episodes for task in tasks])
     return score_estimate(fmean(task.score.value for task in tasks), draws.mean(0), episodes)
+
+
+def _question_scores(parts: np.ndarray, questions: tuple[KeyedQuestion, ...]) -> np.ndarray:
+    """An unanswerable question has no denominator. It gets 100 unless its answer cost a point."""
+    above, below = parts.T
+    each = np.divide(100 * above, below, out=np.zeros_like(above), where=below > NOTHING)
+    for at in np.flatnonzero((below <= NOTHING) & (above >= 0)):
+        if not questions[at].answers and not questions[at].facts:
+            each[at] = 100
+    return each
 
 
 def _on_each_subset(
@@ -124,7 +134,16 @@ def _gap(slices: dict[str, Slice], headline: str) -> Estimate | None:
 
 
 def _usage(task: AnsweredTask) -> dict[str, list[float]]:
-    usages = [prediction.usage for _, prediction in task.pairs if prediction.usage]
+    usages = [_without_placeholders(p) for _, p in task.pairs if p.usage]
     names = filter(set().union(*usages).__contains__, USAGE_KEYS)
     given = {name: [cost for u in usages if (cost := u.get(name)) is not None] for name in names}
     return {name: costs for name, costs in given.items() if costs}
+
+
+def _without_placeholders(prediction: Prediction) -> Mapping[str, float]:
+    """No answer takes no time or no tokens, so a harness that writes 0 has not measured them."""
+    usage = prediction.usage
+    if 0 not in usage.values():
+        return usage
+    never_zero = ["latency_s", "input_tokens", *(["output_tokens"] if prediction.answer else [])]
+    return {name: cost for name, cost in usage.items() if cost or name not in never_zero}

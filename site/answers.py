@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import msgspec
 import numpy as np
 
+from ..core.prediction import Prediction
 from ..scoring.board import Board
 from ..scoring.figures import number
 from ..scoring.results import Entry
@@ -37,15 +38,25 @@ def answer_files(board: Board, entry: Entry, entries: int) -> Iterator[tuple[str
         task = board.suite.tasks[name]
         answered = [predictions[question.id] for question in answer_key(task).questions]
         answers[name] = [(task.kind.form.shown_answer(each), each.line) for each in answered]
-        scores = np.frombuffer(score.question_scores, "<f4").tolist()
+        # A correction for chance can take one question's score a little outside this range.
+        scores = np.frombuffer(score.question_scores, "<f4").clip(0, 100).tolist()
         about = {
             "scores": [_short(number(each)) for each in scores],
-            "notes": {at: p.note[:NOTE_SHOWN] for at, p in enumerate(answered) if p.note},
+            "notes": {at: note for at, each in enumerate(answered) if (note := _note(each))},
         }
         yield f"{folder}/{name}.json", msgspec.json.encode(about)
     room = min(SITE_BYTES // entries, ANSWER_BYTES * sum(map(len, answers.values())))
     # Under the name .gz, some servers would have the browser unpack it first.
     yield from ((f"{folder}/{name}.bin", each) for name, each in _fitted(answers, room).items())
+
+
+def _note(prediction: Prediction) -> str:
+    """A run notes a reply that is all reasoning, but another harness does not."""
+    if prediction.note:
+        return prediction.note[:NOTE_SHOWN]
+    reply = prediction.written["prediction"]
+    is_all_reasoning = isinstance(reply, str) and reply.strip() and not prediction.text.strip()
+    return "reasoning-only" if is_all_reasoning else ""
 
 
 def _fitted(answers: dict[str, list[tuple[str, int]]], room: int) -> dict[str, bytes]:

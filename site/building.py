@@ -13,6 +13,7 @@ from ..suites.suite import SUBMISSIONS, Suite
 from .gather import Site, gather
 from .output import refuse_foreign_files, replacing_folder
 from .pages import write_pages
+from .repository import repository_address, with_fork_link
 
 PROJECT = Path(__file__).parent.parent
 
@@ -37,8 +38,13 @@ def build(
         raise BenchError("\n".join(each.reason for each in site.left_out))
     with replacing_folder(Path(out)) as scratch:
         docs = shutil.copytree(PROJECT / "docs", scratch / "docs", copy_function=shutil.copyfile)
+        _link_to_the_repository(docs / "submitting.md")
         _run_mkdocs(docs, write_pages(site, docs), scratch / "new")
     return site
+
+
+def _link_to_the_repository(doc: Path) -> None:
+    doc.write_text(with_fork_link(doc.read_text("utf-8"), repository_address()), "utf-8")
 
 
 def _run_mkdocs(docs: Path, boards: list[dict[str, object]], out: Path) -> None:

@@ -13,7 +13,7 @@ from ..scoring.categories import categories_of
 from ..scoring.results import Slice
 from ..suites.cache import answer_key
 from ..tasks.task_type import Curve
-from .wording import band_label, interval, number, slice_label, spaced
+from .wording import band_label, interval, number, slice_label, spaced, tokens
 
 
 class _Axis(NamedTuple):
@@ -23,6 +23,8 @@ class _Axis(NamedTuple):
     """Gives a slice's place on the axis and its tick, or None if it does not lie on it."""
     window: Callable[[AnswerKey], float | None] = lambda _: None
     log_x: bool = False
+    ticks: Callable[[AnswerKey], list[tuple[float, str]]] | None = None
+    """The axis's own ticks, which then stand in place of the slices'."""
 
 
 class Column(NamedTuple):
@@ -57,16 +59,18 @@ def groups_of(board: Board, task: str) -> list[Column]:
 def retention_view(board: Board, task: str) -> dict[str, Any]:
     """The curves that the task's type declares. The entries that forget most come first."""
     gaps = {e.name: e.tasks[task].retention_gap for e in board.entries if task in e.tasks}
+    order = sorted(gaps, key=lambda name: -(gap.value if (gap := gaps[name]) else -100))
     charts = (_chart(board, task, curve) for curve in board.suite.tasks[task].kind.curves)
     return {
-        "charts": [chart for chart in charts if len(chart["ticks"]) > 1],
-        "at_first": 4,
+        "charts": list(filter(None, charts)),
+        "order": order,
+        "at_first": order[:4],
         "which": ": those with the largest retention gap",
-        "order": sorted(gaps, key=lambda name: -(gap.value if (gap := gaps[name]) else -100)),
+        "lack": task,
     }
 
 
-def _chart(board: Board, name: str, curve: Curve) -> dict[str, Any]:
+def _chart(board: Board, name: str, curve: Curve) -> dict[str, Any] | None:
     task, axis = board.suite.tasks[name], AXES[curve.along]
     key, metric = answer_key(task), curve.metric or task.headline
     places = {
@@ -75,6 +79,8 @@ def _chart(board: Board, name: str, curve: Curve) -> dict[str, Any]:
         # One episode has no interval, and would draw a spike that means nothing.
         if (place := axis.place(label, part)) and (part.episodes > 1 or len(key.episodes) == 1)
     }
+    if len(places) < 2:
+        return None
     series = {
         entry.name: [
             {
@@ -99,7 +105,7 @@ def _chart(board: Board, name: str, curve: Curve) -> dict[str, Any]:
         "x_title": axis.x_title,
         "y_title": spaced(metric),
         "series": series,
-        "ticks": list(places.values()),
+        "ticks": axis.ticks(key) if axis.ticks else list(places.values()),
         "log_x": axis.log_x,
         "window": axis.window(key),
         "levels": levels,
@@ -110,8 +116,7 @@ def _chart(board: Board, name: str, curve: Curve) -> dict[str, Any]:
 def _distance(name: str, part: Slice) -> tuple[float, str] | None:
     if not name.startswith("distance_"):
         return None
-    tick = band_label(name).replace("up to ", "≤").replace("over ", "&gt;")
-    return max(1, part.median_distance or 0), tick
+    return max(1, part.median_distance or 0), band_label(name)
 
 
 def _delay(name: str, _: Slice) -> tuple[float, str] | None:
@@ -137,10 +142,11 @@ def _window_in_sessions(key: AnswerKey) -> float | None:
 AXES = {
     "distance": _Axis(
         "{metric} by distance from the evidence",
-        "tokens since the evidence",
+        "tokens since the evidence (each band’s median)",
         _distance,
         lambda key: key.window_tokens,
         log_x=True,
+        ticks=lambda key: [(edge, tokens(edge)) for edge in key.band_edges],
     ),
     "delay": _Axis("Asked at once, or after a later text", "", _delay),
     "sessions": _Axis("{metric} by sessions read", "sessions read", _sessions, _window_in_sessions),

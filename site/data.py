@@ -77,7 +77,11 @@ def _index(board: Board, keys: dict[str, AnswerKey], files: PredictionFiles) -> 
         "suiteTasks": len(board.suite.tasks),
         "notes": NOTES,
         "tasks": {
-            name: {"seed": seed_of(key.fingerprint), "headline": spaced(board.tasks[name].headline)}
+            name: {
+                "seed": seed_of(key.fingerprint),
+                "headline": spaced(board.tasks[name].headline),
+                "hasRightAnswers": board.suite.tasks[name].kind.has_right_answers,
+            }
             for name, key in keys.items()
         },
         "entries": [

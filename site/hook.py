@@ -13,10 +13,12 @@ from pathlib import Path
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.exceptions import PluginError
 from mkdocs.structure.files import File, Files
+from mkdocs.structure.pages import Page
 
 from longturn.site.gather import gather
 from longturn.site.output import refuse_foreign_files, write_manifest
 from longturn.site.pages import write_pages
+from longturn.site.repository import repository_address, with_fork_link
 from longturn.suites import BenchError
 from longturn.validator import InvalidSubmission
 
@@ -38,6 +40,11 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
     for path in sorted(filter(Path.is_file, _generated.rglob("*"))):
         name = path.relative_to(_generated).as_posix()
         files.append(File(name, str(_generated), config.site_dir, config.use_directory_urls))
+
+
+def on_page_markdown(markdown: str, page: Page, **_: object) -> str:
+    is_submitting = page.file.src_uri == "submitting.md"
+    return with_fork_link(markdown, repository_address()) if is_submitting else markdown
 
 
 def on_post_build(config: MkDocsConfig) -> None:

@@ -21,6 +21,20 @@ class Lead:
     """How many others could rank first, when all pairs are allowed for at once."""
 
     @property
+    def verdict(self) -> str:
+        """The answer to "Is the lead real?". A lead that tricks could give is none."""
+        leader = self.leaders[0]
+        if leader.fails_control(None):
+            return "Not above the control"
+        if self.second is None:
+            return "No rival yet"
+        if self.leaders[1:]:
+            return "There is none"
+        if leader.rank and leader.rank.worst == 1:
+            return "Yes"
+        return "Only as a pair" if self.holds_as_a_pair else "Not separated"
+
+    @property
     def holds_as_a_pair(self) -> bool:
         return bool(self.margin and (self.margin.low or 0) > 0)
 

@@ -7,7 +7,9 @@ from typing import Any
 from ..scoring.board import Board
 from ..scoring.categories import Category, categories_of
 from ..scoring.results import Entry
-from .wording import interval, number, spaced
+from .wording import interval, number, spaced, tokens
+
+AT_FIRST = 6
 
 
 def lengths_of(board: Board) -> dict[str, int]:
@@ -20,6 +22,14 @@ def with_lengths(board: Board) -> list[Entry]:
     """The entries that have such a task, in the board's order."""
     tasks = lengths_of(board).keys()
     return [entry for entry in board.entries if tasks & entry.tasks.keys()]
+
+
+def first_drawn(board: Board) -> list[Entry]:
+    """The few that a chart opens with. The reference baseline and the control are among them."""
+    entries = with_lengths(board)
+    always = sorted(entries, key=lambda entry: not (entry.control or entry is board.reference))
+    names = {entry.name for entry in always[:AT_FIRST]}
+    return [entry for entry in entries if entry.name in names]
 
 
 def kinds_by_length(board: Board) -> dict[str, dict[str, Category]]:
@@ -49,20 +59,19 @@ def length_view(board: Board) -> dict[str, Any]:
     chart = {
         "id": "length",
         "title": "Score by context length",
-        "x_title": "the window that the context fits, in tokens",
+        "x_title": "context length, in tokens",
         "y_title": " or ".join(dict.fromkeys(spaced(board.tasks[t].headline) for t in lengths)),
         "series": series,
-        "ticks": [(size, task) for task, size in lengths.items()],
+        "ticks": [(size, tokens(size)) for size in lengths.values()],
         "log_x": True,
         "window": None,
         "levels": [],
         "about": "",
     }
-    # The reference baseline and the control come first, so that they are always drawn.
-    marks = [entry.name for entry in entries if entry.control or entry is board.reference]
     return {
         "charts": [chart],
-        "order": list(dict.fromkeys([*marks, *series])),
-        "at_first": 6,
-        "which": "",
+        "order": list(series),
+        "at_first": [entry.name for entry in first_drawn(board)],
+        "lack": "a task that has a length",
+        "which": ": the best, the control and any reference baseline",
     }

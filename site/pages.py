@@ -13,19 +13,21 @@ from typing import Any
 import jinja2
 
 from ..scoring.board import Board
-from ..scoring.costs import COSTS, cost_of, written_cost
+from ..scoring.costs import COSTS, written_cost
 from ..validator.layout import is_made
 from .curves import bands_of, groups_of
 from .data import board_files, entry_files, schema_files
 from .files import PredictionFiles
 from .gather import Site
 from .lead import lead_of
-from .lengths import kinds_by_length, lengths_of, with_lengths
+from .lengths import first_drawn, kinds_by_length, lengths_of, with_lengths
 from .repository import repository_address
 from .wording import FILTERS, literal
 
 HERE = Path(__file__).parent
 SECTIONS = ("retention", "cost", "compare", "examples", "downloads")
+SEARCHED = ("board", "submission")
+"""The site's search finds these pages, by their title and their `summary` block."""
 
 _templates = jinja2.Environment(
     loader=jinja2.FileSystemLoader(HERE / "templates"),
@@ -37,7 +39,10 @@ _templates = jinja2.Environment(
 _templates.filters |= FILTERS
 _templates.globals |= {"COSTS": COSTS} | {
     each.__name__: each
-    for each in (cost_of, written_cost, bands_of, groups_of, is_made, with_lengths)
+    for each in (
+        *(written_cost, is_made),
+        *(bands_of, groups_of, lengths_of, with_lengths, first_drawn),
+    )
 }
 
 
@@ -58,7 +63,8 @@ def write_pages(site: Site, docs: Path) -> list[dict[str, Any]]:
         _write(docs / name, content)
 
     repository = repository_address()
-    boards = sorted(site.boards, key=lambda board: not board.tasks)
+    # A board with scores by length comes first, and one with no scores last.
+    boards = sorted(site.boards, key=lambda board: (not board.tasks, not lengths_of(board)))
     leads = {board.suite.name: lead_of(board) for board in boards}
     everywhere = {"site": site, "repository": repository, "leads": leads}
     _write_page(docs, _Page("", "Longturn", "home", {"boards": boards}), everywhere)
@@ -83,7 +89,8 @@ def write_pages(site: Site, docs: Path) -> list[dict[str, Any]]:
         for page in _pages(board):
             _write_page(docs, page, everywhere | shared)
         sections = [{each.capitalize(): f"{at}/{each}/index.md"} for each in _sections(board)]
-        nav.append({board.suite.name: [{"Board": f"{at}/index.md"}, *sections]})
+        if board.entries:
+            nav.append({board.suite.name: [{"Board": f"{at}/index.md"}, *sections]})
     return nav
 
 
@@ -98,7 +105,8 @@ def _pages(board: Board) -> Iterator[_Page]:
     at = f"boards/{suite}/"
     yield _Page(at, suite, "board", {})
     for entry in board.entries:
-        yield _Page(f"{at}submissions/{entry.name}/", entry.name, "submission", {"entry": entry})
+        folder = f"{at}submissions/{entry.name}/"
+        yield _Page(folder, f"{suite}: {entry.name}", "submission", {"entry": entry})
     for task in board.tasks:
         yield _Page(f"{at}tasks/{task}/", f"{suite}: {task}", "task", {"task": task})
     for section in _sections(board):
@@ -110,7 +118,8 @@ def _write_page(docs: Path, page: _Page, shared: dict[str, Any]) -> None:
     base = root + "".join(f"{part}/" for part in page.folder.split("/")[:2])
     places = {"root": root, "base": base, "page": page.template}
     html = _templates.get_template(f"{page.template}.html").render(shared | places | page.context)
-    front = {"title": page.title, "hide": ["navigation", "toc"], "search": {"exclude": True}}
+    front: dict[str, Any] = {"title": page.title, "hide": ["navigation", "toc"]}
+    front |= {} if page.template in SEARCHED else {"search": {"exclude": True}}
     lines = (line for line in map(str.strip, html.split("\n")) if line)
     text = "\n".join(["---", json.dumps(front), "---", *lines, ""])
     _write(docs / page.folder / "index.md", text.encode())

@@ -10,10 +10,12 @@ from collections.abc import Iterable
 from markupsafe import Markup, escape
 
 from ..scoring.board import Board
+from ..scoring.costs import cost_of
 from ..scoring.figures import count
 from ..scoring.figures import number as rounded
 from ..scoring.intervals import Estimate
 from ..scoring.results import Entry
+from ..scoring.tables import part_title
 
 
 def literal(value: object) -> Markup:
@@ -63,9 +65,33 @@ def slice_label(name: str) -> str:
 
 
 def band_label(name: str) -> str:
-    edge = int(name.rpartition("_")[2])
-    short = f"{edge / 1000:g}k" if edge >= 1000 else str(edge)
-    return f"over {short}" if "_over_" in name else f"up to {short}"
+    """`distance_8001_to_16000` reads "8k to 16k"."""
+    match name.split("_")[1:]:
+        case ["over", edge]:
+            return f"over {tokens(int(edge))}"
+        case ["0", "to", far]:
+            return f"up to {tokens(int(far))}"
+        case [near, "to", far]:
+            return f"{tokens(int(near) - 1)} to {tokens(int(far))}"
+        case _:
+            return spaced(name)
+
+
+def tokens(count: int) -> str:
+    unit, worth = ("M", 1e6) if count >= 1e6 else ("k", 1e3) if count >= 1e3 else ("", 1)
+    return f"{count / worth:g}{unit}"
+
+
+def tags(entry: Entry) -> str:
+    """What a board's filters can ask of an entry. `assets/board.js` says how they do."""
+    is_ours = entry.baseline or entry.control
+    has = {
+        "baselines": is_ours,
+        "imported": entry.imported,
+        "participants": not is_ours and not entry.imported,
+        "complete": entry.overall,
+    }
+    return " ".join(tag for tag in has if has[tag])
 
 
 def field_value(value: object) -> str:
@@ -85,6 +111,6 @@ FILTERS = {
     each.__name__: each
     for each in (
         *(number, interval, count, axis_top, spaced),
-        *(slice_label, field_value, in_task),
+        *(slice_label, tags, field_value, in_task, part_title, cost_of),
     )
 }

@@ -63,6 +63,8 @@ class TaskType:
     curves: tuple[Curve, ...] = (Curve("distance"), Curve("delay"))
     asks_again: bool = False
     """Whether the same things are asked about from near and from far."""
+    has_right_answers: bool = True
+    """Whether an answer can be called right or wrong. A summary can only score more or less."""
     caveats: Mapping[str, str] = field(default_factory=dict)
     """For a headline's name, the warning that the site shows beside it."""
 

@@ -1,19 +1,26 @@
-// Searching and filtering a board. The filter goes along to the other tasks' tabs.
+// Searching and filtering a board. Every table on the page follows, and so do the other tasks' tabs.
+// Each select in the form is a filter, whose value is a tag that an entry must have or, after a dash, lack.
 import { controls, find, findAll, remember } from "./page.js";
 import "./tables.js";
 
-const rows = findAll(".lt-board tbody tr");
+const entries = findAll(".lt-board tbody tr");
+const nameOf = (row) => row.querySelector("th").dataset.sort;
 const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+
+function matches(row, words, tags) {
+  const text = plain(`${row.querySelector("th").textContent} ${row.dataset.find}`);
+  const own = row.dataset.tags.split(" ");
+  const fits = (tag) => (tag.startsWith("-") ? !own.includes(tag.slice(1)) : own.includes(tag));
+  return words.every((word) => text.includes(word)) && tags.every(fits);
+}
 
 controls((form) => {
   const words = plain(form.find.value).split(/\s+/);
-  for (const row of rows) {
-    const text = plain(`${row.cells[1].textContent} ${row.dataset.find}`);
-    row.hidden = !row.dataset.kind.includes(form.kind.value) || !words.every((word) => text.includes(word));
-  }
-  const shown = rows.filter((row) => !row.hidden).length;
-  find(".lt-count").textContent = shown < rows.length ? `${shown} of ${rows.length} entries match.` : "";
-  for (const tab of findAll(".lt-views a:not([aria-current])")) {
-    tab.href = remember({ find: form.find.value, kind: form.kind.value }, new URL(tab.href));
-  }
+  const tags = [...form].filter((field) => field.matches("select") && field.value).map(({ value }) => value);
+  const shown = new Set(entries.filter((row) => matches(row, words, tags)).map(nameOf));
+  for (const row of findAll(".lt-sortable tbody tr")) row.hidden = !shown.has(nameOf(row));
+  for (const part of findAll(".lt-filtered")) part.hidden = !part.querySelector("tbody tr:not([hidden])");
+  find(".lt-count").textContent = shown.size < entries.length ? `${shown.size} of ${entries.length} entries match.` : "";
+  const choices = Object.fromEntries([...form].map(({ name, value }) => [name, value]));
+  for (const tab of findAll(".lt-views a:not([aria-current])")) tab.href = remember(choices, new URL(tab.href));
 });

@@ -1,6 +1,7 @@
 import { difference, overall, valueOf } from "./bootstrap.js";
-import { Message, controls, element, find, number, offer, offerSubmissions, pValue, state } from "./page.js";
-import { loadTask, offerSlices, showCards } from "./question.js";
+import { isBetter, outcomeOf } from "./outcomes.js";
+import { Message, controls, count, element, find, number, offer, offerSubmissions, pValue, state } from "./page.js";
+import { loadTask, offerFilters, offerSlices, showCards } from "./question.js";
 
 function row([label, { value, low, high, p }, ...scores], widest) {
   const bar = element("i", { className: "lt-bar lt-signed" });
@@ -31,12 +32,23 @@ function differences(index, tasks, ours, theirs) {
 
 function showQuestions(form, task) {
   const [a, b] = task.answered;
-  const gap = (at) => a.scores[at] - b.scores[at];
   const asked = offerSlices(form.slice, task);
-  const [wins, losses] = [1, -1].map((sign) => asked.filter((at) => sign * gap(at) > 0).sort((x, y) => sign * (gap(y) - gap(x))));
-  const side = offer(form.side, [["", "A, then B"], ["a", `A (${wins.length})`], ["b", `B (${losses.length})`]]);
-  find(".lt-count").textContent = `Of ${asked.length.toLocaleString("en")} questions, A scores more on ${wins.length} and B on ${losses.length}.`;
-  showCards(task, { "": [...wins, ...losses], a: wins, b: losses }[side]);
+  const being = (entry, outcome, among = asked) => among.filter((at) => outcomeOf(task, entry.scores[at]) === outcome);
+  const both = (ours, theirs) => being(b, theirs, being(a, ours));
+  const [wins, losses] = [[a, b], [b, a]].map(([{ scores: ours }, { scores: theirs }]) =>
+    asked.filter((at) => isBetter(task, ours[at], theirs[at])).sort((x, y) => ours[y] - theirs[y] - (ours[x] - theirs[x])));
+  const byOutcome = [
+    ["only-a", "A is right, B is wrong", both("right", "wrong")],
+    ["only-b", "B is right, A is wrong", both("wrong", "right")],
+    ["both", "Both are right", both("right", "right")],
+    ["neither", "Both are wrong", both("wrong", "wrong")],
+  ];
+  const byScore = [["", "Where they differ", [...wins, ...losses]], ["a", "A does better", wins], ["b", "B does better", losses]];
+  showCards(task, offerFilters(form.side, task.hasRightAnswers ? [...byScore, ...byOutcome] : byScore));
+
+  const tally = (entry) => `${count(being(entry, "right").length)} right and ${count(being(entry, "wrong").length)} wrong`;
+  const tallies = task.hasRightAnswers ? ` A has ${tally(a)}, and B has ${tally(b)}.` : "";
+  find(".lt-count").textContent = `Of ${count(asked.length)} questions, A does better on ${count(wins.length)} and B on ${count(losses.length)}.${tallies}`;
 }
 
 let shownPair;

@@ -1,83 +1,35 @@
 // One chart and one table, both of the chosen score and the chosen cost.
-import { GLYPHS, MOST_SERIES, clear, figure, onThemeChange, palette, style, trace } from "./charts.js";
-import { controls, element, find, offer, pageOf, state } from "./page.js";
+import { clear, figure, glyph, onThemeChange } from "./charts.js";
+import { controls, element, find, findAll, offer, pageOf, remember, state } from "./page.js";
+import { scatter } from "./scatter.js";
 import { arrange } from "./tables.js";
 
-const LONGEST_LABEL = 24;
+/** How much a chart has to show: lines count most, then a front, then marks. The first of equals is taken. */
+const interest = ({ families, front, drawn }) => (families.length ? 1e6 * families.length : 1e3 * Math.sign(front.length) + drawn.length);
+const best = (names, worth) => names.reduce((kept, name) => (worth(name) > worth(kept) ? name : kept));
+const bestCost = ({ charts }) => best(Object.keys(charts), (kind) => interest(charts[kind]));
+const bestChart = (view) => view.charts[bestCost(view)];
 
-const short = (name) => (name.length > LONGEST_LABEL ? `${name.slice(0, 11)}…${name.slice(-12)}` : name);
-
-function pointOf({ name, score, text, costs }, kind, chart) {
-  const words = `${name}: ${text[0]} (${text[1]}), for ${costs[kind].text}`;
-  return { name, x: costs[kind].value || chart.zero, score, words };
+function pointsOf(view, kind) {
+  const { drawn, axis } = view.charts[kind];
+  const rows = new Map(view.rows.map((row) => [row.name, row]));
+  return new Map(drawn.map((name, at) => {
+    const { score, text, costs } = rows.get(name);
+    return [name, { x: axis.places[at], score, words: `${name}: ${text[0]} (${text[1]}), for ${costs[kind].text}` }];
+  }));
 }
 
-/** A family is named once, at the end of its line. */
-function labelOf(name, chart) {
-  const [family, members] = Object.entries(chart.families).find(([, names]) => names.includes(name)) ?? [name, [name]];
-  return members.at(-1) === name ? short(family) : "";
-}
-
-/** Names beside the points, the front's first, leaving out any that would cover a name or a point. */
-function labels(points, chart, width) {
-  const scale = chart.log ? Math.log10 : (x) => x;
-  const xs = points.map(({ x }) => scale(x));
-  const left = chart.log ? Math.min(...xs) : 0;
-  const ends = points.flatMap(({ score }) => [score.low ?? score.value, score.high ?? score.value]);
-  const [bottom, top] = [Math.min(...ends), Math.max(...ends)];
-  const across = width - 110;
-  const spots = points.map(({ x, score }) => ({ x: (across * (scale(x) - left)) / (Math.max(...xs) - left || 1), y: (320 * (score.value - bottom)) / (top - bottom || 1) }));
-  const boxes = spots.map(({ x, y }) => ({ from: x - 4, to: x + 4, y }));
-  const order = [...points.keys()].sort((a, b) => chart.front.includes(points[b].name) - chart.front.includes(points[a].name));
-  return order.flatMap((at) => {
-    const [{ x, y }, text] = [spots[at], labelOf(points[at].name, chart)];
-    if (!text) return [];
-    for (const [side, lift] of [[1, 11], [-1, 11], [1, -11], [-1, -11]]) {
-      const [from, to] = [x + 6 * side, x + side * (6 + 6.3 * text.length)].sort((a, b) => a - b);
-      const covers = (box) => box.from < to && from < box.to && Math.abs(box.y - y - lift) < 11;
-      if (from < 0 || to > across + 20 || boxes.some((box, other) => other !== at && covers(box))) continue;
-      boxes.push({ from, to, y: y + lift });
-      const anchor = { xanchor: side < 0 ? "right" : "left", xshift: 5 * side, yshift: lift };
-      return [{ text, x: scale(points[at].x), y: points[at].score.value, showarrow: false, borderpad: 0, font: { size: 11 }, ...anchor }];
-    }
-    return [];
-  });
-}
-
-function scatter(view, chart, points, title) {
-  return (colours, width) => {
-    const named = (names) => names.map((name) => points.get(name));
-    const families = Object.entries(chart.families);
-    const apart = new Set([...chart.front, ...families.flatMap(([, names]) => names)]);
-    const traces = [
-      trace("other entries", named(chart.drawn.filter((name) => !apart.has(name))), colours.line,
-        { mode: "markers", marker: { color: colours.ink, symbol: "circle-open", size: 7 } }),
-      trace("front", named(chart.front), colours.line,
-        { mode: "lines+markers", line: { shape: "hv", width: 1, color: colours.ink }, marker: { color: colours.ink, symbol: "diamond-open", size: 13 } }),
-      ...families.map(([family, names], slot) =>
-        trace(family, named(names), colours.line, { mode: "lines+markers", ...style(slot, colours) })),
-    ];
-    const ticks = { tickvals: chart.ticks.map(([x]) => x), ticktext: chart.ticks.map(([, text]) => text) };
-    return {
-      traces: traces.filter(({ x }) => x.length),
-      height: 420,
-      annotations: labels([...points.values()], chart, width),
-      xaxis: { title, ...ticks, ...(chart.log ? { type: "log" } : { rangemode: "tozero" }) },
-      yaxis: { title: view.score, rangemode: "normal" },
-    };
-  };
-}
-
-function tableRow({ name, control, score, text, costs }, kind, chart) {
+function tableRow({ name, control, fails_control: failsControl, score, text, costs }, kind, chart) {
   const cell = (tag, sort, ...children) => {
     const made = element(tag, tag === "th" ? { scope: "row" } : {}, ...children);
     if (sort !== undefined) made.dataset.sort = sort;
     return made;
   };
   const [cost, isFront] = [costs[kind], chart.front.includes(name)];
+  const below = element("abbr", { className: "lt-below", title: "Not surely above the control" }, "‡");
   const row = element("tr", {},
     cell("th", name, element("a", { href: pageOf(name) }, name), ...(control ? [" ", element("span", { className: "lt-mark" }, "control")] : [])),
-    cell("td", score.value, element("b", {}, text[0]), " ", element("small", {}, text[1])),
+    cell("td", score.value, element("b", {}, text[0]), ...(failsControl ? [" ", below] : []), " ", element("small", {}, text[1])),
     cell("td", cost && !cost.given ? cost.value : undefined, cost?.text ?? "not given"),
     cell("td", Number(isFront), isFront ? "◇ yes" : ""),
   );
@@ -90,56 +42,87 @@ function showLeftOut(view, kind) {
     ["they do not give this cost", view.rows.filter(({ costs }) => !costs[kind]).map(({ name }) => name)],
     ["they give it for only some questions", view.rows.filter(({ costs }) => costs[kind]?.given).map(({ name, costs }) => `${name} (${costs[kind].given})`)],
     ["they lack a task, and costs compare only over the same tasks", view.lacking],
+    ["they are stale, and so have no scores", view.stale],
   ];
   find(".lt-left-out").replaceChildren(...reasons.filter(([, names]) => names.length).map(([reason, names]) =>
     element("li", {}, element("details", { open: names.length <= 8 },
       element("summary", {}, `${names.length} not drawn: ${reason}.`), names.join(", ")))));
 }
 
-function legend(chart) {
-  return element("p", { className: "lt-legend lt-small" }, ...Object.keys(chart.families).map((family, slot) => {
-    const glyph = element("span", { ariaHidden: true }, GLYPHS[slot % MOST_SERIES]);
-    glyph.style.color = palette().series[slot % MOST_SERIES];
-    return element("span", {}, glyph, ` ${family}`);
-  }));
-}
-
-/** Pointing at a row rings its mark, which may lie under others. */
-function link(rows, points, { plot, readout }) {
-  for (const row of rows.filter(({ dataset }) => points.has(dataset.name))) {
-    const { x, score, words } = points.get(row.dataset.name);
-    const ring = { type: "circle", xsizemode: "pixel", ysizemode: "pixel", xanchor: x, yanchor: score.value, x0: -10, x1: 10, y0: -10, y1: 10, line: { color: palette().warn } };
-    for (const event of ["pointerenter", "focusin"]) {
-      row.addEventListener(event, () => {
-        readout.textContent = words;
-        Plotly.relayout(plot, { shapes: [ring] });
-      });
-    }
+/** What this chart lacks, and where there is more to see. */
+function showHints(views, task, kind) {
+  const [chart, hints] = [views[task].charts[kind], []];
+  if (!chart.drawn.length) hints.push("No entry here gives this cost for every question. ");
+  else if (!chart.front.length) hints.push("There is no front, since no entry that is drawn is surely above the control. ");
+  const other = best(Object.keys(views), (name) => interest(bestChart(views[name])));
+  if (!chart.families.length && bestChart(views[other]).families.length) {
+    const href = `?${new URLSearchParams({ task: other || "overall", cost: bestCost(views[other]) })}`;
+    hints.push("Methods at several budgets are drawn for the ", element("a", { href }, views[other].score), ".");
   }
+  find(".lt-hints").replaceChildren(...hints);
 }
 
-onThemeChange(controls(async (form, get, reveal) => {
+/** A family stands out while its button is pointed at or has the focus. A press keeps it so, and
+ * leaves only its rows in the table. Pointing at a row rings its mark, which may lie under others. */
+function connect(chart, rows, points, picked, drawing) {
+  const membersOf = (family) => chart.families.find(([name]) => name === family)?.[1];
+  const familyOf = (entry) => chart.families.find(([, members]) => members.includes(entry))?.[0];
+  async function pick(family, entry) {
+    Object.assign(picked, { family: family ?? state("family"), entry });
+    const drawn = await drawing;
+    if (!drawn?.plot.isConnected) return;
+    drawn.readout.textContent = points.get(entry)?.words ?? (entry ? `${entry} is not drawn.` : "");
+    drawn.draw();
+  }
+  function whilePointedAt(part, family, entry) {
+    for (const event of ["pointerenter", "focusin"]) part.addEventListener(event, () => pick(family, entry));
+    part.addEventListener("focusout", () => pick());
+    part.addEventListener("pointerleave", ({ pointerType }) => pointerType === "mouse" && pick());
+  }
+  function showKept() {
+    for (const button of findAll(".lt-legend button")) button.ariaPressed = button.value === state("family");
+    for (const row of rows) row.hidden = membersOf(state("family"))?.includes(row.dataset.name) === false;
+  }
+
+  find(".lt-legend").replaceChildren(...chart.families.map(([family], slot) => {
+    const button = element("button", { type: "button", value: family }, glyph(slot), ` ${family}`);
+    whilePointedAt(button, family);
+    button.onclick = () => {
+      remember({ family: state("family") === family ? "" : family });
+      showKept();
+      pick();
+    };
+    return button;
+  }));
+  for (const row of rows) whilePointedAt(row, familyOf(row.dataset.name), row.dataset.name);
+  showKept();
+}
+
+const COSTS = [...find("select[name=cost]").options].map(({ value, text, dataset }) => ({ kind: value, title: text, about: dataset.about }));
+
+onThemeChange(controls(async (form, get) => {
   const [views] = await get("cost.json");
   const tasks = Object.keys(views).sort((a, b) => (b === "") - (a === ""));
-  const task = offer(form.task, tasks.map((name) => [name, name || "Overall"]), tasks.find((name) => views[name].rows.length && !views[""].rows.length));
+  // A link that names only a cost is to the overall score.
+  const opening = state("cost") ? tasks[0] : best(tasks, (name) => interest(bestChart(views[name])));
+  offer(form.task, tasks.map((name) => [name || "overall", name || "Overall"]), opening || "overall");
+  const task = tasks[form.task.selectedIndex];
+  form.task.parentElement.hidden = tasks.length < 2;
+  remember({ task: form.task.value });
   const view = views[task];
-  // At first: the budget where a method has several, else the cost that most entries give.
-  const most = Object.keys(view.charts).toSorted((a, b) => view.charts[b].drawn.length - view.charts[a].drawn.length)[0];
-  if (!Object.hasOwn(view.charts, state("cost"))) form.cost.value = Object.keys(view.charts.budget.families).length ? "budget" : most;
-  const [kind, [option]] = [form.cost.value, form.cost.selectedOptions];
-  const chart = view.charts[kind];
+  const kind = offer(form.cost, COSTS.map((cost) => [cost.kind, `${cost.title} (${view.charts[cost.kind].drawn.length})`]), bestCost(view));
+  const [chart, { title, about }] = [view.charts[kind], COSTS.find((cost) => cost.kind === kind)];
 
   const rows = view.rows.map((row) => tableRow(row, kind, chart));
   find("[data-key=score] button").textContent = view.score[0].toUpperCase() + view.score.slice(1);
-  find("[data-key=cost] button").textContent = option.text;
+  find("[data-key=cost] button").textContent = title;
   arrange(find(".lt-costs"), rows);
   showLeftOut(view, kind);
-  reveal();
-  const box = find(".lt-charts");
+  showHints(views, task, kind);
+
+  const [box, points, picked] = [find(".lt-charts"), pointsOf(view, kind), { family: state("family") }];
   clear(box);
-  if (!chart.drawn.length) return "No entry here gives this cost for every question.";
-  const points = new Map(view.rows.filter(({ name }) => chart.drawn.includes(name)).map((row) => [row.name, pointOf(row, kind, chart)]));
-  const drawing = figure(box, `cost-${kind}`, option.dataset.about, scatter(view, chart, points, option.text.toLowerCase()));
-  box.append(legend(chart));
-  link(rows, points, await drawing);
+  box.hidden = !points.size;
+  const drawing = points.size ? figure(box, `cost-${kind}`, about, scatter(view, chart, points, title.toLowerCase(), picked)) : undefined;
+  connect(chart, rows, points, picked, drawing);
 }));

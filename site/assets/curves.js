@@ -1,38 +1,23 @@
 // The curves of the retention and length pages, for the few entries that the reader picks. Each entry
 // has a slot in the address, which gives its colour, so taking one away changes no other.
-import { GLYPHS, MOST_SERIES, clear, figure, level, onThemeChange, palette, rule, style, trace } from "./charts.js";
+import { clear, glyph, onThemeChange } from "./charts.js";
+import { drawLines } from "./lines.js";
 import { controls, element, find, findAll, notHere, offer, remember, state } from "./page.js";
 import "./tables.js";
 
-function curves(chart, slots) {
-  return (colours) => {
-    const traces = slots.flatMap((name, slot) => {
-      const points = Object.hasOwn(chart.series, name) ? chart.series[name] : [];
-      // Lines are moved apart a little, so that their whiskers can be told apart.
-      const shift = (slot - (slots.length - 1) / 2) * 0.03;
-      const placed = points.map(({ x, score, text }) =>
-        ({ x: chart.log_x ? x * 2 ** shift : x + shift, score, words: `${name}, ${text}` }));
-      return points.length ? [trace(name, placed, colours.series[slot], { mode: "lines+markers", ...style(slot, colours) })] : [];
-    });
-    const shapes = [];
-    if (chart.window) shapes.push(rule("window", { x0: chart.window, x1: chart.window, yref: "paper", y0: 0, y1: 1 }, colours.ink));
-    for (const [text, y] of chart.levels) shapes.push(rule(text, level(y), colours.warn, "dot"));
-    const ticks = { tickvals: chart.ticks.map(([x]) => x), ticktext: chart.ticks.map(([, text]) => text) };
-    return { traces, shapes, xaxis: { title: chart.x_title, type: chart.log_x ? "log" : "linear", ...ticks }, yaxis: { title: chart.y_title } };
-  };
-}
+const MOST_CURVES = 8;
 
 function choose(slots) {
   remember({ show: slots.join(",").replace(/,+$/, "") });
   return update();
 }
 
-function showPicker(slots, { order: names, which: reason }) {
+function showPicker(slots, { order: names, which: reason, lack }) {
   const chosen = slots.filter(Boolean);
+  const lacking = chosen.filter((name) => !names.includes(name));
   const chip = (name, slot) => {
-    const glyph = element("span", { ariaHidden: true }, GLYPHS[slot]);
-    glyph.style.color = palette().series[slot];
-    const button = element("button", { type: "button", ariaLabel: `Remove ${name}`, disabled: chosen.length < 2 }, glyph, ` ${name} ×`);
+    const key = lacking.includes(name) ? [element("s", {}, name)] : [glyph(slot), ` ${name}`];
+    const button = element("button", { type: "button", ariaLabel: `Remove ${name}`, disabled: chosen.length < 2 }, ...key, " ×");
     button.onclick = () => choose(slots.with(slot, "")).then(() => find(".lt-add select").focus());
     return button;
   };
@@ -41,30 +26,32 @@ function showPicker(slots, { order: names, which: reason }) {
   const [others, select, add] = [names.filter((name) => !chosen.includes(name)), find(".lt-add select"), find(".lt-add button")];
   offer(select, others);
   find(".lt-add").hidden = !others.length;
-  add.disabled = chosen.length >= MOST_SERIES;
+  add.disabled = chosen.length >= MOST_CURVES;
   add.onclick = () => choose(slots.includes("") ? slots.with(slots.indexOf(""), select.value) : [...slots, select.value]);
-  const which = state("show") || !others.length ? "" : reason;
-  const limit = add.disabled ? ` ${MOST_SERIES} is the limit, so remove one to add another.` : "";
-  find(".lt-count").textContent = `Showing ${chosen.length} of ${names.length}${which}.${limit}`;
+  find(".lt-count").textContent = [
+    `Showing ${chosen.length - lacking.length} of ${names.length}${state("show") || !others.length ? "" : reason}.`,
+    lacking.length ? `${lacking.join(", ")} ${lacking.length > 1 ? "have" : "has"} no score in ${lack}.` : "",
+    add.disabled ? `${MOST_CURVES} is the limit, so remove one to add another.` : "",
+  ].join(" ").trim();
 }
 
-const update = controls(async (form, get, reveal) => {
-  const [views, { entries }] = await get(find(".lt-charts").dataset.file, "index.json");
+const update = controls(async (form, get) => {
+  const box = find(".lt-charts");
+  const [views, { entries }] = await get(box.dataset.file, "index.json");
   const task = offer(form.task, Object.keys(views), location.hash.replace("#task-", ""));
   form.task.parentElement.hidden = form.task.length < 2;
   for (const part of findAll("[data-task]")) part.hidden = part.dataset.task !== task;
 
-  const { charts, order, at_first: atFirst } = views[task];
+  const { charts, at_first: atFirst } = views[task];
   const asked = [...new Set(state("show").split(","))].filter(Boolean);
   const gone = asked.filter((name) => !entries.some((entry) => entry.name === name));
-  const kept = state("show").split(",").slice(0, MOST_SERIES).map((name, at, all) => (gone.includes(name) || all.indexOf(name) < at ? "" : name));
-  const slots = asked.length ? kept : order.slice(0, atFirst);
+  const kept = state("show").split(",").slice(0, MOST_CURVES).map((name, at, all) => (gone.includes(name) || all.indexOf(name) < at ? "" : name));
+  const slots = asked.length ? kept : atFirst;
   showPicker(slots, views[task]);
-  find(".lt-reading").textContent = charts.map(({ about }) => about).join(" ");
-  reveal();
-  clear(find(".lt-charts"));
-  find(".lt-charts").classList.toggle("lt-one", charts.length === 1);
-  await Promise.all(charts.map((chart) => figure(find(".lt-charts"), chart.id, chart.title, curves(chart, slots))));
+  find(".lt-reading").textContent = [...new Set(charts.map(({ about }) => about))].join(" ");
+  clear(box);
+  box.classList.toggle("lt-one", charts.length === 1);
+  for (const chart of charts) drawLines(box, chart, slots);
   return gone.length ? notHere(gone) : "";
 });
 onThemeChange(update);

@@ -1,19 +1,22 @@
-import { controls, find, offer, offerSubmissions } from "./page.js";
-import { loadTask, offerSlices, showCards } from "./question.js";
+import { outcomeOf } from "./outcomes.js";
+import { controls, count, find, offer, offerSubmissions } from "./page.js";
+import { loadTask, offerFilters, offerSlices, showCards } from "./question.js";
 
-const SCORES = {
-  "": () => true,
-  none: (score) => score <= 0,
-  low: (score) => score < 50,
-  high: (score) => score >= 50,
-  full: (score) => score >= 100,
-};
+function filters(task, asked) {
+  const [{ scores }] = task.answered;
+  const being = (outcome) => asked.filter((at) => outcomeOf(task, scores[at]) === outcome);
+  const rising = asked.toSorted((a, b) => scores[a] - scores[b]);
+  const others = task.hasRightAnswers
+    ? [["full", "Right", being("right")], ["part", "Partly right", being("partly right")], ["none", "Wrong", being("wrong")]]
+    : [["high", "Best first", rising.toReversed()], ["low", "Worst first", rising]];
+  return [["", "All", asked], ...others];
+}
 
 controls(async (form, get) => {
   const [index] = await get("index.json");
   const [name] = offerSubmissions([[form.submission, index.entries.map((entry) => entry.name)]]);
   const task = await loadTask(get, index, offer(form.task, index.entries.find((entry) => entry.name === name).tasks), [name]);
-  const matching = offerSlices(form.slice, task).filter((at) => SCORES[form.score.value](task.answered[0].scores[at]));
+  const matching = offerFilters(form.score, filters(task, offerSlices(form.slice, task)));
   showCards(task, matching);
-  find(".lt-count").textContent = `${matching.length.toLocaleString("en")} of ${task.questions.length.toLocaleString("en")} questions match.`;
+  find(".lt-count").textContent = `${count(matching.length)} of ${count(task.questions.length)} questions match.`;
 });

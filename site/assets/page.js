@@ -2,7 +2,8 @@
 // Participants' text only ever becomes a text node.
 
 const PATIENCE_MS = 30_000;
-const { root, suite } = document.querySelector(".lt").dataset;
+const page = document.querySelector(".lt");
+const { root, suite } = page.dataset;
 
 export const find = (selector) => document.querySelector(`.lt ${selector}`);
 export const findAll = (selector) => [...document.querySelectorAll(`.lt ${selector}`)];
@@ -77,10 +78,15 @@ export function offerSubmissions(choices) {
 }
 
 /** Show the page's form, and call `show` now and on each change. `show` gets the form's fields and
- * a loader, and may return words for the reader. Until it is done, the last result is out of sight. */
+ * a loader, and may return words for the reader. While it waits for a file, the last result is out of
+ * sight but keeps its room, so that the reader keeps their place and their focus. */
 export function controls(show) {
   const [form, result, message, loading] = ["form", ".lt-result", ".lt-message", ".lt-loading"].map(find);
   const tell = (text) => message && Object.assign(message, { textContent: text ?? "", hidden: !text });
+  function setWaiting(isWaiting) {
+    result?.classList.toggle("lt-waiting", isWaiting);
+    if (loading) loading.hidden = !isWaiting;
+  }
   const outdated = new Error();
   let calls = 0;
 
@@ -92,12 +98,12 @@ export function controls(show) {
       for (const { reason } of files) if (reason) throw reason;
       return files.map(({ value }) => value);
     }
-    // A file that is already loaded comes before this timer, so a filter keeps its place and focus.
-    const waiting = setTimeout(() => {
-      if (call === calls && result) [result.hidden, loading.hidden] = [true, false];
-    });
+    // A shorter result must not pull the page up.
+    page.style.minHeight = scrollY ? `${innerHeight - page.getBoundingClientRect().top}px` : "";
+    // A file that is already loaded comes before this timer, so a filter does not flicker.
+    const waiting = setTimeout(() => call === calls && setWaiting(true));
     try {
-      tell(await show(form.elements, get, () => { result.hidden = false; }));
+      tell(await show(form.elements, get));
       if (result) result.hidden = false;
     } catch (error) {
       if (error === outdated) return;
@@ -106,7 +112,7 @@ export function controls(show) {
       if (!(error instanceof Message)) throw error;
     } finally {
       clearTimeout(waiting);
-      if (call === calls && loading) loading.hidden = true;
+      if (call === calls) setWaiting(false);
     }
   }
 
@@ -130,5 +136,7 @@ export function number(value, signed = false) {
   const digits = (size % 1 === 0.25 ? size - 0.05 : size).toFixed(1);
   return (value < 0 && digits !== "0.0" ? "−" : signed ? "+" : "") + digits;
 }
+
+export const count = (value) => value.toLocaleString("en");
 
 export const pValue = (p) => (p === null ? "–" : p.toFixed(3).replace("0.000", "<0.001"));

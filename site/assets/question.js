@@ -1,5 +1,6 @@
 // Questions as cards: the references, and one or more submissions' answers.
-import { element, find, fromRoot, number, offer } from "./page.js";
+import { aboutOutcomes, outcomeOf } from "./outcomes.js";
+import { count, element, find, fromRoot, number, offer } from "./page.js";
 
 const AT_ONCE = 20;
 
@@ -9,7 +10,7 @@ export async function loadTask(get, index, task, names) {
   const [asked, ...parts] = await get(`questions/${task}.json`, ...files);
   const answered = names.map((name, at) =>
     ({ ...index.entries.find((entry) => entry.name === name), ...parts[2 * at], texts: parts[2 * at + 1] }));
-  return { ...asked, answered, notes: index.notes };
+  return { ...asked, ...index.tasks[task], answered, notes: index.notes };
 }
 
 /** Offer a task's slices, and return the places of the chosen one's questions. */
@@ -18,7 +19,14 @@ export function offerSlices(select, { questions, slices }) {
   return slice ? slices[slice].members : [...questions.keys()];
 }
 
-function answer({ texts, scores, notes, file }, at, meanings) {
+/** Offer some filters, each with its count, and return the places that the chosen one keeps.
+ * A filter is a value, a label and the places of its questions. */
+export function offerFilters(select, filters) {
+  const chosen = offer(select, filters.map(([value, label, kept]) => [value, `${label} (${count(kept.length)})`]));
+  return filters.find(([value]) => value === chosen)[2];
+}
+
+function answer({ texts, notes, file }, at, meanings) {
   const [text, line] = Array.isArray(texts[at]) ? texts[at] : [texts[at]];
   const asides = [];
   if (line) {
@@ -26,22 +34,28 @@ function answer({ texts, scores, notes, file }, at, meanings) {
     asides.push(["Shortened here. The rest is on ", file ? element("a", { href: `${fromRoot(file)}#L${line}` }, place) : place, "."]);
   }
   if (notes[at]) asides.push([`Noted “${notes[at]}”`, Object.hasOwn(meanings, notes[at]) ? `: such replies ${meanings[notes[at]]}.` : "."]);
-  if (scores[at] < 0) asides.push(["Under 0: it fits other questions better than this one, or claims more false facts than true. Only a task’s score is kept from 0 to 100."]);
-  if (scores[at] > 100) asides.push(["Over 100: it fits other questions less than the reference does. Only a task’s score is kept from 0 to 100."]);
-  const said = text.trim() ? element("div", { dir: "auto" }, text.trim() + (line ? "…" : "")) : element("small", {}, "(empty)");
+  const said = text.trim() ? element("div", { dir: "auto" }, text.trim() + (line ? "…" : "")) : element("small", {}, notes[at] === "reasoning-only" ? "(only reasoning)" : "(empty)");
   return [said, ...asides.map((words) => element("small", { className: "lt-aside" }, ...words))];
 }
 
-function card({ questions, answered, notes }, at) {
+function scoreOf(task, score) {
+  const outcome = outcomeOf(task, score);
+  const mark = element("span", { className: "lt-mark" }, outcome);
+  mark.dataset.outcome = outcome;
+  return [element("b", {}, number(score)), ...(outcome ? [" ", mark] : [])];
+}
+
+function card(task, at) {
+  const { questions, answered, notes } = task;
   const { id, text, shown, distance } = questions[at];
   const field = (label, value) => [element("dt", {}, ...label), element("dd", {}, ...value)];
   const listed = (items) => element("ul", { className: "lt-list" }, ...items.map((item) => element("li", { dir: "auto" }, item)));
   return element("article", {},
     element("h3", { dir: "auto" }, text),
-    element("small", {}, distance === null ? id : `${id} · ${distance.toLocaleString("en")} tokens back`),
+    element("small", {}, distance === null ? id : `${id} · ${count(distance)} tokens back`),
     element("dl", {},
       ...shown.flatMap(([label, items]) => field([label], [listed(items)])),
-      ...answered.flatMap((entry, side) => field([`${answered[1] ? `${"AB"[side]}: ` : ""}${entry.name} `, element("b", {}, number(entry.scores[at]))], answer(entry, at, notes))),
+      ...answered.flatMap((entry, side) => field([`${answered[1] ? `${"AB"[side]}: ` : ""}${entry.name} `, ...scoreOf(task, entry.scores[at])], answer(entry, at, notes))),
     ),
   );
 }
@@ -52,6 +66,7 @@ export function showCards(task, places) {
     list.append(...places.slice(list.children.length, list.children.length + AT_ONCE).map((at) => card(task, at)));
     more.hidden = list.children.length === places.length;
   };
+  find(".lt-outcomes").textContent = aboutOutcomes(task);
   list.replaceChildren();
   more.onclick();
 }

@@ -34,12 +34,16 @@ for (const head of findAll(".lt-sortable thead th")) {
   });
 }
 
-// A head can stick to the page only if its table needs no box to scroll sideways in.
+// A head can stick to the page only if its table needs no box to scroll sideways in. What has the
+// focus must stay clear of the head and of the names, so the style sheet is told their sizes.
 const fitting = new ResizeObserver(() => {
   for (const table of tables) {
     const box = table.parentElement;
-    box.classList.add(table.offsetWidth <= box.clientWidth ? "lt-fits" : "lt-wide");
-    box.classList.remove(table.offsetWidth <= box.clientWidth ? "lt-wide" : "lt-fits");
+    const fits = table.offsetWidth <= box.clientWidth;
+    box.classList.toggle("lt-fits", fits);
+    box.classList.toggle("lt-wide", !fits);
+    box.style.setProperty("--head", `${table.tHead.offsetHeight}px`);
+    box.style.setProperty("--names", `${table.querySelector("[data-key=name]").offsetWidth}px`);
   }
 });
 for (const table of tables) {

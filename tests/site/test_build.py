@@ -17,6 +17,7 @@ from longturn.baselines.baseline import Baseline, make_entry
 from longturn.scoring import Rank, score
 from longturn.scoring.costs import pareto_front
 from longturn.site import Site, answers
+from longturn.site.gather import gather
 from longturn.site.pages import write_pages
 from longturn.suites import load_suite
 from support import (
@@ -41,6 +42,13 @@ def page(path=""):
     return Path("_site", path, "index.html").read_text()
 
 
+def rendered(path=""):
+    """A page without the theme, since MkDocs takes most of a build's time."""
+    if not Path("docs").exists():
+        write_pages(gather([Path("submissions")], ["demo"]), Path("docs"))
+    return Path("docs", path, "index.md").read_text()
+
+
 def test_the_same_submissions_give_the_same_bytes_and_the_scores_of_the_command(submissions):
     bench("site build")
     first = contents()
@@ -53,8 +61,7 @@ def test_the_same_submissions_give_the_same_bytes_and_the_scores_of_the_command(
 
 
 def test_with_no_submissions_each_board_says_how_to_submit():
-    bench("site build")
-    assert "No entries yet" in page()
+    assert "No entries yet" in rendered() and "bench run --suite demo" in rendered("boards/demo")
 
 
 def test_an_invalid_submission_fails_by_name_and_the_last_site_stays(submissions):
@@ -82,10 +89,9 @@ def test_a_stale_submission_is_listed_unranked(submissions):
     fingerprints = scored(submissions)["entries"][0]["metadata"]["fingerprints"]
     edit_metadata(submissions / "demo/bm25", fingerprints=fingerprints | {"niah": "v1:old"})
     bench("validate submissions", code=1)
-    bench("site build")
-    last = json.loads(Path("_site/data/demo.json").read_text())["boards"][0]["entries"][-1]
+    assert "v1:old" in rendered("boards/demo/submissions/bm25")
+    last = json.loads(Path("docs/data/demo.json").read_text())["boards"][0]["entries"][-1]
     assert (last["name"], last["stale"], last["rank"], last["tasks"]) == ("bm25", True, None, {})
-    assert "v1:old" in page("boards/demo/submissions/bm25")
 
 
 def test_names_that_differ_only_by_case_fail(submissions):
@@ -108,16 +114,15 @@ def test_each_submission_adds_the_same_number_of_files():
     sizes = []
     for name in "abc":
         submitted(right_rows(), name)
-        bench("site build")
-        sizes.append(len(contents()))
+        write_pages(gather([Path("submissions")], ["demo"]), Path(name))
+        sizes.append(len(contents(name)))
     assert sizes[1] - sizes[0] == sizes[2] - sizes[1] == 13
 
 
 def test_warnings_and_the_judge_show_on_a_submissions_page(server):
     server.script = lambda _: "Yes"
     bench("judge", submitted(right_rows("prefeval")), server.flags)
-    bench("site build")
-    shown = page("boards/demo/submissions/mine")
+    shown = rendered("boards/demo/submissions/mine")
     assert "copied-references" in shown and "model-judged, by <b><bdi>scripted</bdi></b>" in shown
 
 
@@ -136,14 +141,15 @@ def test_serve_serves_the_board(submissions):
             server.kill()
 
 
-def test_mkdocs_builds_strictly_in_a_checkout(submissions):
+def test_mkdocs_builds_strictly_in_a_checkout(submissions, monkeypatch):
+    monkeypatch.setenv("GITHUB_REPOSITORY", "a/b")
     shutil.copy(CHECKOUT / "mkdocs.yml", ".")
     for folder in ("docs", "site"):
         shutil.copytree(CHECKOUT / folder, folder)
     command = [Path(sys.executable).with_name("mkdocs"), "build", "--strict"]
     subprocess.run(command, check=True)
     assert "bm25-window" in page()
-    assert Path("site/hook.py").exists()
+    assert Path("site/hook.py").exists() and "github.com/a/b/fork" in page("submitting")
     (submissions / "demo/floor/predictions.jsonl").write_text("")
     assert b"demo/floor" in subprocess.run(command, capture_output=True, check=False).stderr
     assert "bm25-window" in page()
@@ -152,7 +158,8 @@ def test_mkdocs_builds_strictly_in_a_checkout(submissions):
 
 def test_an_invalid_copy_does_not_evict_its_original(submissions):
     shutil.copytree(submissions / "demo/bm25", submissions / "demo/a-copy")
-    assert "demo 3" in bench("site build --keep-going").stdout
+    [board] = gather([submissions], ["demo"], keep_going=True).boards
+    assert [entry.name for entry in board.entries] == ["bm25", "bm25-window", "floor"]
 
 
 def test_a_submission_outside_its_suites_folder_is_not_dropped_in_silence(submissions):
@@ -162,17 +169,11 @@ def test_a_submission_outside_its_suites_folder_is_not_dropped_in_silence(submis
     )
 
 
-def test_a_board_with_no_entries_does_not_stand_first(submissions):
-    bench("site build")
-    assert page().index('href="boards/demo/">demo') < page().index('href="boards/locomo/">locomo')
-
-
 def test_an_exact_tie_for_the_lead_names_both_entries():
     for name in ("one", "two"):
         submitted(right_rows(), name)
-    bench("site build")
-    assert "tie for the lead" in page() and "A tie for the lead" in page("boards/demo")
-    assert re.search(r">one</a> and <a [^>]*>two<", page("boards/demo"))
+    assert "tie for the lead" in rendered() and "A tie for the lead" in rendered("boards/demo")
+    assert re.search(r">one</a> and <a [^>]*>two<", rendered("boards/demo"))
 
 
 def test_a_lead_that_holds_only_as_a_pair_says_so(demo_rows):
@@ -193,11 +194,10 @@ def test_a_lead_that_holds_only_as_a_pair_says_so(demo_rows):
 )
 def test_the_site_leads_back_to_the_repository_that_it_is_built_from(submissions, origin):
     subprocess.run(f"git init -q && git remote add origin {origin}", shell=True, check=True)
-    bench("site build --suite demo")
     for step in ("git clone https://example.org/a/b ", "https://example.org/a/b/fork", "git push"):
-        assert step in page()
+        assert step in rendered()
     link = "https://example.org/a/b/blob/HEAD/submissions/demo/bm25/predictions.jsonl"
-    assert link in page("boards/demo/submissions/bm25") and "secret" not in page()
+    assert link in rendered("boards/demo/submissions/bm25") and "secret" not in rendered()
 
 
 def test_a_row_made_by_publish_gives_its_predictions_and_a_command_that_works(monkeypatch):
@@ -230,7 +230,7 @@ def test_a_killed_build_leaves_nothing_once_the_next_has_run(submissions):
 
 
 def shown_answers(name):
-    files = list(Path("_site/data/demo/answers", name).glob("*.bin"))
+    files = list(Path("docs/data/demo/answers", name).glob("*.bin"))
     shown = [each for file in files for each in json.loads(gzip.decompress(file.read_bytes()))]
     return shown, sum(file.stat().st_size for file in files)
 
@@ -239,15 +239,16 @@ def test_an_entrys_answers_are_shortened_to_fit_its_share_of_the_site(submission
     noise, rows = random.Random(0), right_rows("qasper")
     letters = [chr(code) for code in (*range(1, 9), *range(0x4E00, 0x9FFF))]
     submitted([row | {"prediction": "".join(noise.choices(letters, k=20_000))} for row in rows])
-    bench("site build --suite demo")
+    rendered()
     shown, size = shown_answers("mine")
     assert size <= answers.ANSWER_BYTES * len(rows)
     assert [line for text, line in shown if len(text) > 100] == list(range(1, len(rows) + 1))
-    copied = [file.stem for file in Path("_site/data/demo/predictions").iterdir()]
+    copied = [file.stem for file in Path("docs/data/demo/predictions").iterdir()]
     assert "bm25" in copied and "mine" not in copied
 
     whole, size = shown_answers("bm25")
     assert all(isinstance(each, str) for each in whole)
     monkeypatch.setattr(answers, "SITE_BYTES", 4 * int(0.9 * size))
-    bench("site build --suite demo")
+    shutil.rmtree("docs")
+    rendered()
     assert shown_answers("bm25")[1] <= 0.9 * size

@@ -1,0 +1,136 @@
+"""A small site with one of everything: hostile text, a stale entry, lengths, imported runs."""
+
+import re
+import shutil
+from pathlib import Path
+
+from crowd import write_entry
+from longturn.suites import load_suite
+from support import HOSTILE, bench, own_suite, right_rows, sequence_row, submitted, write_rows
+
+REPOSITORY = "https://github.com/a/b"
+LENGTHS = {"8k": 8000, "32k": 32_000, "128k": 128_000}
+LONG_METHOD = "full context, with reasoning before each answer"
+
+
+def write_sample(demo_rows):
+    """Write `submissions` in the current folder."""
+    folder = shutil.copytree(demo_rows, Path("submissions"))
+    _write_demo(folder)
+    _write_errands(folder)
+    _write_talks(folder)
+    _write_lopsided(folder)
+    _write_official_boards(folder)
+
+
+def _write_demo(folder):
+    suite = load_suite("demo").path.read_text() + "human_accuracy = 84.0\n"
+    (folder / "demo/suite.toml").write_text(suite)
+    rows = [
+        r | {"prediction": HOSTILE} if isinstance(r["prediction"], str) else r for r in right_rows()
+    ]
+    texts = dict.fromkeys(["description", "command"], HOSTILE)
+    texts |= dict.fromkeys(["model", "method", "organization"], HOSTILE[:200])
+    texts |= {
+        "settings": {HOSTILE: HOSTILE},
+        "revisions": {HOSTILE: HOSTILE},
+        "authors": ['"><b>Zoë'],
+    }
+    submitted(rows, "hostile", url='https://example.org/"onmouseover="window.hacked=1', **texts)
+    submitted(right_rows("niah"), "only+niah.md")
+
+
+def _write_errands(folder):
+    """`fading` loses lookups as the context grows, and `small` has run only the shortest task."""
+    rows = [
+        {"context": f"Text {n}.", "question": f"{kind}?", "category": kind, "value_kind": "phone"}
+        | {"answers": [] if kind == "unknown" else [f"212-555-01{n}{at}"]}
+        for n in range(10)
+        for at, kind in enumerate(("lookup", "unknown", "when"))
+    ]
+    write_rows(rows, folder / "errands/rows.jsonl")
+    load = 'load = { path = "json", data_files = "rows.jsonl" }'
+    tasks = (
+        f'[tasks.{name}]\ntype = "values"\nlength = {LENGTHS[name]}\n{load}'
+        for name in ("32k", "8k", "128k")
+    )
+    (folder / "errands/suite.toml").write_text("\n".join(['name = "errands"', *tasks]))
+    right = right_rows(suite="errands")
+
+    def fading(row):
+        _, task, episode, question = row["id"].split("/")
+        is_lost = question == "0" and int(episode) < {"8k": 0, "32k": 4, "128k": 10}[task]
+        return row | {"prediction": "unknown"} if is_lost else row
+
+    write_entry(folder, "fading", list(map(fading, right)), "errands")
+    write_entry(folder, "shortcut", [row | {"prediction": ""} for row in right], "errands")
+    made_up = [row | {"prediction": row["prediction"] or "718-555-0199"} for row in right]
+    write_entry(folder, "small", [row for row in made_up if "/8k/" in row["id"]], "errands")
+
+
+def _write_talks(folder):
+    """A board like locomo's. No entry is surely above its control, which has every answer."""
+    rows = [
+        {"context": f"Talk {n}.", "question": f"What of q{n}x{at}?", "category": kind}
+        | {"answer": " ".join(f"{word}{n}x{at}" for word in "abcdefghijk") + " shared"}
+        for n in range(8)
+        for at, kind in enumerate(("temporal", "temporal", "other"))
+    ]
+    path = own_suite(rows, "qa", folder=folder / "talks")
+    path.write_text(path.read_text().replace('"mine"', '"talks"\nbaselines = ["floor"]'))
+    right = [row | {"usage": {"latency_s": 1}} for row in right_rows(suite="talks")]
+
+    def write(name, answer, **fields):
+        rows = [row | {"prediction": answer(at, row["prediction"])} for at, row in enumerate(right)]
+        write_entry(folder, name, rows, "talks", **fields)
+
+    origin = {"source": "https://example.org", "run_by": "A", "prompt": "Short.", "licence": "MIT"}
+    imported = {"imported": origin | {"by_competitor": False}, "method": LONG_METHOD}
+    write("shortcut", lambda _, text: text)
+    write("zep", lambda at, text: text if at % 4 else "no idea", model="gpt-4.1-mini", **imported)
+    write(
+        "wordy", lambda at, text: text.removesuffix(" shared") if at % 2 else f"a{at // 3}x{at % 3}"
+    )
+    write("floor", lambda at, _: "" if at else "<think>It must be in the talk.")
+    write("old", lambda _, text: text, fingerprints={"t": "v1:old"})
+
+
+def _write_lopsided(folder):
+    sizes = [1] * 12 + [30] * 2
+    rows = [
+        {"context": f"Text {n}", "question": f"{at}?", "answer": f"w{n}x{at}"}
+        for n, size in enumerate(sizes)
+        for at in range(size)
+    ]
+    own_suite(rows, "qa", folder=folder / "mine")
+    right = right_rows(suite="mine")
+    for name, step in (("a", 2), ("b", 5)):
+        submitted([r if n % step else r | {"prediction": "?"} for n, r in enumerate(right)], name)
+
+
+def _write_official_boards(folder):
+    """The suite files of multi-turn123 and dialong, pointed at a few rows of our own."""
+    sessions = [
+        f"{c},{n},Ann: I keep {n} bees.,Ann keeps bees.,Ann keeps ants."
+        for c in "ab"
+        for n in (1, 2)
+    ]
+    Path("t.csv").write_text(
+        "\n".join(["conversation,session,dialogue,true_facts,false_facts", *sessions])
+    )
+    write_rows([sequence_row()] * 2, "sequence.jsonl")
+    write_rows(
+        [
+            {"context": f"User: I hate {x}.", "queries": ["?"], "answers": [f"I hate {x}."]}
+            for x in ("fish", "jazz")
+        ],
+        "static.jsonl",
+    )
+    for suite in ("multi-turn123", "dialong"):
+        text = re.sub(r"https://raw\S+csv", "../../t.csv", bench("data show --suite", suite).stdout)
+        for task, file in (("prefeval", "static"), (r"\w+", "sequence")):
+            local = f'path = "json", data_files = "../../{file}.jsonl"'
+            text = re.sub(rf'path = "ezh18/multi-turn123", name = "{task}"', local, text)
+        (folder / suite).mkdir()
+        (folder / suite / "suite.toml").write_text(text)
+        bench(f"run --suite {suite} --system bm25 -o {suite}.jsonl --submit bm25 --author A")

@@ -1,0 +1,116 @@
+"""The board, and its page for each task."""
+
+import pytest
+from playwright.sync_api import expect
+
+from crowd import name_of
+from looking import PHONE, is_in_sight, is_within
+from sample import LONG_METHOD
+
+
+def names(page):
+    return page.locator(".lt-board tbody tr:visible th a")
+
+
+def test_sorting_searching_and_filtering_are_kept_in_the_address(page):
+    page.goto("./")
+    page.get_by_role("button", name="dialong").click()
+    expect(names(page)).to_have_text(["hostile", "bm25", "bm25-window", "floor", "only+niah.md"])
+    page.get_by_role("button", name="dialong").click()
+    page.get_by_label("Filter the board").select_option("baselines")
+    page.get_by_label("Search the board").fill("BM25")
+    expect(names(page)).to_have_text(["bm25-window", "bm25"])
+    page.goto(page.url)
+    expect(names(page)).to_have_text(["bm25-window", "bm25"])
+    expect(page.get_by_role("status")).to_have_text("2 of 5 entries match.")
+
+
+def test_the_board_reads_without_javascript(browser, home):
+    page = browser.new_context(java_script_enabled=False).new_page()
+    page.goto(f"{home}boards/demo/")
+    expect(names(page)).to_have_count(5)
+    expect(page.locator(".lt-cards")).to_contain_text("Is the lead real?")
+    expect(page.get_by_label("Search the board")).to_be_hidden()
+    page.get_by_role("link", name="niah", exact=True).first.click()
+    expect(page.locator(".lt-board")).to_contain_text("Retention gap")
+
+
+def test_a_search_ignores_accents_and_goes_along_to_a_task(crowded):
+    crowded.goto("./")
+    crowded.get_by_label("Search the board").fill("jose nunez")
+    crowded.locator(".lt-views").get_by_text("qmsum").click()
+    expect(crowded.locator(".lt-board tbody tr:visible th a")).to_have_text([name_of(7)])
+
+
+def test_every_table_of_a_task_follows_the_search(page):
+    page.goto("../talks/tasks/t/")
+    page.get_by_label("Search the board").fill("zep")
+    expect(page.locator(".lt-table tbody tr:visible th a")).to_have_text(["zep", "zep"])
+
+
+def test_one_filter_hides_the_baselines_and_keeps_the_imported_runs(page):
+    page.goto("../talks/")
+    page.get_by_label("Filter the board").select_option(label="Hide the baselines")
+    expect(names(page)).to_have_text(["zep", "wordy", "old"])
+    page.locator(".lt-views").get_by_text("t", exact=True).click()
+    expect(names(page)).to_have_text(["zep", "wordy"])
+
+
+def test_entries_that_lack_a_task_have_a_table_of_their_own_without_dashes(page):
+    page.goto("../errands/")
+    part = page.locator(".lt-filtered", has_text="Only 8k, with the ranks in that task")
+    expect(part.locator("tbody th a")).to_have_text(["small"])
+    expect(page.locator(".lt-board td:not(.lt-rank)", has_text="–")).to_have_count(0)
+    page.get_by_label("Search the board").fill("fading")
+    expect(part).to_be_hidden()
+
+
+def test_an_overall_score_that_is_not_above_the_controls_is_marked(crowded, entries):
+    crowded.goto("./")
+    rows = crowded.locator(".lt-board").first.locator("tr:has(td:nth-child(3) .lt-below) th a")
+    marked = rows.all_inner_texts()
+    assert marked == [name for name, entry in entries.items() if entry["above_control"] is False]
+    assert "kv-ivf" in marked and name_of(0) not in marked
+
+
+def test_a_lead_that_is_not_above_the_control_is_not_called_real(page):
+    page.goto("../talks/")
+    expect(page.locator(".lt-cards .lt-big").nth(1)).to_have_text("Not above the control")
+    expect(page.locator(".lt-cards .lt-below")).to_be_visible()
+
+
+def test_on_a_phone_a_rows_model_and_method_can_be_read(page):
+    page.set_viewport_size(PHONE)
+    page.goto("../talks/")
+    method = page.get_by_text(LONG_METHOD)
+    assert is_within(method.bounding_box(), page.locator("th", has=method).bounding_box())
+
+
+def test_a_column_says_that_its_scale_is_the_bars_and_each_task_is_explained(crowded):
+    crowded.goto("./")
+    expect(crowded.locator("th[data-key=task-qmsum]")).to_contain_text("bar ends at")
+    expect(crowded.locator(".lt dl")).to_contain_text("Summarise what meetings said")
+
+
+@pytest.mark.parametrize("path", ["./", "retention/"])
+def test_on_a_phone_a_table_scrolls_and_keeps_its_names(crowded, path):
+    crowded.set_viewport_size(PHONE)
+    crowded.goto(path)
+    box = crowded.locator(".lt-wide:visible").first
+    box.evaluate("box => box.scrollTo(9999, 0)")
+    assert is_within(box.locator("tbody th").first.bounding_box(), box.bounding_box())
+    assert crowded.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+@pytest.mark.parametrize("width", [390, 900, 1700])
+def test_the_head_sticks_and_never_covers_the_focus(crowded, width):
+    crowded.set_viewport_size({"width": width, "height": 800})
+    crowded.goto("./")
+    board = crowded.locator(".lt-board").first
+    board.locator("tbody a").nth(14).focus()
+    board.locator("tbody a").nth(14).evaluate("link => link.scrollIntoView({block: 'center'})")
+    for _ in range(14 + board.locator("thead button").count()):
+        crowded.keyboard.press("Shift+Tab")
+        assert is_in_sight(crowded.locator(":focus")), crowded.locator(":focus").inner_text()
+    board.locator("tbody a").nth(40).focus()
+    assert is_in_sight(board.get_by_role("button", name="Submission"))
