@@ -9,6 +9,7 @@ from ..scoring.board import Board
 from ..scoring.costs import COSTS, cost_of, pareto_front, whole_cost, written_cost
 from ..scoring.results import Entry
 from .cost_axis import axis_of
+from .origins import provenance_mark
 from .wording import interval, number, spaced
 
 
@@ -50,6 +51,7 @@ def _row(entry: Entry, task: str | None) -> dict[str, Any]:
     return {
         "name": entry.name,
         "control": entry.control,
+        "mark": provenance_mark(entry),
         "fails_control": entry.fails_control(task),
         "score": score,
         "text": [number(score.value), interval(score)],

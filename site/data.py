@@ -17,8 +17,9 @@ from ..scoring.board import Board
 from ..scoring.latex import as_latex
 from ..scoring.resampling import DRAWS, seed_of
 from ..scoring.results import Entry
+from ..scoring.setups import described
 from ..scoring.slices import slices_of
-from ..scoring.tables import as_markdown
+from ..scoring.tables import as_markdown, rerun_note
 from ..suites.cache import answer_key
 from ..tasks.forms.form import Form
 from ..validator.layout import PREDICTIONS
@@ -29,6 +30,7 @@ from .cost_charts import cost_views
 from .curves import retention_view
 from .files import PredictionFiles
 from .lengths import length_view, lengths_of
+from .origins import provenance_mark, runner_of
 from .wording import slice_label, spaced
 
 Files = Iterator[tuple[str, bytes]]
@@ -55,7 +57,7 @@ def board_files(board: Board, files: PredictionFiles) -> Files:
     }
     if lengths_of(board):
         on_demand["length"] = {"": length_view(board)}
-    for name, key in keys.items():
+    for name, key in keys.items() if board.suite.show_references else ():
         on_demand[f"questions/{name}"] = _questions(key, board.suite.tasks[name].kind.form)
     yield from ((f"{folder}/{name}.json", msgspec.json.encode(v)) for name, v in on_demand.items())
 
@@ -64,7 +66,7 @@ def entry_files(board: Board, entry: Entry, files: PredictionFiles, entries: int
     folder, path = f"data/{board.suite.name}", entry.path / PREDICTIONS
     if files.is_copied(entry):
         yield files.place_of(entry), path.read_bytes()
-    if not entry.tasks:
+    if not (entry.tasks and board.suite.show_references):
         return
     sums = {name: task.sums.parts for name, task in entry.tasks.items()}
     yield f"{folder}/sums/{entry.name}.json", msgspec.json.encode(sums)
@@ -84,11 +86,20 @@ def _index(board: Board, keys: dict[str, AnswerKey], files: PredictionFiles) -> 
             }
             for name, key in keys.items()
         },
-        "entries": [
-            {"name": e.name, "tasks": list(e.tasks), "control": e.control, "file": files.link(e)}
-            for e in board.entries
-            if e.tasks
-        ],
+        "entries": [_about(entry, files) for entry in board.entries if entry.tasks],
+    }
+
+
+def _about(entry: Entry, files: PredictionFiles) -> dict[str, Any]:
+    return {
+        "name": entry.name,
+        "tasks": list(entry.tasks),
+        "control": entry.control,
+        "file": files.link(entry),
+        "mark": provenance_mark(entry),
+        "rerun": entry.rerun and rerun_note(entry),
+        "setup": entry.setup.stated and described(entry.setup),
+        "runner": runner_of(entry),
     }
 
 

@@ -20,6 +20,8 @@ class PredictionFiles:
 
     def is_copied(self, entry: Entry) -> bool:
         """Whether the site holds the file. It must for an entry that `bench baselines` made."""
+        if not self.board.suite.show_references:
+            return False
         is_small = len(self.board.entries) <= MOST_COPIED
         is_small &= (entry.path / PREDICTIONS).stat().st_size <= LARGEST_COPIED
         return is_made(entry.path) or (self.repository is None and is_small)
@@ -29,6 +31,8 @@ class PredictionFiles:
 
     def link(self, entry: Entry, root: str = "") -> str | None:
         """`root` leads from the page to the top of the site."""
+        if not self.board.suite.show_references:
+            return None
         if self.is_copied(entry):
             return root + self.place_of(entry)
         folder = f"submissions/{self.board.suite.name}/{entry.name}"

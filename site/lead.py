@@ -8,6 +8,7 @@ from ..scoring.board import Board
 from ..scoring.comparison import compare_sums
 from ..scoring.intervals import NOISE, Estimate
 from ..scoring.results import Entry
+from ..scoring.setups import contrast, known_differences
 
 
 @dataclass(frozen=True)
@@ -24,15 +25,25 @@ class Lead:
     def verdict(self) -> str:
         """The answer to "Is the lead real?". A lead that tricks could give is none."""
         leader = self.leaders[0]
+        if leader.lower:
+            return "Its rerun was lower"
         if leader.fails_control(None):
             return "Not above the control"
         if self.second is None:
             return "No rival yet"
         if self.leaders[1:]:
             return "There is none"
-        if leader.rank and leader.rank.worst == 1:
-            return "Yes"
-        return "Only as a pair" if self.holds_as_a_pair else "Not separated"
+        is_sure = leader.rank and leader.rank.worst == 1
+        if not (is_sure or self.holds_as_a_pair):
+            return "Not separated"
+        if known_differences(leader.setup, self.second.setup):
+            return "Not like for like"
+        return "Yes" if is_sure else "Only as a pair"
+
+    @property
+    def caution(self) -> str | None:
+        """A sentence for where the first two entries may differ in more than their memories."""
+        return self.second and contrast(self.leaders[0].setup, self.second.setup)
 
     @property
     def holds_as_a_pair(self) -> bool:

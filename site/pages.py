@@ -21,11 +21,15 @@ from .files import PredictionFiles
 from .gather import Site
 from .lead import lead_of
 from .lengths import first_drawn, kinds_by_length, lengths_of, with_lengths
+from .origins import Setups
+from .privacy import publishable
 from .repository import repository_address
 from .wording import FILTERS, literal
 
 HERE = Path(__file__).parent
 SECTIONS = ("retention", "cost", "compare", "examples", "downloads")
+QUOTING = ("compare", "examples")
+"""These pages show questions or an episode's scores, so a private suite lacks them."""
 SEARCHED = ("board", "submission")
 """The site's search finds these pages, by their title and their `summary` block."""
 
@@ -62,7 +66,7 @@ def write_pages(site: Site, docs: Path) -> list[dict[str, Any]]:
     for name, content in schema_files():
         _write(docs / name, content)
 
-    repository = repository_address()
+    site, repository = publishable(site), repository_address()
     # A board with scores by length comes first, and one with no scores last.
     boards = sorted(site.boards, key=lambda board: (not board.tasks, not lengths_of(board)))
     leads = {board.suite.name: lead_of(board) for board in boards}
@@ -82,6 +86,7 @@ def write_pages(site: Site, docs: Path) -> list[dict[str, Any]]:
             "suite": board.suite,
             "tasks": board.tasks,
             "files": files,
+            "setups": Setups.of(board),
             "sections": _sections(board),
             "lengths": lengths_of(board),
             "by_kind": kinds_by_length(board),
@@ -97,7 +102,8 @@ def write_pages(site: Site, docs: Path) -> list[dict[str, Any]]:
 def _sections(board: Board) -> tuple[str, ...]:
     if not board.tasks:
         return ()
-    return ("length", *SECTIONS) if lengths_of(board) else SECTIONS
+    sections = ("length", *SECTIONS) if lengths_of(board) else SECTIONS
+    return tuple(each for each in sections if board.suite.show_references or each not in QUOTING)
 
 
 def _pages(board: Board) -> Iterator[_Page]:

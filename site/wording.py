@@ -11,11 +11,13 @@ from markupsafe import Markup, escape
 
 from ..scoring.board import Board
 from ..scoring.costs import cost_of
-from ..scoring.figures import count
+from ..scoring.figures import count, share
 from ..scoring.figures import number as rounded
 from ..scoring.intervals import Estimate
 from ..scoring.results import Entry
-from ..scoring.tables import part_title
+from ..scoring.setups import described, reader_of
+from ..scoring.tables import part_title, rerun_note
+from .origins import provenance_mark, runner_of
 
 
 def literal(value: object) -> Markup:
@@ -90,6 +92,8 @@ def tags(entry: Entry) -> str:
         "imported": entry.imported,
         "participants": not is_ours and not entry.imported,
         "complete": entry.overall,
+        f"from-{entry.provenance}": True,
+        "lower": entry.lower,
     }
     return " ".join(tag for tag in has if has[tag])
 
@@ -112,5 +116,6 @@ FILTERS = {
     for each in (
         *(number, interval, count, axis_top, spaced),
         *(slice_label, tags, field_value, in_task, part_title, cost_of),
+        *(provenance_mark, runner_of, reader_of, described, rerun_note, share),
     )
 }

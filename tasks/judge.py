@@ -31,6 +31,10 @@ class Judge:
     """The part of a prediction that the model is shown."""
 
     @property
+    def metrics(self) -> tuple[str, ...]:
+        return (*self.outcomes, UNREADABLE)
+
+    @property
     def prompt_digest(self) -> str:
         return digest(self.template, self.checks)
 
@@ -44,5 +48,4 @@ class Judge:
     def measure(self, sheet: AnswerSheet) -> dict[str, Parts]:
         verdicts = [sheet.verdicts[question.id] for question, _ in sheet.pairs]
         found = [self.outcome(each.checks) if each.is_readable else UNREADABLE for each in verdicts]
-        names = (*self.outcomes, UNREADABLE)
-        return {name: mean_of([each == name for each in found]) for name in names}
+        return {name: mean_of([each == name for each in found]) for name in self.metrics}

@@ -1,9 +1,9 @@
 // Searching and filtering a board. Every table on the page follows, and so do the other tasks' tabs.
-// Each select in the form is a filter, whose value is a tag that an entry must have or, after a dash, lack.
+// A filter's value is a tag that an entry must have or, after a dash, lack.
 import { controls, find, findAll, remember } from "./page.js";
-import "./tables.js";
+import { arrange } from "./tables.js";
 
-const entries = findAll(".lt-board tbody tr");
+const entries = findAll(".lt-board tbody tr:not(.lt-group)");
 const nameOf = (row) => row.querySelector("th").dataset.sort;
 const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 
@@ -16,9 +16,10 @@ function matches(row, words, tags) {
 
 controls((form) => {
   const words = plain(form.find.value).split(/\s+/);
-  const tags = [...form].filter((field) => field.matches("select") && field.value).map(({ value }) => value);
+  const tags = [...form].filter((field) => field.matches("[data-filter]") && field.value).map(({ value }) => value);
   const shown = new Set(entries.filter((row) => matches(row, words, tags)).map(nameOf));
-  for (const row of findAll(".lt-sortable tbody tr")) row.hidden = !shown.has(nameOf(row));
+  for (const row of findAll(".lt-sortable tbody tr:not(.lt-group)")) row.hidden = !shown.has(nameOf(row));
+  for (const table of findAll(".lt-board")) arrange(table);
   for (const part of findAll(".lt-filtered")) part.hidden = !part.querySelector("tbody tr:not([hidden])");
   find(".lt-count").textContent = shown.size < entries.length ? `${shown.size} of ${entries.length} entries match.` : "";
   const choices = Object.fromEntries([...form].map(({ name, value }) => [name, value]));

@@ -1,9 +1,9 @@
 import { difference, overall, valueOf } from "./bootstrap.js";
 import { isBetter, outcomeOf } from "./outcomes.js";
 import { Message, controls, count, element, find, number, offer, offerSubmissions, pValue, state } from "./page.js";
-import { loadTask, offerFilters, offerSlices, showCards } from "./question.js";
+import { loadTask, offerFilters, offerSlices, showCards, showSides } from "./question.js";
 
-function row([label, { value, low, high, p }, ...scores], widest) {
+function row([[label, metric], { value, low, high, p }, ...scores], widest) {
   const bar = element("i", { className: "lt-bar lt-signed" });
   for (const [name, end] of Object.entries({ v: value, l: low ?? value, h: high ?? value })) {
     bar.style.setProperty(`--${name}`, `${50 + (50 * end) / widest}%`);
@@ -13,7 +13,7 @@ function row([label, { value, low, high, p }, ...scores], widest) {
   Object.assign(cell.dataset, { value, low, high });
   const reading = low > 0 ? "A is ahead" : high < 0 ? "B is ahead" : "not separated";
   return element("tr", {},
-    element("th", { scope: "row" }, label),
+    element("th", { scope: "row" }, label, element("small", { className: "lt-about" }, metric)),
     cell,
     ...[pValue(p), reading, ...scores.map((score) => number(score))].map((text) => element("td", {}, text)),
   );
@@ -21,10 +21,10 @@ function row([label, { value, low, high, p }, ...scores], widest) {
 
 function differences(index, tasks, ours, theirs) {
   const rows = tasks.map((task) =>
-    [task, difference(ours[task], theirs[task], index.tasks[task].seed, index.draws), valueOf(ours[task]), valueOf(theirs[task])]);
+    [[task, index.tasks[task].headline], difference(ours[task], theirs[task], index.tasks[task].seed, index.draws), valueOf(ours[task]), valueOf(theirs[task])]);
   if (tasks.length === index.suiteTasks && tasks.length > 1) {
     const mean = (at) => rows.reduce((total, each) => total + each[at], 0) / rows.length;
-    rows.unshift(["Overall", overall(rows.map(([, each]) => each)), mean(2), mean(3)]);
+    rows.unshift([["Overall", "mean of the tasks"], overall(rows.map(([, each]) => each)), mean(2), mean(3)]);
   }
   const widest = Math.max(1, ...rows.flatMap(([, { value, low, high }]) => [value, low, high].map(Math.abs)));
   return rows.map((each) => row(each, widest));
@@ -51,6 +51,13 @@ function showQuestions(form, task) {
   find(".lt-count").textContent = `Of ${count(asked.length)} questions, A does better on ${count(wins.length)} and B on ${count(losses.length)}.${tallies}`;
 }
 
+function showCaution([a, b]) {
+  const why = a.setup && b.setup ? "differ, so the gap is not" : "are not both stated, so the gap may not be";
+  const caution = find(".lt-caution");
+  caution.hidden = Boolean(a.setup) && a.setup === b.setup;
+  caution.textContent = `Their setups ${why} that of the memories alone.`;
+}
+
 let shownPair;
 
 controls(async (form, get) => {
@@ -66,5 +73,7 @@ controls(async (form, get) => {
   const task = await loadTask(get, index, offer(form.task, tasks), [a, b]);
   if (shownPair !== `${a}/${b}`) find("tbody").replaceChildren(...differences(index, tasks, ours, theirs));
   shownPair = `${a}/${b}`;
+  showSides(task);
+  showCaution(task.answered);
   showQuestions(form, task);
 });

@@ -2,7 +2,7 @@
 // has a slot in the address, which gives its colour, so taking one away changes no other.
 import { clear, glyph, onThemeChange } from "./charts.js";
 import { drawLines } from "./lines.js";
-import { controls, element, find, findAll, notHere, offer, remember, state } from "./page.js";
+import { controls, element, find, findAll, labelOf, notHere, offer, remember, state } from "./page.js";
 import "./tables.js";
 
 const MOST_CURVES = 8;
@@ -16,7 +16,7 @@ function showPicker(slots, { order: names, which: reason, lack }) {
   const chosen = slots.filter(Boolean);
   const lacking = chosen.filter((name) => !names.includes(name));
   const chip = (name, slot) => {
-    const key = lacking.includes(name) ? [element("s", {}, name)] : [glyph(slot), ` ${name}`];
+    const key = lacking.includes(name) ? [element("s", {}, name)] : [glyph(slot), ` ${labelOf(name)}`];
     const button = element("button", { type: "button", ariaLabel: `Remove ${name}`, disabled: chosen.length < 2 }, ...key, " ×");
     button.onclick = () => choose(slots.with(slot, "")).then(() => find(".lt-add select").focus());
     return button;

@@ -1,6 +1,6 @@
 import { outcomeOf } from "./outcomes.js";
 import { controls, count, find, offer, offerSubmissions } from "./page.js";
-import { loadTask, offerFilters, offerSlices, showCards } from "./question.js";
+import { loadTask, offerFilters, offerSlices, showCards, showSides } from "./question.js";
 
 function filters(task, asked) {
   const [{ scores }] = task.answered;
@@ -17,6 +17,7 @@ controls(async (form, get) => {
   const [name] = offerSubmissions([[form.submission, index.entries.map((entry) => entry.name)]]);
   const task = await loadTask(get, index, offer(form.task, index.entries.find((entry) => entry.name === name).tasks), [name]);
   const matching = offerFilters(form.score, filters(task, offerSlices(form.slice, task)));
+  showSides(task);
   showCards(task, matching);
   find(".lt-count").textContent = `${count(matching.length)} of ${count(task.questions.length)} questions match.`;
 });

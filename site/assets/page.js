@@ -9,6 +9,10 @@ export const find = (selector) => document.querySelector(`.lt ${selector}`);
 export const findAll = (selector) => [...document.querySelectorAll(`.lt ${selector}`)];
 export const fromRoot = (link) => (/^https?:/.test(link) ? link : root + link);
 export const pageOf = (name) => fromRoot(`boards/${suite}/submissions/${name}/`);
+const lower = new Set(page.dataset.lower.split(" "));
+export const isLower = (name) => lower.has(name);
+/** An entry's name as it stands beside a score. */
+export const labelOf = (name) => (isLower(name) ? `${name} (rerun lower)` : name);
 export const fileName = (...parts) => [suite, ...parts].join("-");
 
 export function element(tag, properties = {}, ...children) {
@@ -16,6 +20,9 @@ export function element(tag, properties = {}, ...children) {
   made.append(...children);
   return made;
 }
+
+/** The mark that says on whose word an entry stands. */
+export const markOf = ({ name, mark }) => element("span", { className: isLower(name) ? "lt-mark lt-warn" : "lt-mark" }, mark);
 
 /** Something to tell the reader in place of a result. */
 export class Message extends Error {}

@@ -1,6 +1,6 @@
 // Questions as cards: the references, and one or more submissions' answers.
 import { aboutOutcomes, outcomeOf } from "./outcomes.js";
-import { count, element, find, fromRoot, number, offer } from "./page.js";
+import { count, element, find, fromRoot, labelOf, markOf, number, offer, pageOf } from "./page.js";
 
 const AT_ONCE = 20;
 
@@ -55,9 +55,18 @@ function card(task, at) {
     element("small", {}, distance === null ? id : `${id} · ${count(distance)} tokens back`),
     element("dl", {},
       ...shown.flatMap(([label, items]) => field([label], [listed(items)])),
-      ...answered.flatMap((entry, side) => field([`${answered[1] ? `${"AB"[side]}: ` : ""}${entry.name} `, ...scoreOf(task, entry.scores[at])], answer(entry, at, notes))),
+      ...answered.flatMap((entry, side) => field([`${answered[1] ? `${"AB"[side]}: ` : ""}${labelOf(entry.name)} `, ...scoreOf(task, entry.scores[at])], answer(entry, at, notes))),
     ),
   );
+}
+
+/** Link to each entry, and say who ran it and how. */
+export function showSides({ answered }) {
+  find(".lt-sides").replaceChildren(...answered.map((entry, side) => {
+    const about = ` Run by ${entry.runner}. ${entry.setup ? `Setup: ${entry.setup}.` : "Its setup is not stated."} ${entry.rerun ?? ""}`;
+    const link = element("a", { href: pageOf(entry.name) }, entry.name);
+    return element("li", {}, answered[1] ? `${"AB"[side]}: ` : "", link, " ", markOf(entry), element("bdi", {}, about));
+  }));
 }
 
 export function showCards(task, places) {

@@ -1,6 +1,6 @@
 // The cost page's chart: a mark for each entry, a line for each family, and the front.
 import { level, rule, style, ticksOf, trace, upright } from "./charts.js";
-import { number } from "./page.js";
+import { labelOf, number } from "./page.js";
 
 const LONGEST_LABEL = 24;
 const LETTER_PX = 6.3;
@@ -61,7 +61,7 @@ export function scatter(view, chart, points, title, picked) {
     const labels = [
       ...(chosen ? [chosen] : families).map(({ name, points: own, look }) => ({ text: short(name), beside: own.toReversed(), color: look.line.color })),
       ...(chosen ? [] : alone).toSorted((a, b) => chart.front.includes(b) - chart.front.includes(a))
-        .map((name) => ({ text: short(name), beside: named([name]), color: colours.ink })),
+        .map((name) => ({ text: labelOf(name).replace(name, short(name)), beside: named([name]), color: colours.ink })),
     ];
     const shapes = chart.axis.breaks.map((x) => rule("", upright(x), colours.ink, "dot"));
     if (view.control !== null) shapes.push(rule(`control ${number(view.control)}`, level(view.control), colours.warn, "dot"));

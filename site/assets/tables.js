@@ -1,5 +1,5 @@
 // Sorting tables that already read well without this. The order is kept in the address.
-import { element, findAll, remember, state } from "./page.js";
+import { element, find, findAll, remember, state } from "./page.js";
 
 const unsorted = new WeakMap();
 
@@ -13,6 +13,17 @@ function sorted(rows, column, isName, rising) {
   return [...known, ...rows.filter((row) => key(row) === undefined)];
 }
 
+/** The rows by setup, with a heading above each setup that has a row in sight. */
+function grouped(rows, columns) {
+  const groups = [...new Set(rows.map((row) => row.dataset.group))].sort((a, b) => a - b);
+  return groups.flatMap((group) => {
+    const own = rows.filter((row) => row.dataset.group === group);
+    const words = element("bdi", {}, find(`.lt-setups [data-group="${group}"]`).textContent);
+    const heading = element("tr", { className: "lt-group" }, element("td", { colSpan: columns }, words));
+    return own.every((row) => row.hidden) ? own : [heading, ...own];
+  });
+}
+
 /** Put a table's rows, or new ones, in the order that the address asks for. */
 export function arrange(table, rows = unsorted.get(table) ?? [...table.tBodies[0].rows]) {
   unsorted.set(table, rows);
@@ -20,7 +31,9 @@ export function arrange(table, rows = unsorted.get(table) ?? [...table.tBodies[0
   const column = heads.findIndex((head) => head.dataset.key === state("sort"));
   const rising = state("order") === "up";
   heads.forEach((head, at) => { head.ariaSort = at !== column ? null : rising ? "ascending" : "descending"; });
-  table.tBodies[0].replaceChildren(...(column < 0 ? rows : sorted(rows, column, state("sort") === "name", rising)));
+  const ordered = column < 0 ? rows : sorted(rows, column, state("sort") === "name", rising);
+  const isGrouped = state("group") === "setup" && table.matches(".lt-board");
+  table.tBodies[0].replaceChildren(...(isGrouped ? grouped(ordered, heads.length) : ordered));
 }
 
 const tables = findAll(".lt-sortable");

@@ -112,6 +112,8 @@ def test_a_copied_key_is_warned_of_rerun_and_marked_and_an_honest_row_holds(monk
         for each in json.loads(Path("_site/data/tills.json").read_text())["boards"][0]["entries"]
     }
     assert outcomes == {"cheat": "lower", "honest": "holds"}
+    page = Path("_site/boards/tills/index.html").read_text()
+    assert all(each in page for each in ("Its rerun was lower", "rerun lower<", "rerun holds<"))
 
     git("switch -c own-rerun")
     shutil.copytree(HONEST, other := HONEST.with_name("other"))

@@ -19,6 +19,7 @@ def write_sample(demo_rows):
     _write_demo(folder)
     _write_errands(folder)
     _write_talks(folder)
+    _write_origins(folder)
     _write_lopsided(folder)
     _write_official_boards(folder)
 
@@ -93,6 +94,34 @@ def _write_talks(folder):
     )
     write("floor", lambda at, _: "" if at else "<think>It must be in the talk.")
     write("old", lambda _, text: text, fingerprints={"t": "v1:old"})
+
+
+def _write_origins(folder):
+    """A row of every provenance. The leader copied the references, and its rerun was lower."""
+    rows = [{"context": f"Text {n}.", "question": "Code?", "answer": f"c{n}"} for n in range(60)]
+    path = own_suite(rows, "niah", folder=folder / "origins")
+    path.write_text(path.read_text().replace('"mine"', '"origins"\nbaselines = ["bm25"]'))
+    right = [row | {"usage": {"latency_s": 1}} for row in right_rows(suite="origins")]
+
+    def answers(known):
+        return [*right[:known], *(row | {"prediction": "?"} for row in right[known:])]
+
+    def write(name, known, **fields):
+        return write_entry(folder, name, answers(known), "origins", **fields)
+
+    def rerun(submission, known, code):
+        again = write_rows(answers(known), "again.jsonl")
+        bench("verify", submission, again, "--record --by Bo", code=code)
+
+    ours = {"model": "m1", "reader": "m1", "prompt": "the task's", "authors": ["Ann", "Cy"]}
+    origin = {"source": "https://example.org", "prompt": "Short.", "licence": "MIT"}
+    by_makers = origin | {"run_by": "Acme", "by_makers": True, "by_competitor": False}
+    rerun(write("copied", 60, **ours), 15, code=1)
+    write("acme", 45, model="m2", imported=by_makers)
+    rerun(write("honest", 40, **ours), 40, code=0)
+    write("rival", 30, model="m2", imported=origin | {"run_by": "Acme", "by_competitor": True})
+    write("silent", 20, model="m3")
+    write("bm25", 10)
 
 
 def _write_lopsided(folder):

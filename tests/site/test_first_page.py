@@ -22,7 +22,7 @@ def test_a_lead_that_is_not_above_the_control_is_marked_beside_the_control(page)
 
 def test_a_board_with_no_entries_has_a_link_but_no_card_and_no_tab(page):
     page.goto("../../")
-    shown = ["errands", "multi-turn123", "dialong", "mine", "talks", "demo"]
+    shown = ["errands", "multi-turn123", "dialong", "mine", "origins", "talks", "demo"]
     expect(page.locator(".lt-boards h2")).to_have_text(shown)
     expect(page.locator(".md-tabs__item")).to_have_text(["Home", *shown, "Docs"])
     page.locator(".lt dt").get_by_role("link", name="locomo").click()
