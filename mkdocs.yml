@@ -12,8 +12,10 @@ nav:
       - start.md
       - submitting.md
       - running.md
+      - memories.md
       - formats.md
       - tasks.md
+      - errands.md
       - statistics.md
       - baselines.md
       - hosting.md

@@ -29,7 +29,7 @@ def program(name):
 
 
 @contextmanager
-def _serving(command, ready, folder, environment=None):
+def running(command, ready, folder, environment=None):
     log = folder / f"{Path(command[0]).name}.log"
     with log.open("w") as out:
         server = subprocess.Popen(
@@ -60,7 +60,7 @@ def transformers_serve(folder):
     options = f"serve {model} --host 127.0.0.1 --port {port} --device cpu --dtype float32"
     command = [Path(sys.executable).with_name("transformers"), *options.split()]
     environment = os.environ | {"HF_HUB_DISABLE_UPDATE_CHECK": "1"}
-    with _serving(command, f"http://127.0.0.1:{port}/health", folder, environment):
+    with running(command, f"http://127.0.0.1:{port}/health", folder, environment):
         yield f"--set base_url=http://127.0.0.1:{port}/v1 --set model={SMALL_MODEL}"
 
 
@@ -79,7 +79,7 @@ def ollama(folder):
         "OLLAMA_NO_CLOUD": "1",
         "OLLAMA_CONTEXT_LENGTH": str(CONTEXT),
     }
-    with _serving([path, "serve"], f"http://{host}/api/version", folder, environment):
+    with running([path, "serve"], f"http://{host}/api/version", folder, environment):
         create = [path, "create", "small"]
         subprocess.run(create, cwd=folder, env=environment, check=True, capture_output=True)
         yield f"--set base_url=http://{host}/v1 --set model=small"
@@ -92,5 +92,5 @@ def llama_server(folder):
     port = free_port()
     options = f"--ctx-size {CONTEXT} --parallel 1 --threads 1 --offline --host 127.0.0.1"
     command = [program("llama-server"), "--model", weights, "--port", str(port), *options.split()]
-    with _serving(command, f"http://127.0.0.1:{port}/health", folder):
+    with running(command, f"http://127.0.0.1:{port}/health", folder):
         yield f"--set base_url=http://127.0.0.1:{port}/v1 --set model=small"

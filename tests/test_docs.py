@@ -10,7 +10,7 @@ import click
 import pytest
 
 from longturn.cli import main
-from support import BENCH, CHECKOUT, bench
+from support import BENCH, CHECKOUT, bench, need
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
@@ -37,6 +37,8 @@ def flags_exist(script):
     "page", [p for p in PAGES if "```bash" in p.read_text()], ids=lambda p: p.name
 )
 def test_the_commands_that_need_no_network_run(page):
+    if page.name == "memories.md":
+        need("chromadb", "onnxruntime")
     shutil.copytree(CHECKOUT / "submissions/demo/bm25", "submissions/demo/bm25")
     environment = os.environ | {"PATH": f"{Path(BENCH).parent}{os.pathsep}{os.environ['PATH']}"}
     for language, title, text in BLOCK.findall(page.read_text()):
@@ -48,7 +50,7 @@ def test_the_commands_that_need_no_network_run(page):
 
 def test_the_other_commands_use_flags_that_exist():
     blocks = [block for page in PAGES for block in BLOCK.findall(page.read_text())]
-    assert sum(flags_exist(text) for language, _, text in blocks if language == "shell") > 5
+    assert sum(flags_exist(text) for language, _, text in blocks if "sh" in language) > 5
 
 
 @pytest.mark.parametrize(

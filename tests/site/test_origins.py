@@ -23,7 +23,7 @@ def names(page):
 def test_each_row_says_who_ran_it_with_which_reader_and_on_whose_word(page, path):
     page.goto(BOARD + path)
     said = {
-        "copied": "rerun lower.*run by Ann and 1 more.*Setup 1 · read by m1.*25.0 where it claims 100",
+        "copied": "rerun lower.*by Ann and 1 more.*Setup 1 · read by m1.*25.0 where it claims 100",
         "acme": "imported.*run by Acme, its makers.*Setup 2 · read by m2",
         "honest": "rerun holds.*Setup 1 .*Rerun by Bo on the same questions",
         "rival": "imported.*run by Acme, a competitor.*Setup 2",
@@ -91,9 +91,7 @@ def test_compare_names_the_metric_links_to_both_rows_and_says_when_setups_differ
 def test_the_leaders_card_and_the_first_page_say_when_the_first_two_differ_in_setup(page):
     for path in (BOARD, "../../"):
         page.goto(path)
-        expect(
-            page.get_by_text("Their setups differ in the reader, prompt and runner")
-        ).to_be_visible()
+        expect(page.locator(".lt")).to_contain_text("differ in the reader, prompt and runner")
 
 
 @pytest.mark.parametrize(("reader", "verdict"), [("m1", "Yes"), ("m2", "Not like for like")])

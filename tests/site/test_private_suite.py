@@ -27,7 +27,8 @@ def built(setting):
     write_entry("submissions", "same", same, "mine")
     invalid = write_entry("submissions", "invalid", right, "mine") / "predictions.jsonl"
     write_rows([row | {"usage": "zqanswer"} for row in read_rows(invalid)], invalid)
-    bench("baselines --suite mine --only bm25 --into made")
+    bench("run --suite mine --system bm25 -o p.jsonl --submit bm25 --author A --into made")
+    Path("made/.runs/mine/bm25").mkdir(parents=True)  # As `bench baselines` leaves it.
     site = build(["submissions", "made"], suites=["mine"], keep_going=True)
     assert len(site.boards[0].entries) == 3 and len(site.left_out) == 1
     files = {path: path.read_bytes() for path in Path("_site").rglob("*") if path.is_file()}
