@@ -41,9 +41,11 @@ def test_chromadb_finds_the_same_as_a_class_and_as_a_service_each_in_under_25_li
 
 def test_the_weekly_job_is_a_valid_workflow_whose_script_fails_on_a_worse_memory():
     subprocess.run([program("actionlint"), "memory.yml"], check=True)
-    flags = "--set memory=chroma_memory:Chroma --set options.turns=1 -o accepted/chroma.jsonl"
+    flags = "--set memory=chroma_memory:Chroma -o accepted/chroma.jsonl"
     bench("run --suite demo --task niah --system memory", flags)
-    path = f"{Path(BENCH).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = os.environ | {"PATH": path, "TURNS": "30"}
+    wrong_filter = "n_results=limit, where={'time': 'never'}"
+    broken = FILES["chroma_memory.py"].replace("n_results=limit", wrong_filter)
+    Path("chroma_memory.py").write_text(broken)
+    environment = os.environ | {"PATH": f"{Path(BENCH).parent}{os.pathsep}{os.environ['PATH']}"}
     job = subprocess.run(["sh", "check.sh", "demo", "niah"], env=environment, capture_output=True)
     assert job.returncode == 1 and b"Worse." in job.stdout

@@ -1,12 +1,14 @@
 import json
+import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
 from longturn.baselines import find_system
 from longturn.runner import Question, Text, Turn
 from longturn.scoring import compare
-from support import bench, completion, need, read_rows
+from support import CHECKOUT, bench, completion, need, read_rows
 
 need("mem0", "sentence_transformers")
 
@@ -32,7 +34,8 @@ def test_mem0_runs_on_demo_and_beats_reading_nothing(demo_rows):
 def test_each_turn_is_a_memory_and_a_reset_removes_them_all():
     system = reading(top_k=1)
     answer = system.answer(QUESTION)
-    assert (answer.prediction, answer.usage) == ("Ann: I adopted a ferret.", {"memory_bytes": 37})
+    assert (answer.prediction, answer.usage["memory_bytes"]) == ("Ann: I adopted a ferret.", 37)
+    assert answer.retrieved == ["[May 2] Ann: I adopted a ferret."]
     system.reset()
     system.begin("one")
     assert system.answer(QUESTION).prediction == ""
@@ -49,10 +52,42 @@ def test_one_endpoint_extracts_the_memories_and_writes_the_answer(server):
 
 @pytest.mark.parametrize(
     ("reply", "code", "cause"),
-    [(completion('{"memory": [', "length"), 1, "were cut"), ((401, {}), 2, "valid key")],
+    [
+        (completion('{"memory": [', "length"), 1, "were cut"),
+        ("The user likes tea.", 1, "is not JSON of the form"),
+        (completion(None, message={"refusal": "No."}), 1, "refused to extract"),
+        ("<think>Tea.</think>", 1, "only reasoning"),
+        ((400, {"error": "response_format json_object is invalid"}), 2, "--set json_mode=false"),
+        ((401, {}), 2, "valid key"),
+    ],
 )
 def test_no_answer_is_stored_after_an_extraction_that_failed(server, reply, code, cause):
     server.script = lambda _: reply
     command = "run --suite demo --system mem0 -o p.jsonl --task prefeval --limit 1"
     assert cause in bench(command, server.flags, code=code).stderr
     assert read_rows("p.jsonl") == []
+
+
+def test_the_extraction_is_dated_by_the_session_and_json_mode_can_be_turned_off(server):
+    server.script = lambda _: '{"memory": []}'
+    system = reading(model="m", base_url=server.url, json_mode=False)
+    system.read(Text.spoken(SESSION.turns, time="1:56 pm on 8 May, 2023"))
+    assert "## Observation Date\n2023-05-08\n" in server.prompts[1]
+    assert not any("response_format" in request for request in server.requests)
+
+
+def test_a_dry_run_counts_what_reading_sends(server):
+    server.script = lambda _: '{"memory": []}'
+    command = "run --suite demo --system mem0 -o p.jsonl --task prefeval --limit 1"
+    rows = bench(command, server.flags, "--dry-run").stdout.splitlines()
+    figures = next(row for row in rows if row.startswith("prefeval")).replace(",", "").split()
+    bench(command, server.flags)
+    sent = [sum(len(m["content"]) for m in each["messages"]) / 4 for each in server.requests]
+    assert max(sent) <= int(figures[4]) < 1.3 * max(sent)
+
+
+def test_a_copy_of_the_file_runs_as_a_system_of_ones_own(monkeypatch):
+    monkeypatch.syspath_prepend(Path.cwd())
+    shutil.copy(CHECKOUT / "baselines/mem0_memory.py", "my_mem0.py")
+    bench("run --suite demo --system my_mem0:Mem0 -o p.jsonl --task prefeval --limit 1")
+    assert len(read_rows("p.jsonl")) == 1

@@ -71,7 +71,7 @@ def test_the_class_gets_its_options_and_the_submission_states_the_setup(server):
     [
         ("memory", "module:Class, or a service's address"),
         ("memory --set memory=memories:Dictionaries", "must return a list of strings"),
-        ("memory --set memory=collections:OrderedDict", "A memory has reset, add and search"),
+        ("memory --set memory=string:Formatter", "A memory has reset, add and search"),
         ("memory --set memory=memories:Forgetful --set options.x=1", "options.sessions"),
         ("memory --set memory=memories:Forgetful --set sessions=1", "--set options.NAME"),
         ("memories:Sound", "--system memory --set memory=memories:Sound"),

@@ -105,7 +105,7 @@ def test_a_killed_run_resumes_and_shards_join_with_their_retrieved_texts_whole()
     for shard in (0, 1):
         bench(RUN, f"--set memory=memories:Forgetful --shard {shard}/2 -o part-{shard}.jsonl")
     assert explained(sorted(Path().glob("part-*.jsonl"))) == whole
-    assert "Give every part" in bench("explain part-0.jsonl part-0.jsonl", code=2).stderr
+    assert "--partial" in bench("explain part-0.jsonl", code=1).output
     bench("submit --name joined --author A", sorted(Path().glob("part-*.jsonl")))
     assert len(list(Path("submissions/inns/joined").iterdir())) == 2
 
