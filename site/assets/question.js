@@ -63,7 +63,9 @@ function card(task, at) {
 /** Link to each entry, and say who ran it and how. */
 export function showSides({ answered }) {
   find(".lt-sides").replaceChildren(...answered.map((entry, side) => {
-    const about = ` Run by ${entry.runner}. ${entry.setup ? `Setup: ${entry.setup}.` : "Its setup is not stated."} ${entry.rerun ?? ""}`;
+    const setup = entry.setup ? `Setup: ${entry.setup}.` : "Its setup is not stated.";
+    const runner = setup.includes(`run by ${entry.runner}`) ? "" : `Run by ${entry.runner}. `;
+    const about = ` ${runner}${setup} ${entry.rerun ?? ""}`;
     const link = element("a", { href: pageOf(entry.name) }, entry.name);
     return element("li", {}, answered[1] ? `${"AB"[side]}: ` : "", link, " ", markOf(entry), element("bdi", {}, about));
   }));

@@ -52,4 +52,4 @@ def test_a_search_of_a_private_suites_site_finds_none_of_them(monkeypatch, repos
     assert data == {"index.json", "retention.json", "cost.json"}
     pages = b"".join(each for path, each in files.items() if "boards" in path.parts)
     assert b"constant-answer" in pages and b"100.0" in pages
-    assert not any(link in pages for link in (b"compare/", b"examples/", b"predictions.jsonl"))
+    assert not any(link in pages for link in (b"compare/", b"examples/", b'.jsonl"'))

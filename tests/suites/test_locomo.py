@@ -56,6 +56,12 @@ def recall_of(path):
     return scored(path)["entries"][0]["tasks"]["qa"]["metrics"]["answer_recall"]["value"]
 
 
+def test_the_answer_key_is_warned_of_as_a_copy_and_no_published_run_is(entries):
+    codes = {problem.code for entry in entries.values() for problem in entry.problems}
+    assert "copied-references" not in codes
+    assert "copied-references" in bench("validate", write_rows(right_rows(suite="locomo"))).output
+
+
 def test_the_suite_holds_locomos_questions_by_category_and_dispute(locomo):
     questions = locomo.questions
     assert (len(locomo.episodes), len(questions)) == (10, 1540)
