@@ -76,14 +76,14 @@ def test_mem0_uses_only_public_names():
 def test_only_the_tables_know_the_task_types():
     names = "|".join(TASK_TYPES)
     asks = re.compile(
-        rf"""[=!]= *["']({names})["']|case ["']({names})["']|\.type\b *(==|!=|in \()"""
+        rf"""[=!]= *["']({names})["']|case ["']({names})["']|(?<!device)\.type\b *(==|!=|in \()"""
         r"|\b(if|not) +\(?(\w+\.)?facts\b|facts\.length"
     )
     files = [
         file
         for package in PACKAGES
         for file in (CHECKOUT / package).rglob("*")
-        if file.suffix in (".py", ".html", ".js") and file.name != "checkpoint.py"  # device.type
+        if file.suffix in (".py", ".html", ".js")
     ]
     assert asks.search('if task.type == "niah"') and asks.search("if question.facts:")
     assert [file.name for file in files if asks.search(file.read_text())] == []

@@ -29,8 +29,11 @@ class EventLoop:
         self._thread.start()
 
     def result_of(self, awaitable: Awaitable[Any]) -> Any:
-        self._latest_call = asyncio.run_coroutine_threadsafe(_awaited(awaitable), self._loop)
-        return self._latest_call.result()
+        call = self._latest_call = asyncio.run_coroutine_threadsafe(_awaited(awaitable), self._loop)
+        while not call.done():  # A wait with no end would miss a Ctrl-C that comes as it begins.
+            with suppress(TimeoutError):
+                call.exception(timeout=PATIENCE_S)
+        return call.result()
 
     def interrupt(self) -> None:
         """Cancel the call in progress, and start to find out whether the loop is blocked."""

@@ -56,7 +56,8 @@ def test_entries_that_are_not_surely_above_the_control_are_marked(board):
     above = {e["name"]: e["tasks"] for e in scored(board)["entries"]}
     assert [task["above_control"] for task in above["bm25"].values()] == [True, *[False] * 4]
     assert above["floor"]["niah"]["above_control"] is False
-    assert bench("score", board).stdout.count("‡") == 4 + 4 + 5 + 1
+    in_tasks, overall, legend = 4 + 4 + 5, 3, 1
+    assert bench("score", board).stdout.count("‡") == in_tasks + overall + legend
     bench("site build --suite demo")
     page = Path("_site/boards/demo/tasks/niah/index.html").read_text()
     assert (page.count('class="lt-control"'), page.count('class="lt-below"')) == (4, 1)

@@ -82,10 +82,10 @@ def test_stored_submissions_keep_every_score():
 
 def test_stored_verdicts_are_not_judged_again(stored, server):
     folder = Path("submissions", stored, "judged")
-    count = len(read_rows(folder / "verdicts.jsonl"))
-    said = bench("judge", folder, server.flags).stdout
-    assert f"{count} of {count} verdicts ({count} from before)" in said
-    assert server.prompts == []
+    before = read_rows(folder / "verdicts.jsonl")
+    assert f"({len(before)} from before)" in bench("judge", folder, server.flags).stdout
+    added = [row for row in read_rows(folder / "verdicts.jsonl") if row not in before]
+    assert len(server.prompts) == len(added) == {"garden": 0, "orchard": 3}[stored]  # qa's.
 
 
 @pytest.mark.usefixtures("stored")

@@ -51,7 +51,9 @@ def test_each_needle_lies_once_in_haystacks_of_2k_to_16k_tokens(rebuilt):
 
 
 def test_the_checksums_are_those_of_the_upstream_files(shared):
-    for name in sources.CHECKSUMS.keys() - sources.ARCHIVED.values():
+    """The errands tests check those of Schema-Guided Dialogue."""
+    plain = sources.CHECKSUMS.keys() - sources.ARCHIVED.values()
+    for name in (name for name in plain if not name.startswith("sgd/")):
         content = (shared / "sources" / name).read_bytes()
         assert hashlib.sha256(content).hexdigest() == sources.CHECKSUMS[name]
 
