@@ -10,20 +10,9 @@ from ..runner.system import System
 from .embedding import Embedder
 from .extraction import quoted_answer
 from .memory import Memory
-from .memory_reader import MemoryReader
 from .passages import passages_of
-from .times import moment_of
 
-__all__ = [
-    "SYSTEMS",
-    "Embedder",
-    "Memory",
-    "MemoryReader",
-    "find_system",
-    "moment_of",
-    "passages_of",
-    "quoted_answer",
-]
+__all__ = ["SYSTEMS", "Embedder", "Memory", "find_system", "passages_of", "quoted_answer"]
 
 SYSTEMS = {
     "shortcut": "shortcut:Shortcut",

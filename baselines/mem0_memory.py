@@ -1,7 +1,4 @@
-"""`mem0`: the open-source Mem0 library (Chhikara et al., arXiv 2504.19413).
-
-It uses only Longturn's public names, so it can be copied as the start of another library's adapter.
-"""
+"""`mem0`: the open-source Mem0 library (Chhikara et al., arXiv 2504.19413)."""
 
 from __future__ import annotations
 
@@ -16,9 +13,18 @@ from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Any
 
-from longturn.baselines import MemoryReader, moment_of, passages_of
-from longturn.runner import Answer, NoReply, Question, Reply, Text, Turn, without_reasoning
-from longturn.suites import BenchError
+from ..core.errors import BenchError
+from ..core.prediction import Answer
+from ..core.reasoning import without_reasoning
+from ..core.text import Text, Turn
+from ..runner.models.completions import Reply
+from ..runner.models.failures import NoReply
+from ..runner.options import require
+from ..runner.system import Question
+from .extraction import Found
+from .memory_reader import MemoryReader
+from .passages import passages_of
+from .times import moment_of
 
 EXTRACTED_AT_ONCE = 20
 """How many turns, or passages of a document, go into one call to the model."""
@@ -48,8 +54,7 @@ class Mem0(MemoryReader):
 
     def __post_init__(self) -> None:
         for option in ("extract", "json_mode"):
-            if type(getattr(self, option)) is not bool:
-                raise BenchError(f"--set {option} takes true or false.")
+            require(isinstance(getattr(self, option), bool), option, "true or false")
         super().__post_init__()
         self._memory = _new_memory(str(self.embedder))
         self._memory.llm = self  # Mem0's calls then get the endpoint's options and checks.
@@ -103,7 +108,7 @@ class Mem0(MemoryReader):
                 raise (error.__cause__ if is_ours and error.__cause__ else error) from None
             self._bytes += sum(len(each["memory"].encode()) for each in added["results"])
 
-    def look_up(self, queries: Sequence[str]) -> tuple[Sequence[Sequence[int]], Sequence[Text]]:
+    def look_up(self, queries: Sequence[str]) -> tuple[Found, Sequence[Text]]:
         return self.placed(map(self._search, queries))
 
     def answer(self, question: Question) -> Answer:

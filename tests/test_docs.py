@@ -48,6 +48,13 @@ def test_the_commands_that_need_no_network_run(page):
             subprocess.run(["bash", "-euc", text], env=environment, check=True)
 
 
+def test_the_example_of_a_system_with_a_model_runs(server):
+    blocks = BLOCK.findall((CHECKOUT / "docs/running.md").read_text())
+    Path("whole.py").write_text(next(text for _, title, text in blocks if title == "whole.py"))
+    command = "run --suite demo --task prefeval --system whole:WholeContext -o p.jsonl"
+    assert "16 of 16 answers" in bench(command, server.flags).stdout
+
+
 def test_the_other_commands_use_flags_that_exist():
     blocks = [block for page in PAGES for block in BLOCK.findall(page.read_text())]
     assert sum(flags_exist(text) for language, _, text in blocks if "sh" in language) > 5

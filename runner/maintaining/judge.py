@@ -25,7 +25,7 @@ from ..running.workers import Progress, side_by_side
 VERDICT_TOKENS = 256
 
 
-class ToJudge(NamedTuple):
+class CaseToJudge(NamedTuple):
     judge: Judge
     question: KeyedQuestion
     prediction: Prediction
@@ -65,7 +65,7 @@ def judge(
         pending = [case for case in cases if not _is_judged(case, endpoint, kept)]
         tally = Tally(len(cases), len(cases) - len(pending), progress=progress)
 
-        def work(case: ToJudge) -> None:
+        def work(case: CaseToJudge) -> None:
             try:
                 verdict = _verdict(case, endpoint)
             except NoReply as error:
@@ -81,12 +81,12 @@ def judge(
     return tally
 
 
-def _cases(submission: Path, suite: Suite | Path | str | None) -> list[ToJudge]:
+def _cases(submission: Path, suite: Suite | Path | str | None) -> list[CaseToJudge]:
     report = validate(submission, suite)
     if not report.valid:
         raise InvalidSubmission(report.errors)
     cases = [
-        ToJudge(declared, *pair)
+        CaseToJudge(declared, *pair)
         for task in report.tasks.values()
         if (declared := task.task.kind.judge)
         for pair in task.pairs
@@ -97,12 +97,12 @@ def _cases(submission: Path, suite: Suite | Path | str | None) -> list[ToJudge]:
     return cases
 
 
-def _is_judged(case: ToJudge, endpoint: Endpoint, kept: dict[str, Any]) -> bool:
+def _is_judged(case: CaseToJudge, endpoint: Endpoint, kept: dict[str, Any]) -> bool:
     line = kept.get(case.question.id, {})
     return [line.get(k) for k in ("judge", "prompt", "prediction")] == [endpoint.model, *case.stamp]
 
 
-def _verdict(case: ToJudge, endpoint: Endpoint) -> Verdict:
+def _verdict(case: CaseToJudge, endpoint: Endpoint) -> Verdict:
     checks = {}
     for name, prompt in case.judge.prompts(case.question, case.prediction).items():
         said = endpoint.complete(prompt, VERDICT_TOKENS)

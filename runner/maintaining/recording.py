@@ -20,7 +20,7 @@ from ...validator.predictions import read_predictions
 from ...validator.problems import Findings, quoted
 from ...validator.reruns import RerunRecord, answers_digest, claim_digest
 from ...validator.validation import Report
-from ..running.record import CHECK, read_record
+from ..running.record import CHECK, Pairs, read_record
 from .rerun_commands import claimed_system
 
 MOST_DEPARTURES = 20
@@ -31,7 +31,8 @@ def departures(submission: Report, rerun: Report, shipped: Container[str]) -> li
     if not (run := read_record(rerun.path)):
         return ["no run's record shows which system made it"]
     claim = submission.metadata
-    pairs = {"the system": (claimed_system(claim, shipped) or claim["method"], run.system)}
+    system = claimed_system(claim, shipped) or claim["method"]
+    pairs: Pairs = {"the system": (system, run.system)}
     settings = claim.get("settings", {})
     for key in sorted((settings.keys() | run.settings.keys()) - {CHECK, *run.connection}):
         pairs[f"option {quoted(key)}"] = settings.get(key), run.settings.get(key)

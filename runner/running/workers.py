@@ -5,6 +5,7 @@ from __future__ import annotations
 import queue
 import threading
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import TypeVar
 
 Job = TypeVar("Job")
@@ -45,7 +46,7 @@ def side_by_side(jobs: Iterable[Job], workers: list[Callable[[Job], None]]) -> N
     try:
         errors: list[Exception] = []
         for _ in workers:
-            outcome = outcomes.get()
+            outcome = _next_of(outcomes)
             if isinstance(outcome, Exception):
                 errors.append(outcome)
             elif outcome:
@@ -54,3 +55,9 @@ def side_by_side(jobs: Iterable[Job], workers: list[Callable[[Job], None]]) -> N
             raise errors[0]
     finally:
         stop.set()
+
+
+def _next_of(outcomes: queue.SimpleQueue[BaseException | None]) -> BaseException | None:
+    while True:  # A wait with no end would miss a Ctrl-C that comes as it begins.
+        with suppress(queue.Empty):
+            return outcomes.get(timeout=1)

@@ -1,14 +1,12 @@
 import json
-import shutil
 import sys
-from pathlib import Path
 
 import pytest
 
 from longturn.baselines import find_system
 from longturn.runner import Question, Text, Turn
 from longturn.scoring import compare
-from support import CHECKOUT, bench, completion, need, read_rows
+from support import bench, completion, need, read_rows
 
 need("mem0", "sentence_transformers")
 
@@ -84,10 +82,3 @@ def test_a_dry_run_counts_what_reading_sends(server):
     bench(command, server.flags)
     sent = [sum(len(m["content"]) for m in each["messages"]) / 4 for each in server.requests]
     assert max(sent) <= int(figures[4]) < 1.3 * max(sent)
-
-
-def test_a_copy_of_the_file_runs_as_a_system_of_ones_own(monkeypatch):
-    monkeypatch.syspath_prepend(Path.cwd())
-    shutil.copy(CHECKOUT / "baselines/mem0_memory.py", "my_mem0.py")
-    bench("run --suite demo --system my_mem0:Mem0 -o p.jsonl --task prefeval --limit 1")
-    assert len(read_rows("p.jsonl")) == 1

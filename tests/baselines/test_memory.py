@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from longturn.baselines import find_system, moment_of
+from longturn.baselines import find_system
+from longturn.baselines.times import moment_of
 from longturn.runner import Question, Text
 from memories import Everything, install_inns
 from support import bench, read_rows, scored
