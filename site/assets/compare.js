@@ -13,7 +13,7 @@ function row([[label, metric], { value, low, high, p }, ...scores], widest) {
   Object.assign(cell.dataset, { value, low, high });
   const reading = low > 0 ? "A is ahead" : high < 0 ? "B is ahead" : "not separated";
   return element("tr", {},
-    element("th", { scope: "row" }, label, element("small", { className: "lt-about" }, metric)),
+    element("th", { scope: "row" }, label, " ", element("small", { className: "lt-about" }, metric)),
     cell,
     ...[pValue(p), reading, ...scores.map((score) => number(score))].map((text) => element("td", {}, text)),
   );

@@ -87,7 +87,7 @@ def test_compare_shows_what_the_command_prints(crowded, crowd_folder, a, b):
         "all => all.map(r => [0, 1, 2].map(n => r.cells[n].textContent))"
     ):
         value, low, _, high = as_printed(difference).split()
-        assert (value, low, high, p) == printed[label.lower()]
+        assert (value, low, high, p) == printed[label.split()[0].lower()]
     if a == "ties":
         assert (
             compare(crowd_folder / "demo" / a, crowd_folder / "demo" / b)

@@ -48,6 +48,7 @@ def test_a_summary_is_neither_right_nor_wrong(page):
 def test_another_task_keeps_the_readers_place_and_focus(page):
     page.goto("compare/?a=bm25&b=bm25-window")
     task, held = page.locator("select[name=task]"), []
+    expect(task).to_be_visible()
     task.focus()
     task.evaluate("select => select.scrollIntoView()")
     place = task.bounding_box()
