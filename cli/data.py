@@ -89,7 +89,7 @@ def draw(suite: str, seed: str, name: str, sources: Path | None) -> None:
 
     for line in drawn_suite_file(suites.load_suite(suite), seed, name, sources).splitlines():
         say(line)
-    tell(f"Save this as submissions/{name}/suite.toml, and the suite is known as {name}.")
+    tell(f"Give this file to --suite. To open a board, save it as submissions/{name}/suite.toml.")
 
 
 @data.command(

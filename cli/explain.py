@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ..core.setups import NO_READER
 from ..core.text import dated
 from . import options
 from .tables import print_table
@@ -46,6 +47,7 @@ HEAD = [
 def explain(files: list[Path], suite: str | None, partial: bool, show: int, form: str) -> None:
     """Say whether the memory or the reader lost each missed answer of a run. It takes no model."""
     from .. import scoring
+    from ..runner.running.record import read_record
 
     explained = scoring.explain(*files, suite=suite, partial=partial)
     misses = [_described(case) for case in _of_each_kind_in_turn(explained.misses)[:show]]
@@ -56,7 +58,9 @@ def explain(files: list[Path], suite: str | None, partial: bool, show: int, form
         return
     say(f"{', '.join(map(str, files))} on {explained.suite}")
     print_table([HEAD, *_rows(explained)], left=2)
-    for line in chain(_notes(explained), *map(_shown, misses)):
+    record = read_record(files[0])
+    has_no_model = bool(record and record.about.get("reader") == NO_READER)
+    for line in chain(_notes(explained, has_no_model), *map(_shown, misses)):
         say(line)
 
 
@@ -73,10 +77,11 @@ def _rows(explained: Explanation) -> Iterator[list[str]]:
             yield from (["", label, *cells(part)] for label, part in task.categories.items())
             for label, part in task.slices.items():
                 yield ["", f"({label.replace('_', ' ')})", *cells(part)]
-    yield ["overall", *[""] * 6, with_interval(explained.found), ""]
+    if len(explained.tasks) > 1:
+        yield ["mean", *[""] * 6, with_interval(explained.found), ""]
 
 
-def _notes(explained: Explanation) -> Iterator[str]:
+def _notes(explained: Explanation, has_no_model: bool) -> Iterator[str]:
     tasks = explained.tasks.values()
     lost, misread, untold = (
         sum(task.outcomes[name] for task in tasks)
@@ -86,6 +91,11 @@ def _notes(explained: Explanation) -> Iterator[str]:
         f"The memory lost {counted(lost, 'answer')} by not retrieving what was needed. "
         f"The reader lost {misread:,}."
     )
+    if misread and has_no_model:
+        yield (
+            "This reader has no model: it quotes, and takes values from the best result alone. "
+            "So a right result that ranks lower counts as misread."
+        )
     if empty := sum(task.nothing_retrieved for task in tasks):
         yield (
             f"Nothing at all was retrieved for {counted(empty, 'question')}. A memory that stores "

@@ -74,6 +74,8 @@ def verify(
     say_json(asdict(result)) if form == "json" else _print(result)
     if record:
         tell(f"Recorded in {submission}. A maintainer commits that folder, with no pull request.")
+    elif form != "json":
+        tell('To show this on the board, add --record --by "Your Name".')
     if result.outcome == "lower":
         raise SystemExit(1)
 
@@ -126,7 +128,6 @@ def _say_each(lines: list[str]) -> None:
 
 def _print(rerun: Rerun) -> None:
     from ..scoring.figures import share, with_interval
-    from ..scoring.tables import OUTCOMES
 
     named = [*rerun.tasks.items(), *([("mean", rerun.mean)] if len(rerun.tasks) > 1 else [])]
     rows = [["task", "submitted", "rerun", "difference", "episodes"]]
@@ -142,7 +143,7 @@ def _print(rerun: Rerun) -> None:
         say(f"The questions are the same, and so are {share(rerun.equal_answers)} of the answers.")
     for departure in rerun.departures:
         say(f"Check that it is the same system: {departure}.")
-    say(f"Outcome: {rerun.outcome}. {OUTCOMES[rerun.outcome]}")
+    say(f"Outcome: {rerun.outcome}.")
     if rerun.episodes_to_settle:
         say(f"About {rerun.episodes_to_settle:,} episodes of each task would settle it.")
     elif rerun.outcome == "unsure":

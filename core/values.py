@@ -36,6 +36,7 @@ VALUE = re.compile(
     rf"(?<!\w)(?:(?P<date>{DATE})|(?P<phone>{PHONE})|(?P<code>{CODE})|(?P<number>{NUMBER}))"
 )
 """For text in lower case."""
+ORDINAL = re.compile(r"(?:\dst|\dnd|\drd|th|first|second|third)$")
 LONGEST_NUMBER = 100
 """Characters. A longer run of digits is no quantity, and is left as it is."""
 
@@ -107,12 +108,13 @@ def _numbers(text: str) -> Iterator[Value]:
 
 
 def _amounts(text: str) -> Iterator[Value]:
-    """A bare number counts as money. But beside an amount that is marked as one, a number that
-    belongs to a word does not: "the cab to 12 Elm Street cost $9" holds one amount."""
+    """A bare number counts as money, unless it is an ordinal. Beside an amount that is marked as
+    one, a number that belongs to a word does not: "the cab to 12 Elm St cost $9" has one amount."""
     found = [(_value_of(match), match) for match in VALUE.finditer(text) if match["number"]]
     has_marked = any(value.kind == "money" for value, _ in found)
     for value, match in found:
-        if value.kind == "money" or not (has_marked and _belongs_to_a_word(match)):
+        is_other = ORDINAL.search(match[0]) or (has_marked and _belongs_to_a_word(match))
+        if value.kind == "money" or not is_other:
             yield value
 
 

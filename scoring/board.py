@@ -33,7 +33,7 @@ class Board:
     def to_frame(self) -> DataFrame:
         """A row for each entry, task, slice and metric, with the task's costs. The slice `all` is
         the whole task, and also has `retention_gap` and `reach`."""
-        return frame_of(self.suite.name, self.entries)
+        return frame_of(self.suite, self.entries)
 
     @property
     def imports_note(self) -> str | None:

@@ -50,3 +50,14 @@ def categories_of(board: Board, task: str) -> list[Category]:
             Category(task, name.removeprefix(PREFIX), metric, metric == fullest.headline)
         )
     return sorted(categories, key=lambda category: not category.is_headline)
+
+
+def category_notes(board: Board) -> list[str]:
+    """Where a category shows another metric, the type's caveat says how that enters the score."""
+    caveats = (
+        board.suite.tasks[task].kind.caveats.get(category.metric)
+        for task in board.tasks
+        for category in categories_of(board, task)
+        if not category.is_headline
+    )
+    return list(dict.fromkeys(filter(None, caveats)))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from ..suites.suite import Suite
 from .costs import COSTS, whole_cost
 from .intervals import Estimate
 from .results import Entry
@@ -16,31 +17,32 @@ COLUMNS = [
     *("suite", "name", "family", "model", "method", "control"),
     *("task", "slice", "metric", "headline", "value", "low", "high", "questions"),
     *COSTS,
-    "rerun",
+    *("rerun", "length"),
 ]
 
 
-def frame_of(suite: str, entries: Sequence[Entry]) -> DataFrame:
+def frame_of(suite: Suite, entries: Sequence[Entry]) -> DataFrame:
     from pandas import DataFrame, Index
 
     rows = [row for entry in entries for row in _rows(suite, entry)]
     frame = DataFrame(rows, columns=Index(COLUMNS))
-    return frame.astype(dict.fromkeys(["value", "low", "high", *COSTS], float))
+    return frame.astype(dict.fromkeys(["value", "low", "high", "length", *COSTS], float))
 
 
-def _rows(suite: str, entry: Entry) -> Iterator[list[object]]:
+def _rows(suite: Suite, entry: Entry) -> Iterator[list[object]]:
     about = [entry.metadata.get(key) for key in ("family", "model", "method")]
     outcome = entry.rerun and entry.rerun.outcome
     for name, task in entry.tasks.items():
         costs = [whole_cost(entry, kind, name) for kind in COSTS]
+        length = suite.tasks[name].length
         whole = task.metrics | {"retention_gap": task.retention_gap, "reach": task.reach}
         parts = {"all": (whole, task.answered)}
         parts |= {label: (part.metrics, part.questions) for label, part in task.slices.items()}
         for label, (metrics, questions) in parts.items():
             for metric, estimate in metrics.items():
                 where = [name, label, metric, metric == task.headline]
-                who = [suite, entry.name, *about, entry.control]
-                yield [*who, *where, *_ends(estimate), questions, *costs, outcome]
+                who = [suite.name, entry.name, *about, entry.control]
+                yield [*who, *where, *_ends(estimate), questions, *costs, outcome, length]
 
 
 def _ends(estimate: Estimate | None) -> list[float | None]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from ..core.inert import inert
 from .board import Board
-from .categories import categories_of
+from .categories import categories_of, category_notes
 from .costs import COSTS, cost_of, written_cost
 from .figures import NONE, number, with_interval
 from .results import Entry, Rank
@@ -50,9 +50,10 @@ def rerun_note(entry: Entry) -> str:
     assert entry.suite
     data = "the same questions" if rerun.suite == entry.suite.name else "a fresh draw"
     part = f" of {', '.join(rerun.tasks)}" if len(rerun.tasks) < len(entry.suite.tasks) else ""
+    doubt = " The rerun may not be of the same system." if rerun.departures else ""
     return (
         f"Rerun by {rerun.by} on {data}{part}, it scored {number(rerun.mean.rerun.value)} where "
-        f"it claims {number(rerun.mean.submitted.value)}. {OUTCOMES[rerun.outcome]}"
+        f"it claims {number(rerun.mean.submitted.value)}. {OUTCOMES[rerun.outcome]}{doubt}"
     )
 
 
@@ -116,6 +117,7 @@ def board_notes(board: Board) -> list[str]:
         notes.append(f"Under 30 episodes, so the intervals are wide: {', '.join(few)}.")
     if any(e.fails_control(task) for e in board.entries for task in [None, *e.tasks]):
         notes.append(BELOW_CONTROL)
+    notes += category_notes(board)
     if board.imports_note:
         notes.append(f"* {board.imports_note}")
     origins = filter(None, (entry.imported for entry in board.entries))

@@ -13,6 +13,7 @@ from typing import Any
 import jinja2
 
 from ..scoring.board import Board
+from ..scoring.categories import category_notes
 from ..scoring.costs import COSTS, written_cost
 from ..validator.layout import is_made
 from .curves import bands_of, groups_of
@@ -45,7 +46,7 @@ _templates.globals |= {"COSTS": COSTS} | {
     each.__name__: each
     for each in (
         *(written_cost, is_made),
-        *(bands_of, groups_of, lengths_of, with_lengths, first_drawn),
+        *(bands_of, groups_of, lengths_of, with_lengths, first_drawn, category_notes),
     )
 }
 

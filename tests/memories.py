@@ -60,6 +60,12 @@ class Forgetful(Sound):
         self.texts = [*self.texts, text][-self.sessions :]
 
 
+class WorstFirst(Sound):
+    def search(self, query, limit):
+        right = super().search(query, limit)
+        return [next(text for text in self.texts if text not in right), *right]
+
+
 class Undated(Sound):
     def add(self, text):
         self.texts.append(str(text))

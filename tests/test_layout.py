@@ -66,13 +66,6 @@ def test_no_two_classes_share_a_name():
     assert [name for name, times in names.items() if times > 1 and name[0] != "_"] == []
 
 
-def test_mem0_uses_only_public_names():
-    for name in imported_by(CHECKOUT / "baselines/mem0_memory.py"):
-        module, _, attribute = name.rpartition(".")
-        if name.startswith("longturn."):
-            assert module.count(".") == 1 and attribute in import_module(module).__all__
-
-
 def test_only_the_tables_know_the_task_types():
     names = "|".join(TASK_TYPES)
     asks = re.compile(

@@ -65,7 +65,7 @@ class Connection:
         if self.has_answered or error.status not in advice:
             return None
         said = error.words(self.key)
-        return BenchError(f"{self.server} does not answer: {said} {advice[error.status]}")
+        return BenchError(f"{self.server} refused the request: {said} {advice[error.status]}")
 
     def begin_try(self, request: Any) -> None:
         _before_the_last_try.get().extend_to_now()

@@ -55,6 +55,8 @@ VALUES = TaskType(
     curves=(Curve("distance"),),
     caveats={
         "correct": "Each value that is made up for an unanswerable question cancels one right "
-        "answer. Saying “unknown” to everything scores 0."
+        "answer. Saying “unknown” to everything scores 0.",
+        "made_up": "For “made up”, lower is better. Each such value cancels one right answer, so "
+        "a score can lie below the mean of its categories.",
     },
 )

@@ -212,6 +212,9 @@ def test_a_few_whole_episodes_catch_a_copy_and_another_system_is_pointed_out():
     result = json.loads(bench("verify", CHEAT, "floor.jsonl --format json", code=1).stdout)
     assert (result["outcome"], result["mean"]["episodes"]) == ("lower", 10)
     assert 'the system is "floor" in the rerun, and "bm25" in' in result["departures"][0]
+    assert "add --record --by" in bench("verify", CHEAT, "floor.jsonl", code=1).stderr
+    bench("verify", CHEAT, "floor.jsonl --record --by Bo", code=1)
+    assert "may not be of the same system" in bench("score --format markdown", CHEAT).stdout
 
 
 @pytest.mark.usefixtures("caught")

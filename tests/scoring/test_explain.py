@@ -58,6 +58,13 @@ def test_a_memory_that_stores_late_is_blamed_and_told_of_flush():
 def test_a_reader_that_ignores_its_context_is_blamed(server):
     task = explained(run("Sound", server.flags))
     assert (outcomes(task), task["found"]["value"]) == ({"misread": 96}, 100)
+    assert "has no model" not in bench("explain Sound.jsonl").stdout
+
+
+def test_where_a_reader_with_no_model_is_blamed_it_says_that_the_ranking_counts():
+    task = explained(run("WorstFirst"))
+    assert task["outcomes"]["misread"] and task["found"]["value"] == 100
+    assert "This reader has no model" in bench("explain WorstFirst.jsonl").stdout
 
 
 def test_a_memory_that_returns_every_value_with_no_names_finds_nothing():

@@ -56,6 +56,10 @@ def _write_errands(folder):
         for name in ("32k", "8k", "128k")
     )
     (folder / "errands/suite.toml").write_text("\n".join(['name = "errands"', *tasks]))
+    (folder / "errands-2").mkdir()
+    draw = 'name = "errands-2"\ndrawn_from = "errands"\n[tasks.8k]\ntype = "values"\n'
+    write_rows(rows, folder / "errands-2/rows.jsonl")
+    (folder / "errands-2/suite.toml").write_text(draw + load)
     right = right_rows(suite="errands")
 
     def fading(row):

@@ -12,6 +12,12 @@ def test_errands_comes_first_with_its_chart_of_score_by_length(page):
     expect(first.locator("tbody .lt-key")).to_have_text(["●", "■", "▲"])
 
 
+def test_a_later_round_is_named_beside_the_commands_that_enter_the_first(page):
+    page.goto("../../")
+    expect(page.locator(".lt-note", has_text="drawn afresh").locator("a")).to_have_text("errands-2")
+    expect(page.locator(".lt dd", has_text="A fresh draw of errands")).to_have_count(1)
+
+
 def test_a_lead_that_is_not_above_the_control_is_marked_beside_the_control(page):
     page.goto("../../")
     talks = page.locator(".lt-boards section", has=page.get_by_role("heading", name="talks"))

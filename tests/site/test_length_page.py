@@ -55,6 +55,7 @@ def test_the_terminal_and_the_downloads_give_the_categories(folder):
     assert "fading 60.0 100.0 0.0" in " ".join(tables[1].split())
     assert "| name | lookup | when | unknown: made up |" in printed("markdown")
     assert "8k unknown: made up" in printed("latex")
+    assert all("lower is better" in printed(form) for form in ("markdown", "latex"))
     rows = {row["name"]: row for row in csv.DictReader(printed("csv").splitlines())}
     assert rows["fading"]["32k_category_lookup_correct"] == "60.0"
     assert rows["small"]["8k_category_unknown_made_up"] == "100.0"
