@@ -10,7 +10,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...core.reasoning import final_answer
 from ...core.values import Value, values_in
 from ..fair_play import empty_answers, long_answers, one_answer
 from ..forms.exact_values import EXACT_VALUES, UNKNOWN, kind_of, wanted_values
@@ -23,7 +22,7 @@ from ..task_type import Curve, TaskType
 def measure(sheet: AnswerSheet) -> dict[str, Parts]:
     earned, made_up = [], []
     for question, prediction in sheet.pairs:
-        given = values_in(final_answer(prediction.text), kind_of(question))
+        given = values_in(prediction.final_text, kind_of(question))
         is_made_up = bool(given) and not question.answers
         earned.append(-1.0 if is_made_up else _share_right(given, wanted_values(question)))
         made_up.append(float(is_made_up))

@@ -7,6 +7,7 @@ import pytest
 
 from longturn.core.episodes import AnswerKey, KeyedQuestion
 from longturn.core.prediction import Prediction
+from longturn.core.reasoning import without_reasoning
 from longturn.suites import answer_key, load_suite
 from longturn.tasks.sheet import AnswerSheet
 from longturn.tasks.types.values import VALUES
@@ -21,7 +22,8 @@ def question(kind, answers):
 
 def parts(kind, answers, reply):
     key = AnswerKey("t", "values", "", 0, ((question(kind, answers),),), "")
-    sheet = AnswerSheet(form=VALUES.form, key=key, predictions={"q": Prediction("q", 1, reply)})
+    read = Prediction("q", 1, without_reasoning(reply), {"prediction": reply})
+    sheet = AnswerSheet(form=VALUES.form, key=key, predictions={"q": read})
     return {name: (top[0], bottom[0]) for name, (top, bottom) in VALUES.measure(sheet).items()}
 
 
@@ -37,6 +39,7 @@ def parts(kind, answers, reply):
         ("phone", [ONE, TWO], f"{ONE}, {TWO}, {OTHER}", 2 / 3),
         ("phone", [ONE], f"It was {OTHER} at first.\nFinal answer: {ONE}", 1),
         ("phone", [ONE], f"<think>{ONE}</think>{OTHER}", 0),
+        ("phone", [ONE], f"<think>Hm.</think>It was {OTHER} at first. <answer>{ONE}</answer>", 1),
         ("money", ["$21.80"], "21.8", 1),
         ("money", ["$21.80"], "The cab to 438 Marlow Street cost $21.80.", 1),
         ("money", ["$21.80"], "The fare on the 9th was $21.80.", 1),
