@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from .reasoning import final_answer
+from .reasoning import labelled_answer
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,9 @@ class Prediction:
     @property
     def final_text(self) -> str:
         """The answer that the reply labels as its final one, or else the whole of `text`."""
-        return self.text and final_answer(self.written.get("prediction", self.text))
+        text = self.text
+        labelled = labelled_answer(self.written.get("prediction", text)) if text else None
+        return text if labelled is None else labelled
 
     @property
     def claimed(self) -> set[int]:

@@ -31,7 +31,9 @@ _LABEL = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 """What a reply puts before the part of it that is its answer."""
-_MARK = re.compile(f"({'|'.join(map(re.escape, [*BLOCKS, *BLOCKS.values()]))})")
+_MARKS = [*BLOCKS, *BLOCKS.values()]
+_MARK = re.compile(f"({'|'.join(map(re.escape, _MARKS))})")
+_MARK_STARTS = {mark[0] for mark in _MARKS}
 _IN_WORDS = re.compile(r"\s*(?:analysis(?=[A-Z])|(?P<granite>Here(?: is|'s) my thought process:))")
 
 
@@ -54,6 +56,9 @@ def final_answer(reply: str) -> str:
 
 def labelled_answer(reply: str) -> str | None:
     """What follows the last `Final answer:`, or lies in the last `<answer>` or `\\boxed{}`."""
+    lowered = reply.casefold()
+    if "answer" not in lowered and "boxed" not in lowered:  # Far faster than the pattern.
+        return None
     text = _outside_the_blocks(reply) if has_reasoning(reply) else reply
     if not (labels := list(_LABEL.finditer(text))):
         return None
@@ -103,7 +108,8 @@ def begins_in_reasoning(reply: str) -> bool:
 
 
 def has_reasoning(reply: str) -> bool:
-    return bool(_MARK.search(reply)) or _closing_words(reply) is not None
+    may_have_mark = any(map(reply.__contains__, _MARK_STARTS))  # Far faster than the pattern.
+    return bool(may_have_mark and _MARK.search(reply)) or _closing_words(reply) is not None
 
 
 def closing_of(text: str) -> str:

@@ -18,6 +18,7 @@ NOISE = 1e-7
 """Scores that are closer than this are equal."""
 FEW_EPISODES = 30
 FEW_DIFFERING = 5
+SAMPLED_DRAWS = 400
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,15 +54,28 @@ def tail_share(episodes: int, level: float = LEVEL) -> float:
 
 def percentiles(draws: np.ndarray, tail: float) -> tuple[float, float]:
     """The plain percentile interval, interpolated as `numpy.quantile` does."""
-    return _percentile(draws, tail), _percentile(draws, 1 - tail)
+    passed, fraction = divmod(tail * (len(draws) - 1), 1)
+    outer, inner = int(passed), min(int(passed) + 1, len(draws) - 1)
+    low, high = (
+        float(side[outer] + fraction * (side[inner] - side[outer]))
+        for side in _tails(draws, inner + 1)
+    )
+    return low, high
 
 
-def _percentile(draws: np.ndarray, share: float) -> float:
-    """NumPy partitions at one place far faster than it sorts, or partitions at two places."""
-    place = share * (len(draws) - 1)
-    parted = np.partition(draws, at := math.floor(place))
-    next_higher = parted[at + 1 :].min() if place > at else parted[at]
-    return float(parted[at] + (place - at) * (next_higher - parted[at]))
+def _tails(draws: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """At least `size` of the lowest draws, rising, and as many of the highest, falling.
+
+    Sorting all the draws is slow. So a sample shows where to cut off tails of about twice that
+    size, and only those are sorted. If a tail comes out too short, all the draws are sorted.
+    """
+    sample = np.sort(draws[:SAMPLED_DRAWS])
+    cut = min(2 * size * len(sample) // len(draws), len(sample) - 1)
+    lowest = draws.compress(draws <= sample[cut])
+    highest = draws.compress(draws >= sample[-1 - cut])
+    if min(len(lowest), len(highest)) < size:
+        lowest = highest = draws
+    return np.sort(lowest), np.sort(highest)[::-1]
 
 
 def wilson(share: float, size: float) -> tuple[float, float]:

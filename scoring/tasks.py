@@ -134,16 +134,19 @@ def _gap(slices: dict[str, Slice], headline: str) -> Estimate | None:
 
 
 def _usage(task: AnsweredTask) -> dict[str, list[float]]:
-    usages = [_without_placeholders(p) for _, p in task.pairs if p.usage]
-    names = filter(set().union(*usages).__contains__, USAGE_KEYS)
-    given = {name: [cost for u in usages if (cost := u.get(name)) is not None] for name in names}
+    """Each kind of cost, from the answers that give it.
+
+    No answer takes no time or no tokens, so a harness that writes 0 there has not measured them.
+    """
+    given: dict[str, list[float]] = {name: [] for name in USAGE_KEYS}
+    for _, prediction in task.pairs:
+        for name, cost in prediction.usage.items():
+            if name in given and (cost or (cost == 0 and _may_be_zero(name, prediction))):
+                given[name].append(cost)
     return {name: costs for name, costs in given.items() if costs}
 
 
-def _without_placeholders(prediction: Prediction) -> Mapping[str, float]:
-    """No answer takes no time or no tokens, so a harness that writes 0 has not measured them."""
-    usage = prediction.usage
-    if 0 not in usage.values():
-        return usage
-    never_zero = ["latency_s", "input_tokens", *(["output_tokens"] if prediction.answer else [])]
-    return {name: cost for name, cost in usage.items() if cost or name not in never_zero}
+def _may_be_zero(name: str, prediction: Prediction) -> bool:
+    if name == "output_tokens":
+        return not prediction.answer
+    return name not in ("latency_s", "input_tokens")

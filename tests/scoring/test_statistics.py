@@ -225,7 +225,9 @@ def test_the_ranks_of_twelve_equal_systems_all_hold_93_times_in_100(shape, share
 @pytest.mark.parametrize("decimals", [1, 9])
 def test_percentiles_equal_numpys_quantiles(size, tail, decimals):
     draws = np.random.default_rng(size).normal(size=size).round(decimals)
-    assert percentiles(draws, tail) == pytest.approx(np.quantile(draws, [tail, 1 - tail]))
+    wanted = pytest.approx(np.quantile(draws, [tail, 1 - tail]))
+    assert percentiles(draws, tail) == wanted
+    assert percentiles(np.sort(draws), tail) == wanted  # The first draws are then a poor sample.
 
 
 @pytest.mark.parametrize("entries", [2, 3, 30])
