@@ -100,7 +100,9 @@ class Run:
         self.locked.callback(self._record_objects_again)
         journal.path.touch()
 
-        tally = Tally(len(ids), sum(id in journal.lines for id in ids), progress=progress)
+        earlier = [journal.lines[id] for id in ids if id in journal.lines]
+        tally = Tally(len(ids), len(earlier), progress=progress)
+        tally.notes.update(line["note"] for line in earlier if isinstance(line.get("note"), str))
         served = dict(zip(["model"], served_models(journal.lines.values()), strict=False))
         failed_before = plan.passed_over(journal.lines)
         shared = self.record.fingerprints, journal, retrieved, tally, failed_before, give_up, served

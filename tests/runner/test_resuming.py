@@ -55,6 +55,13 @@ def test_a_question_that_always_fails_can_be_given_up(server):
     assert (row["prediction"], row["note"]) == ("", "failed")
 
 
+def test_a_resumed_run_counts_the_flawed_answers_from_before(server):
+    server.script = lambda _: completion("It is", "length")
+    bench(RUN, server.flags, "--limit 2")
+    said = bench(RUN, server.flags).output
+    assert "from before" in said and "Replies that were cut at the token limit: 16." in said
+
+
 def test_giving_up_gets_past_many_bad_prompts_but_not_past_an_outage(server):
     server.script = lambda _: "Fine." if len(server.prompts) < 3 else (503, {})
     bench(RUN, server.flags, "--give-up", code=1)
