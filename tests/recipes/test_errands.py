@@ -22,7 +22,7 @@ from longturn.recipes.errands.dialogues import read_dialogues
 from longturn.runner.prompts import context_of, pose
 from longturn.scoring import score
 from longturn.suites import answer_key, load_suite, prepare, read_episodes
-from support import SMALL_MODEL, bench, need, read_rows, write_rows
+from support import CHECKOUT, SMALL_MODEL, bench, need, read_rows, write_rows
 
 ERRANDS = load_suite("errands")
 CATEGORIES = ("lookup", "latest", "every", "link", "when", "unknown")
@@ -156,6 +156,13 @@ def test_every_8k_episode_fits_the_window_of_smollm2_with_its_longest_question(t
         asked = max(len(model.encode(pose(task, each.asked).prompt)) for each in episode.questions)
         template = len(model.opening) + len(model.closing)
         assert read + asked + template + task.max_new_tokens <= model.window
+
+
+def test_the_rows_of_the_small_model_are_valid_and_score_what_the_docs_say(tasks):
+    docs = (CHECKOUT / "docs/errands.md").read_text()
+    for name in ("kv-full", "kv-ivf"):
+        own = score(CHECKOUT / "submissions/errands" / name)[0].tasks["8k"].score
+        assert f"| `{name}` | {own.value:.1f} ({own.low:.1f} to {own.high:.1f}) |" in docs
 
 
 def test_export_gives_categories_and_empty_answers_only_with_the_references(tasks):
