@@ -8,12 +8,19 @@ from __future__ import annotations
 import json
 import shutil
 import sys
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
+from signal import SIGCONT, SIGSTOP
 from statistics import median_high
+from subprocess import PIPE, Popen, TimeoutExpired
 from urllib.parse import urlsplit
 
 from harness import BENCH, Submissions, Timed, scratch, size_of, timed
 from playwright.sync_api import Route, sync_playwright
+
+TURN_SECONDS = 20
 
 
 def cold(folder: Path, *command: object) -> Timed:
@@ -33,8 +40,33 @@ def write_references(made: Submissions, folder: Path) -> None:
         (folder / key.task).write_text("\n".join(map(json.dumps, rows)))
 
 
-def largest_disagreement(ours: Timed, theirs: Timed) -> float:
-    peer = json.loads(theirs.output)
+def taking_turns(
+    peer: Sequence[str | Path], ours: Callable[[], Timed]
+) -> tuple[float, bytes, list[Timed]]:
+    """The peer's seconds and output, and our runs.
+
+    A shared machine's speed drifts by a quarter within minutes. So the peer is paused every
+    `TURN_SECONDS` while we run once, and both meet the same conditions.
+    """
+    seconds, output, runs = 0.0, b"", []
+    with Popen(peer, stdout=PIPE) as process:
+        while process.returncode is None:
+            start = time.perf_counter()
+            with suppress(TimeoutExpired):
+                output, _ = process.communicate(timeout=TURN_SECONDS)
+            seconds += time.perf_counter() - start
+            process.send_signal(SIGSTOP)
+            try:
+                runs.append(ours())
+            finally:
+                process.send_signal(SIGCONT)
+    if process.returncode:
+        sys.exit("The peer failed.")
+    return seconds, output, runs
+
+
+def largest_disagreement(ours: Timed, theirs: bytes) -> float:
+    peer = json.loads(theirs)
     return max(
         abs(entry["tasks"][task]["metrics"][metric]["value"] - value)
         for entry in json.loads(ours.output)["boards"][0]["entries"]
@@ -68,16 +100,15 @@ def main(sources: Path, parts: list[str]) -> None:
         for number in range(100):
             made.write(root, number)
 
-        runs = [cold(folder, *score) for _ in range(3)]
         if "peer" in parts:
-            write_references(made, folder / "references")
-            peer = timed(
-                sys.executable, Path(__file__).with_name("peer.py"), folder / "references", root
-            )
-            runs += [cold(folder, *score) for _ in range(3)]  # The machine's load drifts.
-            ratio = peer.seconds / median_high(runs).seconds
-            print(f"peer: {peer.seconds:.1f} s, {ratio:.1f} times as long")
-            print(f"largest difference in a score: {largest_disagreement(runs[0], peer):.1e}")
+            write_references(made, references := folder / "references")
+            peer = sys.executable, Path(__file__).with_name("peer.py"), references, root
+            seconds, output, runs = taking_turns(peer, lambda: cold(folder, *score))
+            ratio = seconds / median_high(runs).seconds
+            print(f"peer: {seconds:.1f} s, {ratio:.1f} times as long")
+            print(f"largest difference in a score: {largest_disagreement(runs[0], output):.1e}")
+        else:
+            runs = [cold(folder, *score) for _ in range(3)]
 
         hundred = median_high(runs)
         print(f"score, 100, cold: {hundred.seconds:.1f} s, {hundred.mebibytes:.0f} MiB, ", end="")

@@ -9,7 +9,6 @@ from __future__ import annotations
 import builtins
 from collections.abc import Callable
 from functools import cache
-from importlib.metadata import distribution
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any
@@ -22,6 +21,8 @@ def porter() -> Callable[[str], str]:
 
 @cache
 def _run_alone(name: str) -> ModuleType:
+    from importlib.metadata import distribution  # It is slow to import, and validating needs none.
+
     file = distribution("nltk").locate_file(f"{name.replace('.', '/')}.py")
     module = ModuleType(name)
     vars(module)["__builtins__"] = vars(builtins) | {"__import__": _import}

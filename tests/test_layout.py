@@ -96,7 +96,8 @@ def test_every_package_is_listed_for_the_wheel():
 
 
 @pytest.mark.parametrize(
-    ("command", "unwanted"), [("validate", "datasets numpy rich"), ("score", "datasets torch")]
+    ("command", "unwanted"),
+    [("validate", "datasets numpy rich longturn.recipes.table"), ("score", "datasets torch")],
 )
 def test_checking_loads_no_heavy_library_and_reads_no_context(cold_cache, command, unwanted):
     write_rows(right_rows())

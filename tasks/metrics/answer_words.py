@@ -18,6 +18,7 @@ NUMERIC = re.compile(r"-?\d+(?:[.:/]\d+)*")
 
 HEDGE = r"(?:(?:most|very|almost) )?(?:likely|probably|presumably|possibly|certainly|definitely)"
 VERB_MAY = re.compile(
+    r"(?=[Mm]ay )"  # This comes first so that the slower tests are made in few places.
     r"(?<!\d )(?<!\b(?:in|of|by|to) )(?<!\b(?:mid|and)[ -])(?<!\b(?:late|last|next|this|from) )"
     r"(?<!\b(?:early|since|until) )\b(?:may(?= (?!and\b|or\b|to\b|of\b)[a-z])|May(?= I\b| be\b))"
 )
@@ -55,8 +56,13 @@ def _readings(text: str) -> list[str]:
     "no" only ever the answer: their other uses become the function words "might" and "not"."""
     text = VERB_MAY.sub("might", HAN_AND_KANA.sub(r" \g<0> ", folded(text)))
     start, rest = text[:READ_FOR_VALUES], text[READ_FOR_VALUES:].lower()
-    start = _with_one_verdict(OTHER_NO.sub("not", start.lower()))
-    return [spelling + rest for spelling in standard_spellings(start)]
+    return [spelling + rest for spelling in _spellings(start)]
+
+
+@lru_cache(maxsize=2**13)
+def _spellings(text: str) -> list[str]:
+    """Several metrics read each answer, and every submission has the same references."""
+    return standard_spellings(_with_one_verdict(OTHER_NO.sub("not", text.lower())))
 
 
 def _with_one_verdict(text: str) -> str:
