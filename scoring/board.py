@@ -55,11 +55,14 @@ class Board:
 
     @property
     def parts(self) -> list[Board]:
-        """A board for each set of tasks that entries have, so that no table is mostly dashes."""
+        """A board for each set of tasks that entries have, so that no table is mostly dashes.
+
+        In each, the entry with the highest scores comes first.
+        """
         parts: dict[object, list[Entry]] = {}
         for entry in self.entries:
             parts.setdefault((entry.overall is None, frozenset(entry.tasks)), []).append(entry)
-        return [replace(self, entries=entries) for entries in parts.values()]
+        return [replace(self, entries=sorted(each, key=_best_first)) for each in parts.values()]
 
     @property
     def columns(self) -> list[str | None]:
@@ -80,3 +83,9 @@ class Board:
     @property
     def reference(self) -> Entry | None:
         return next((e for e in self.entries if e.name == self.suite.reference and e.tasks), None)
+
+
+def _best_first(entry: Entry) -> float:
+    if entry.overall:
+        return -entry.overall.value
+    return -sum(task.score.value for task in entry.tasks.values())

@@ -45,6 +45,14 @@ def test_beside_a_whole_entry_one_that_lacks_a_task_shows_its_budget_and_no_cost
     assert "| 10% | – |\n" in printed and "| – | 7 B |\n" in printed
 
 
+def test_entries_that_lack_a_task_follow_the_whole_ones_with_the_best_first(family):
+    submitted([row | {"prediction": "?"} for row in right_rows("niah")], "a-wrong")
+    submitted(right_rows("niah"), "z-right")
+    submitted(right_rows(), "whole")
+    names = [entry.name for part in score(family)[0].parts for entry in part.entries]
+    assert (names[0], names[1], names[-1]) == ("whole", "z-right", "a-wrong")
+
+
 def test_the_csv_and_the_json_have_costs_task_ranks_and_warnings(family):
     row = next(csv.DictReader(bench("score --format csv", family).stdout.splitlines()))
     wanted = {"budget": "0.1", "family": "m", "niah_memory": "100000.0", "warnings": "empty-answer"}
