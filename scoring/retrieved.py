@@ -104,14 +104,14 @@ def _retrieved_for(
 
 def _lines(path: Path) -> Iterator[_Line]:
     """A last line that a kill cut short belongs to no answer, and is passed over."""
-    with path.open("rb") as file:
-        for number, raw in enumerate(file, 1):
-            if not (text := raw.removeprefix(b"\xef\xbb\xbf").strip()):
+    with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
+        for number, line in enumerate(file, 1):
+            if not (text := line.removeprefix("\ufeff").strip()):
                 continue
             try:
                 yield msgspec.json.decode(text, type=_Line)
             except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-                if raw.endswith(b"\n") or not text.startswith(b"{"):
+                if line.endswith("\n") or not text.startswith("{"):
                     raise BenchError(
                         f"{path}, line {number}: {error}. Each line is a JSON object in UTF-8, "
                         'as in {"id": "…", "retrieved": ["…"]}.'

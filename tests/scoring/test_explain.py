@@ -117,6 +117,14 @@ def test_a_killed_run_resumes_and_shards_join_with_their_retrieved_texts_whole()
     assert len(list(Path("submissions/inns/joined").iterdir())) == 2
 
 
+@pytest.mark.parametrize("ending", [b"\r\n", b"\r"])
+def test_retrieved_texts_are_read_with_any_line_ending(ending):
+    whole = explained(file := run("Forgetful"))
+    beside = Path(f"{file}.retrieved.jsonl")
+    beside.write_bytes(beside.read_bytes().replace(b"\n", ending))
+    assert explained(file) == whole
+
+
 def test_retrieved_texts_of_another_run_or_none_are_an_error():
     run("Sound")
     Path(f"{run('Late')}.retrieved.jsonl").replace("Sound.jsonl.retrieved.jsonl")
