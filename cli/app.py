@@ -8,6 +8,7 @@ import io
 import os
 import sys
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -67,6 +68,7 @@ class _Bench(click.Group):
                 tell(line)
             raise SystemExit(2) from None
         except KeyboardInterrupt:
+            warnings.filterwarnings("ignore", "coroutine .* was never awaited")
             tell(f"Interrupted. What was stored is kept. {same_command()} goes on from there.")
             raise SystemExit(130) from None
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import threading
 import time
-from collections.abc import Awaitable
+from collections.abc import Coroutine
 from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any
@@ -28,8 +28,8 @@ class EventLoop:
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._thread.start()
 
-    def result_of(self, awaitable: Awaitable[Any]) -> Any:
-        call = self._latest_call = asyncio.run_coroutine_threadsafe(_awaited(awaitable), self._loop)
+    def result_of(self, coroutine: Coroutine[Any, Any, Any]) -> Any:
+        call = self._latest_call = asyncio.run_coroutine_threadsafe(coroutine, self._loop)
         while not call.done():  # A wait with no end would miss a Ctrl-C that comes as it begins.
             with suppress(TimeoutError):
                 call.exception(timeout=PATIENCE_S)
@@ -64,7 +64,3 @@ class EventLoop:
                 # A task that raises one of these stops the loop. Its caller still gets the error.
                 with suppress(SystemExit, KeyboardInterrupt):
                     self._loop.run_forever()
-
-
-async def _awaited(awaitable: Awaitable[Any]) -> Any:
-    return await awaitable

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import threading
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Self
@@ -24,6 +25,8 @@ class Hosted:
     ) -> None:
         self.system, self.name = build(factory, settings, name, prefix), name
         self._loop: EventLoop | None = None
+        self._making_the_loop = threading.Lock()
+        self._interrupted_by: threading.Thread | None = None
         self._is_closed = False
 
     def __enter__(self) -> Self:
@@ -71,7 +74,9 @@ class Hosted:
             return self._awaited(result) if inspect.isawaitable(result) else result
 
     def interrupt(self) -> None:
-        """Cancel the async method that is running, if there is one."""
+        """Cancel the async method that is running, if there is one. From now on, only this thread
+        can begin another: one that a worker began could block the loop that `close` needs."""
+        self._interrupted_by = threading.current_thread()
         for running in filter(None, [self._loop, self.inner]):
             running.interrupt()
 
@@ -84,13 +89,24 @@ class Hosted:
                 self._loop.close()
 
     def _awaited(self, result: Awaitable[Any]) -> Any:
-        if self._loop is None:
-            with untimed():
-                from .event_loop import EventLoop
+        with self._making_the_loop:
+            if self._loop is None:
+                with untimed():
+                    from .event_loop import EventLoop
 
-                self._loop = EventLoop()
+                    self._loop = EventLoop()
         if self._loop.is_blocked():
-            if inspect.iscoroutine(result):
-                result.close()  # Otherwise Python warns that it was never awaited.
+            _discard(result)
             raise BenchError(f"An async method of {self.name} blocks its event loop.")
-        return self._loop.result_of(result)
+        return self._loop.result_of(self._unless_interrupted(result, threading.current_thread()))
+
+    async def _unless_interrupted(self, result: Awaitable[Any], caller: threading.Thread) -> Any:
+        if self._interrupted_by not in (None, caller):
+            _discard(result)
+            raise BenchError("The run has ended.")
+        return await result
+
+
+def _discard(result: Awaitable[Any]) -> None:
+    if inspect.iscoroutine(result):
+        result.close()  # Otherwise Python warns that it was never awaited.

@@ -7,11 +7,13 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from longturn.runner import Answer, Endpoint, Text, Turn, answer_from, context_of, run
+from longturn.runner.running.hosted import Hosted
 from longturn.suites import BenchError, load_suite, read_episodes
 from support import BENCH, own_suite, read_rows, scored
 
@@ -201,6 +203,24 @@ def test_ctrl_c_stops_a_run_whose_async_method_blocks(wait, workers, can_close):
     assert process.returncode == 130
     assert said.startswith("Interrupted.") and said.count("\n") == 1
     assert can_close in (None, Path("closed").exists())
+
+
+def test_after_ctrl_c_a_worker_begins_no_async_method_but_the_system_is_still_closed():
+    began = []
+
+    class Late:
+        async def reset(self):
+            began.append("reset")
+
+        async def close(self):
+            began.append("close")
+
+    hosted = Hosted(Late, {}, "Late")
+    hosted.interrupt()
+    with ThreadPoolExecutor(1) as worker, pytest.raises(BenchError, match="has ended"):
+        worker.submit(hosted.call, "reset").result()
+    hosted.close()
+    assert began == ["close"]
 
 
 def test_an_async_system_runs_from_a_notebooks_own_loop():
