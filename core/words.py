@@ -7,7 +7,7 @@ import string
 import unicodedata
 from collections.abc import Callable, Sequence
 from functools import cache
-from itertools import chain
+from itertools import filterfalse
 
 from .porter import porter
 
@@ -25,7 +25,9 @@ FUNCTION_WORDS = frozenset(
 WORD = re.compile(r"[^\W_]+")
 TYPOGRAPHIC = str.maketrans("‘’‚‛ʼ“”„‟«»‐‑‒–—―−", "'''''" + '""""""' + "-------")
 _NOT_WORDS = (string.punctuation + string.whitespace).encode()
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_SPACE_FOR_SIGNS = bytes(c if c > 127 or chr(c).isalnum() else ord(" ") for c in range(256))
+_OTHER_SIGNS = re.compile(r"[^\x00-\x7f\w]")
+"""The characters outside ASCII that are neither letters nor digits."""
 LONGEST_STEMMED = 200
 """Longer words are not stemmed, since the time grows with the square of a word's length."""
 MOST_STEMMED = 100_000
@@ -68,18 +70,15 @@ def folded(text: str) -> str:
 def squeezed(text: str) -> bytes:
     """The text without case, spacing and punctuation, so that such changes cannot hide a copy."""
     if not text.isascii():
-        text = _NOT_ASCII.sub(_letters_of, unicodedata.normalize("NFKC", text))
+        text = _OTHER_SIGNS.sub("", unicodedata.normalize("NFKC", text))
     return text.lower().encode().translate(None, _NOT_WORDS)
 
 
-def _letters_of(run: re.Match[str]) -> str:
-    return "".join(WORD.findall(run[0]))
-
-
-@cache
-def _stems_between_spaces(text: str) -> tuple[str, ...]:
-    return tuple(stem(word) for word in WORD.findall(text.lower()) if word not in FUNCTION_WORDS)
+def words_of(text: str) -> list[str]:
+    """What `WORD` finds in the text once it is in lower case. Splitting is faster than finding."""
+    text = text.lower() if text.isascii() else _OTHER_SIGNS.sub(" ", text.lower())
+    return text.encode().translate(_SPACE_FOR_SIGNS).decode().split()
 
 
 def content_stems(text: str) -> list[str]:
-    return list(chain.from_iterable(map(_stems_between_spaces, text.split())))
+    return list(map(stem, filterfalse(FUNCTION_WORDS.__contains__, words_of(text))))

@@ -23,8 +23,8 @@ MOST_PROCESSES = 8
 def on_every_core(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
     """Do the jobs in several processes, and return their results in order.
 
-    The first job runs in this process, so that the forked ones inherit the caches that it fills.
-    Only Linux forks safely. Elsewhere, and for a few jobs, all of them run in this process.
+    The first job runs in this process, so that the forked ones share the memory of the caches that
+    it fills. Only Linux forks safely. Elsewhere, and for a few jobs, all of them run here.
     """
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
     processes = min(cores, len(jobs) // JOBS_PER_PROCESS, MOST_PROCESSES)

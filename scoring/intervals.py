@@ -18,7 +18,6 @@ NOISE = 1e-7
 """Scores that are closer than this are equal."""
 FEW_EPISODES = 30
 FEW_DIFFERING = 5
-SAMPLED_DRAWS = 400
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,28 +53,31 @@ def tail_share(episodes: int, level: float = LEVEL) -> float:
 
 def percentiles(draws: np.ndarray, tail: float) -> tuple[float, float]:
     """The plain percentile interval, interpolated as `numpy.quantile` does."""
-    passed, fraction = divmod(tail * (len(draws) - 1), 1)
-    outer, inner = int(passed), min(int(passed) + 1, len(draws) - 1)
-    low, high = (
-        float(side[outer] + fraction * (side[inner] - side[outer]))
-        for side in _tails(draws, inner + 1)
-    )
-    return low, high
+    rising, place = np.sort(draws), tail * (len(draws) - 1)
+    return _value_at(rising, place), _value_at(rising[::-1], place)
 
 
-def _tails(draws: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
-    """At least `size` of the lowest draws, rising, and as many of the highest, falling.
+def _value_at(ordered: np.ndarray, place: float) -> float:
+    before, after = ordered[math.floor(place)], ordered[math.ceil(place)]
+    return float(before + place % 1 * (after - before))
 
-    Sorting all the draws is slow. So a sample shows where to cut off tails of about twice that
-    size, and only those are sorted. If a tail comes out too short, all the draws are sorted.
+
+def widened(draws: np.ndarray, tail: float, low: float, high: float) -> tuple[float, float]:
+    """The interval from `low` to `high`, widened to include the draws' `percentiles`."""
+    return _lowered(low, draws, tail), -_lowered(-high, -draws, tail)
+
+
+def _lowered(end: float, draws: np.ndarray, tail: float) -> float:
+    """The lower of `end` and the draws' percentile.
+
+    Sorting all the draws is slow, and only those under `end` can lower it. The exception is a
+    percentile that lies between the last of those and the next draw.
     """
-    sample = np.sort(draws[:SAMPLED_DRAWS])
-    cut = min(2 * size * len(sample) // len(draws), len(sample) - 1)
-    lowest = draws.compress(draws <= sample[cut])
-    highest = draws.compress(draws >= sample[-1 - cut])
-    if min(len(lowest), len(highest)) < size:
-        lowest = highest = draws
-    return np.sort(lowest), np.sort(highest)[::-1]
+    under, place = draws.compress(draws < end), tail * (len(draws) - 1)
+    if len(under) <= math.floor(place):
+        return end
+    enough = under if len(under) > math.ceil(place) else draws
+    return min(end, _value_at(np.sort(enough), place))
 
 
 def wilson(share: float, size: float) -> tuple[float, float]:
@@ -100,15 +102,14 @@ def score_estimate(value: float, draws: np.ndarray, episodes: int) -> Estimate:
     if math.isnan(variance := float(draws.var())):
         # The score is undefined in a draw that takes none of its slice's episodes.
         return score_estimate(value, draws[~np.isnan(draws)], episodes)
-    low, high = percentiles(draws, tail_share(episodes))
     share, variance = value / 100, variance / 100**2
     size = (
         share * (1 - share) / variance * (Z / _critical(episodes)) ** 2
         if variance > NOISE**2
         else 0
     )
-    floor, ceiling = wilson(share, max(episodes, size))
-    return Estimate(value, max(0.0, min(low, floor, value)), min(100.0, max(high, ceiling, value)))
+    low, high = widened(draws, tail_share(episodes), *wilson(share, max(episodes, size)))
+    return Estimate(value, max(0.0, min(low, value)), min(100.0, max(high, value)))
 
 
 def unseen_margin(episodes: int, level: float = LEVEL) -> float:

@@ -72,8 +72,9 @@ def resample(fingerprint: str, sums: np.ndarray) -> np.ndarray:
     divisors = _drawn_denominators(fingerprint, tuple(dict.fromkeys(keys)))
     drawn = _drawn(fingerprint, numerators)
     for row, key in zip(drawn, keys, strict=True):
-        row[:] = (100 * row / divisors[key]).clip(0, 100)
-    return drawn
+        row *= 100
+        row /= divisors[key]
+    return drawn.clip(0, 100, out=drawn)
 
 
 @lru_cache(maxsize=8)

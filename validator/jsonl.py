@@ -10,10 +10,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
-import msgspec
-
 from . import limits
 from .problems import Findings, quoted
+from .quick_parser import parse_quickly
 
 ONE_A_LINE = "Write one JSON object on each line: `print(json.dumps(row), file=out)`."
 MISTAKEN_FILES = (
@@ -100,25 +99,6 @@ def _check_file(path: Path) -> None:
 def parse(line: str) -> dict[str, Any]:
     """One line as an object. It refuses what Python's `json` would let through or crash on."""
     return parse_quickly(line) or parse_with_every_check(line)
-
-
-def parse_quickly(line: str) -> dict[str, Any] | None:
-    """Accepts only lines that the full check accepts, and gives None for any other line.
-
-    msgspec refuses bad numbers and bad Unicode by itself. It does not refuse a key that stands
-    twice, but such a line has fewer quotes once it is written again.
-    """
-    try:
-        value = msgspec.json.decode(line)
-        written_again = msgspec.json.encode(value)
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
-        return None
-    # A quote that is written by its code point would make up for one that was lost.
-    has_coded_quote = r"\u0022" in line and r"\u0022" in line.replace("\\\\", "")
-    if has_coded_quote or line.count('"') != written_again.count(b'"'):
-        return None
-    is_within_limits = not _is_too_long(line) and not _is_too_deep(line, value)
-    return value if isinstance(value, dict) and is_within_limits else None
 
 
 def parse_with_every_check(line: str) -> dict[str, Any]:

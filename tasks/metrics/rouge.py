@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
@@ -10,10 +9,8 @@ from itertools import pairwise
 
 from rapidfuzz.distance import LCSseq
 
-from ...core.words import Stemmer, stem
+from ...core.words import Stemmer, stem, words_of
 from .parts import f_measure, overlap
-
-WORD = re.compile("[a-z0-9]+")
 
 
 def rouge_of(answer: str, references: Sequence[object], stemmer: Stemmer = stem) -> list[float]:
@@ -40,4 +37,5 @@ def _counted(reference: str) -> tuple[list[str], dict[object, int], dict[object,
 
 
 def _stems(text: str, stemmer: Stemmer) -> list[str]:
-    return list(map(stemmer, WORD.findall(text.lower())))
+    """To `rouge-score`, a letter that is not ASCII is a sign between two words."""
+    return list(map(stemmer, words_of(text.lower().encode("ascii", "replace").decode())))

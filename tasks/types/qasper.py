@@ -16,13 +16,16 @@ from ..task_type import TaskType
 
 UNANSWERABLE = "Unanswerable"
 PUNCTUATION = string.punctuation.encode()
-ARTICLES = re.compile(r"\b(?:an?|the)\b")
+ARTICLES = {"a", "an", "the"}
+ARTICLE = re.compile(r"\b(?:an?|the)\b")
 
 
 def _tokens(text: str) -> list[str]:
     """The text's tokens after SQuAD's normalisation."""
-    without_punctuation = text.lower().encode().translate(None, PUNCTUATION).decode()
-    return ARTICLES.sub(" ", without_punctuation).split()
+    plain = text.lower().encode().translate(None, PUNCTUATION).decode()
+    if plain.isascii() and plain.isprintable():  # It has only words and spaces, as most answers do.
+        return [word for word in plain.split() if word not in ARTICLES]
+    return ARTICLE.sub(" ", plain).split()
 
 
 @lru_cache(maxsize=2**15)

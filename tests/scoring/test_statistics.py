@@ -5,7 +5,14 @@ from scipy import stats
 from longturn.scoring import Rank, compare, resampling
 from longturn.scoring.comparison import compare_sums
 from longturn.scoring.differences import MeanDifference, TaskDifference, leaves_out_zero
-from longturn.scoring.intervals import gap_estimate, percentiles, score_estimate, tail_share, wilson
+from longturn.scoring.intervals import (
+    gap_estimate,
+    percentiles,
+    score_estimate,
+    tail_share,
+    widened,
+    wilson,
+)
 from longturn.scoring.ranks import _largest_t, ranks_of
 from longturn.scoring.resampling import DRAWS, Sums, counts, resample
 from longturn.suites import Suite
@@ -227,7 +234,17 @@ def test_percentiles_equal_numpys_quantiles(size, tail, decimals):
     draws = np.random.default_rng(size).normal(size=size).round(decimals)
     wanted = pytest.approx(np.quantile(draws, [tail, 1 - tail]))
     assert percentiles(draws, tail) == wanted
-    assert percentiles(np.sort(draws), tail) == wanted  # The first draws are then a poor sample.
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 40, DRAWS])
+@pytest.mark.parametrize("tail", [0, 0.001, 0.025, 0.4])
+@pytest.mark.parametrize("decimals", [1, 9])
+def test_widening_an_interval_gives_the_same_ends_as_sorting_every_draw(size, tail, decimals):
+    draws = np.random.default_rng(size).normal(size=size).round(decimals)
+    low, high = percentiles(draws, tail)
+    for margin in (-1, -0.1, -1e-12, 0, 1e-12, 0.1, 9):
+        ends = low - margin, high + margin
+        assert widened(draws, tail, *ends) == (min(low, ends[0]), max(high, ends[1]))
 
 
 @pytest.mark.parametrize("entries", [2, 3, 30])

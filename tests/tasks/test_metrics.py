@@ -1,10 +1,11 @@
 import json
 import re
+import string
 from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from rouge_score.rouge_scorer import RougeScorer
 
@@ -12,6 +13,7 @@ from longturn.core import words
 from longturn.core.words import FUNCTION_WORDS, WORD
 from longturn.suites import KeyedQuestion, answer_key, load_suite, read_episodes
 from longturn.tasks.metrics import rouge
+from longturn.tasks.types import qasper
 from longturn.tasks.types.niah import strict_recall
 from longturn.tasks.types.prefeval import Preferences
 from longturn.tasks.types.qasper import f1
@@ -64,6 +66,24 @@ def test_rouge_equals_rouge_score(answer, references):
 def test_rouge_is_the_geometric_mean_of_each_question():
     rows = [{"prediction": p, "references": ["a b c d"]} for p in ("a b c d", "d c b a")]
     assert metrics_of("qmsum", rows)["rouge"]["value"] == pytest.approx(50)
+
+
+SIGNS = [*"aA1_-'.é’“—\x01\x1c\x7f\n\xa0 İΣ²\u0301", " ", "an", "the", "The "]
+MIXED_TEXTS = st.lists(st.sampled_from(SIGNS)).map("".join) | st.text()
+
+
+@settings(max_examples=500)
+@given(MIXED_TEXTS)
+def test_splitting_a_text_gives_the_words_that_the_pattern_finds(text):
+    assert words.words_of(text) == words.WORD.findall(text.lower())
+
+
+@settings(max_examples=500)
+@given(MIXED_TEXTS)
+@example("“The” a\x01an the_ A")
+def test_qaspers_tokens_are_those_of_squads_normalisation(text):
+    kept = "".join(sign for sign in text.lower() if sign not in string.punctuation)
+    assert qasper._tokens(text) == re.sub(r"\b(a|an|the)\b", " ", kept).split()
 
 
 def test_f1_takes_the_best_reference_after_normalising():

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from longturn.core.prediction import ANSWER_FIELDS
 from longturn.runner import Answer, run
 from longturn.validator import jsonl, validate
-from longturn.validator.jsonl import Refused, parse_quickly, parse_with_every_check
+from longturn.validator.jsonl import Refused, parse_with_every_check
+from longturn.validator.quick_parser import parse_quickly
 from longturn.validator.schema import PREDICTION
 from support import bench, completion, read_rows
 
