@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ..core.errors import BenchError
+from ..suites.drawing import check_is_draw
 from ..suites.suite import Suite, find_suite, load_suite
 from ..validator.against_suite import named_suite
 from ..validator.layout import PREDICTIONS, is_submission
@@ -81,8 +82,6 @@ def verify(
 
 def _submission_and_draw(folder: Path, given: Suite | None) -> tuple[Report, Suite | None]:
     """`given` is a draw, or else the file of the submission's own suite."""
-    from ..suites.drawing import check_is_draw
-
     if not (folder.is_dir() and is_submission(folder)):
         raise BenchError(f"{folder} is not a submission's folder.")
     is_own = given is not None and given.name == _suite_named_in(folder / PREDICTIONS)
@@ -95,8 +94,6 @@ def _submission_and_draw(folder: Path, given: Suite | None) -> tuple[Report, Sui
 
 
 def _checked_rerun(file: Path, submission: Report, draw: Suite | None) -> Report:
-    from ..suites.drawing import check_is_draw
-
     suite = submission.suite
     assert suite
     if file.exists() and file.samefile(submission.path / PREDICTIONS):

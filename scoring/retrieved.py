@@ -104,7 +104,7 @@ def _retrieved_for(
 
 def _lines(path: Path) -> Iterator[_Line]:
     """A last line that a kill cut short belongs to no answer, and is passed over."""
-    with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
+    with path.open(encoding="utf-8", errors="surrogateescape") as file:
         for number, line in enumerate(file, 1):
             if not (text := line.removeprefix("\ufeff").strip()):
                 continue

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import BenchError
-from ..recipes.table import takes_seed
 from .cache import prepare
 from .suite import NAME, SHIPPED_SUITES, Suite, document_of
 from .task import Task
@@ -85,6 +84,8 @@ def _check(suite: Suite, seed: str, name: str) -> None:
 
 
 def _can_be_drawn(task: Task) -> bool:
+    from ..recipes.table import takes_seed  # Validating needs none of the recipes.
+
     return task.recipe is not None and takes_seed(task.recipe)
 
 
