@@ -33,7 +33,6 @@ _LABEL = re.compile(
 """What a reply puts before the part of it that is its answer."""
 _MARKS = [*BLOCKS, *BLOCKS.values()]
 _MARK = re.compile(f"({'|'.join(map(re.escape, _MARKS))})")
-_MARK_STARTS = {mark[0] for mark in _MARKS}
 _IN_WORDS = re.compile(r"\s*(?:analysis(?=[A-Z])|(?P<granite>Here(?: is|'s) my thought process:))")
 
 
@@ -108,8 +107,7 @@ def begins_in_reasoning(reply: str) -> bool:
 
 
 def has_reasoning(reply: str) -> bool:
-    may_have_mark = any(map(reply.__contains__, _MARK_STARTS))  # Far faster than the pattern.
-    return bool(may_have_mark and _MARK.search(reply)) or _closing_words(reply) is not None
+    return bool(_MARK.search(reply)) or _closing_words(reply) is not None
 
 
 def closing_of(text: str) -> str:
