@@ -88,7 +88,10 @@ def fetched(site: Path, route: str) -> float:
     with sync_playwright() as browsers:
         page = browsers.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.route("**/*", serve)
-        page.goto(f"http://localhost/{route}", wait_until="networkidle")
+        # On a slow start, the network falls idle before the theme asks for its search index.
+        with page.expect_response("**/search_index.json"):
+            page.goto(f"http://localhost/{route}", wait_until="networkidle")
+        page.wait_for_timeout(2000)  # The scripts that load last make their own requests.
     return sum(sizes) / 1e6
 
 
