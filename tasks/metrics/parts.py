@@ -29,7 +29,7 @@ def token_f1(given: list[str], wanted: list[str]) -> float:
 def overlap(items: Iterable[object], wanted: dict[object, int]) -> int:
     """How many items are wanted. An item counts at most as often as `wanted` says.
 
-    A plain intersection of two `Counter`s makes scoring a board about a thirteenth slower.
+    A plain intersection of two `Counter`s is slower. `docs/benchmarks.md` says by how much.
     """
     left, common = wanted.copy(), 0
     for item in filter(wanted.__contains__, items):
