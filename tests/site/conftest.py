@@ -16,6 +16,9 @@ from longturn.site import build
 from sample import write_sample
 from support import absent, serving
 
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser")
+"""The shell comes first, because the whole browser builds a window for each test."""
+
 expect.set_options(timeout=30_000)
 
 
@@ -78,7 +81,7 @@ def crowd_home(crowd_folder):
 @pytest.fixture(scope="module")
 def browser():
     """Playwright keeps an event loop running, which other modules' tests must not meet."""
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or absent("chromium")
+    program = next(filter(None, map(shutil.which, BROWSERS)), None) or absent("chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)
 
