@@ -8,6 +8,7 @@ import pytest
 import torch
 import transformers
 
+from longturn.baselines.local.reader import FACT_PROMPT
 from longturn.runner import Question
 from longturn.suites import load_suite, read_episodes
 from support import SMALL_MODEL
@@ -22,7 +23,15 @@ on_each_device = pytest.mark.parametrize(
 
 @cache
 def tokenizer():
-    return transformers.AutoTokenizer.from_pretrained(SMALL_MODEL)
+    """A real model's tokenizer with fewer words, since all of them are slow to load.
+
+    Each verdict, and "Why", is one token, as in the real one.
+    """
+    real = transformers.AutoTokenizer.from_pretrained(SMALL_MODEL)
+    tasks = load_suite("demo").select()
+    texts = [text for task in tasks for text in next(read_episodes(task)).texts]
+    texts += [FACT_PROMPT, "A short turn.", "True", "False", "true", "false", "Why"]
+    return real.train_new_from_iterator(texts, vocab_size=2000, show_progress=False)
 
 
 def tiny(architecture="llama", **changes):

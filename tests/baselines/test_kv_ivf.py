@@ -227,7 +227,7 @@ def test_branches_in_one_pass_get_the_logits_that_each_gets_alone(device, attent
     system = reading(device, tiny(), EPISODE.texts[:1], attention=attention)
     monkeypatch.setattr(context, "CHUNK", 40)
     monkeypatch.setattr("longturn.baselines.kv_ivf.probe.numbers_at_once", lambda _: 20_000)
-    branches = [list(range(100 * n, 100 * n + n)) for n in (7, 1, 19, 12, 45, 3, 30)]
+    branches = [list(range(10 * n, 10 * n + n)) for n in (7, 1, 19, 12, 45, 3, 30)]
     alone = [system._continuation(system._context).feed([5, 6, *each]) for each in branches]
     together = system._continuation(system._context)
     together.feed([5, 6])

@@ -20,7 +20,8 @@ from longturn.baselines.kv_press import KvPress  # noqa: E402
 from longturn.baselines.local import reader  # noqa: E402
 from tiny import EPISODE, QUESTION, having_read, on_each_device, probe, tiny  # noqa: E402
 
-TEXT = EPISODE.texts[0][:1500]
+TEXT = EPISODE.texts[0][:4000]
+"""Long enough that one of ChunkKV's chunks, of 20 tokens, is under 3% of it."""
 SCORERS = "SnapKV StreamingLLM Knorm TOVA ExpectedAttention KeyDiff Random ObservedAttention CUR"
 OTHERS = "Compactor LagKV Cap LeverageScore NonCausalAttn PyramidKV KVzip KVgrad KVCompose"
 WRAPPERS = "AdaKV CriticalKV CriticalAdaKV KeyRerotation Chunk ChunkKV Block Merging"

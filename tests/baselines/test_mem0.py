@@ -14,6 +14,15 @@ SESSION = Text.spoken([Turn("Ann", "I adopted a ferret."), Turn("Bo", "It rains.
 QUESTION = Question("id", "qa", "Which pet does Ann have?", (), "PROMPT", 8)
 
 
+@pytest.fixture(scope="module", autouse=True)
+def _embedder_fetched_once():
+    """Otherwise each system asks the Hub about every file of its embedder again."""
+    find_system("mem0")().close()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+        yield
+
+
 def reading(**options):
     system = find_system("mem0")(**options)
     system.reset()
