@@ -94,6 +94,8 @@ export async function figure(box, id, title, build) {
     plot.remove();
     readout.textContent = "Could not load the chart. The table has its numbers.";
   }
+  // If the library is already here, the box is still hidden. It has a size by the next frame.
+  await new Promise(requestAnimationFrame);
   if (!plot.isConnected) return undefined;
 
   save.addEventListener("click", () => {

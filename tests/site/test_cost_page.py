@@ -155,3 +155,16 @@ def test_the_table_does_not_wait_for_the_chart_library(browser, home):
     expect(page.get_by_text("Could not load the chart")).to_be_visible()
     expect(cost_row(page, "bm25")).to_be_visible()
     page.close()
+
+
+def test_the_chart_has_its_labels_when_the_library_comes_before_the_data(crowded):
+    """That is the order on a second visit, when the browser has kept the library."""
+    crowded.goto("cost/")
+    labels, held = crowded.locator(".annotation-text"), []
+    expect(labels.first).to_be_visible()
+    wanted = labels.all_text_contents()
+    crowded.route("**/cost.json", lambda route: held.append(route))
+    crowded.reload()
+    crowded.wait_for_function("window.Plotly")
+    held[0].continue_()
+    expect(labels).to_have_text(wanted)
