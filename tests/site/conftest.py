@@ -18,6 +18,7 @@ from support import absent, serving
 
 BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser")
 """The shell comes first, because the whole browser builds a window for each test."""
+NO_OTHER_HOST = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
 expect.set_options(timeout=30_000)
 
@@ -83,16 +84,15 @@ def browser():
     """Playwright keeps an event loop running, which other modules' tests must not meet."""
     program = next(filter(None, map(shutil.which, BROWSERS)), None) or absent("chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        yield playwright.chromium.launch(executable_path=program, args=[NO_OTHER_HOST])
 
 
 def watched_page(browser, home):
     """A page that fails its test on a console error, a failed request, or one that leaves."""
     faults = []
     context = browser.new_context(base_url=f"{home}boards/demo/", has_touch=True)
-    context.route(
-        lambda url: not url.startswith(home), lambda r: (faults.append(r.request.url), r.abort())
-    )
+    inside = home, "blob:"  # The page itself makes the file of a download.
+    context.on("request", lambda asked: asked.url.startswith(inside) or faults.append(asked.url))
     page = context.new_page()
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
     page.on("pageerror", lambda error: faults.append(error))
