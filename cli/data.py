@@ -12,7 +12,7 @@ from .. import suites
 from ..suites.cache import is_prepared
 from ..suites.suite import suite_names
 from . import options
-from .run import report
+from .reporting import report
 from .tables import print_table
 from .terminal import progress_bar, say, say_json, tell
 

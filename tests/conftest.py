@@ -1,6 +1,7 @@
 import gc
 import os
 import shutil
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -95,3 +96,12 @@ def submissions(demo_rows):
 def server():
     with ScriptedServer() as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def sgd(shared, tmp_path_factory):
+    """A folder for `--sources` that holds Schema-Guided Dialogue."""
+    folder = tmp_path_factory.mktemp("sources")
+    with tarfile.open(shared / "sgd.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder

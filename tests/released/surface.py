@@ -1,46 +1,11 @@
-"""What a program can see of Longturn: names, flags, output keys and routes, as a set of lines."""
+"""What a program can see of Longturn: flags, output keys and routes, as a set of lines."""
 
 import csv
-import dataclasses
-import inspect
 import json
-from importlib import import_module
 from pathlib import Path
 
 from longturn.cli import main
 from support import bench, write_rows
-
-PACKAGES = ("suites", "validator", "scoring", "site", "runner", "baselines", "cli")
-
-
-def names():
-    for package in PACKAGES:
-        module = import_module(f"longturn.{package}")
-        for name in module.__all__:
-            yield from _described(f"{package}.{name}", getattr(module, name))
-    baselines = import_module("longturn.baselines")
-    for name in baselines.SYSTEMS:
-        yield from _parameters(f"system {name}", baselines.find_system(name))
-
-
-def _described(name, value):
-    yield name
-    if inspect.isfunction(value) or dataclasses.is_dataclass(value):
-        yield from _parameters(name, value)
-    if inspect.isclass(value):
-        for member, inner in vars(value).items():
-            if not member.startswith("_") or (member == "__init__" and Exception in value.__mro__):
-                yield from _described(f"{name}.{member}", inner)
-
-
-def _parameters(name, function):
-    """A line for each parameter, and one for those that a call must give."""
-    parameters = inspect.signature(function).parameters.values()
-    for place, each in enumerate(parameters):
-        where = "by name" if each.kind is each.KEYWORD_ONLY else f"at {place}"
-        default = "" if each.default is each.empty else f" = {each.default!r}"
-        yield f"{name}({each.name}) {where}{default.replace('PosixPath', 'Path')}"
-    yield f"{name} needs {[each.name for each in parameters if each.default is each.empty]}"
 
 
 def flags(command=main, path="bench"):

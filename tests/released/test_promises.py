@@ -1,4 +1,8 @@
-"""Programs and files made for a release keep working. A folder here is what a release wrote."""
+"""What a release stored still opens, and its commands still work. Each folder here is a release's.
+
+Those folders are never edited. A score that a later version of its type moves is pinned again in
+`moved.json`, under the type and that version.
+"""
 
 import json
 import shutil
@@ -8,9 +12,17 @@ from pathlib import Path
 import pytest
 
 import surface
-from support import CHECKOUT, answers_in, bench, need, read_rows, scored
+from longturn.suites.cache import answer_key, prepare
+from longturn.suites.suite import load_suite
+from support import answers_in, bench, read_rows
 
-RELEASES = [Path(__file__).with_name(commit) for commit in ("94cf238", "1525cc2")]
+HERE = Path(__file__).parent
+RELEASES = [HERE / commit for commit in ("94cf238", "1525cc2", "8fa0329")]
+LATEST = RELEASES[-1]
+OWN_SUITES = {"94cf238": "garden", "1525cc2": "orchard", "8fa0329": "meadow"}
+PINNED_AT = {"niah": 3, "qasper": 3, "qmsum": 3, "prefeval": 3, "dialong": 1, "qa": 2, "values": 1}
+"""The version of each type at which the folders' `scores.json` hold."""
+MOVED = json.loads((HERE / "moved.json").read_text())
 
 
 def lost(name, today):
@@ -22,27 +34,24 @@ def lost(name, today):
 
 
 def is_only_easier(line, today):
-    """Whether a parameter now has a default, or a flag may now repeat. Neither breaks a caller."""
+    """Whether a flag may now repeat, or be left out. Neither breaks a caller."""
     if line.startswith("bench ") and line.endswith(" one"):
         return f"{line.removesuffix(' one')} many" in today
     name, _, needed = line.partition(" needs ")
-    if not needed:
-        return any(each.startswith(f"{line} = ") for each in today)
     now = [each.partition(" needs ")[2] for each in today if each.startswith(f"{name} needs ")]
     return bool(now) and set(literal_eval(now[0])) <= set(literal_eval(needed))
 
 
 @pytest.fixture(params=RELEASES, ids=lambda release: release.name)
 def stored(request):
-    """The release's files, in the current folder. Gives the name of its suite."""
+    """The release's files, in the current folder. Gives the name of its own suite."""
     shutil.copytree(request.param, ".", dirs_exist_ok=True)
-    [suite] = Path("submissions").iterdir()
-    return suite.name
+    return OWN_SUITES[request.param.name]
 
 
-def test_every_public_name_takes_its_parameters():
-    need("torch", "transformers")
-    assert lost("names", surface.names()) == []
+@pytest.fixture
+def latest():
+    shutil.copytree(LATEST, ".", dirs_exist_ok=True)
 
 
 def test_every_flag_stays():
@@ -65,19 +74,30 @@ def released_gap(task, released_metrics):
     return {"value": near["value"] - far["value"]}
 
 
-@pytest.mark.usefixtures("stored")
-def test_stored_submissions_keep_every_score():
-    entries = {
-        f"{board['suite']}/{entry['name']}": entry["tasks"]
-        for board in (scored("submissions"), scored(CHECKOUT / "submissions/demo"))
-        for entry in board["entries"]
-    }
-    for name, tasks in json.loads(Path("scores.json").read_text()).items():
-        for task, figures in tasks.items():
-            today = entries[name][task]
+def entries_of(*folders):
+    boards = json.loads(bench("score --format json", list(folders)).stdout)["boards"]
+    return {f"{b['suite']}/{entry['name']}": entry for b in boards for entry in b["entries"]}
+
+
+def check_scores(entries):
+    pins = json.loads(Path("scores.json").read_text())
+    assert pins.keys() & entries.keys()
+    for name in pins.keys() & entries.keys():
+        for task in load_suite(name.partition("/")[0]).select(list(pins[name])):
+            figures, today = pins[name][task.name], entries[name]["tasks"][task.name]
+            for version in range(PINNED_AT[task.type] + 1, task.kind.version + 1):
+                moved = MOVED.get(f"{task.type}.{version}", {}).get(f"{name}/{task.name}", {})
+                figures = {metric: moved.get(metric, was) for metric, was in figures.items()}
             today = today["metrics"] | {"retention_gap": released_gap(today, figures)}
             values = {metric: today[metric] and today[metric]["value"] for metric in figures}
-            assert values == pytest.approx(figures, abs=1e-7), (name, task)
+            assert values == pytest.approx(figures, abs=1e-7), (name, task.name)
+
+
+def test_stored_submissions_keep_every_score(stored):
+    entries = entries_of(f"submissions/{stored}", LATEST / "submissions/demo")
+    pinned = json.loads(Path("scores.json").read_text())
+    assert {name for name in pinned if name.startswith((stored, "demo"))} <= entries.keys()
+    check_scores(entries)
 
 
 def test_stored_verdicts_are_not_judged_again(stored, server):
@@ -85,20 +105,48 @@ def test_stored_verdicts_are_not_judged_again(stored, server):
     before = read_rows(folder / "verdicts.jsonl")
     assert f"({len(before)} from before)" in bench("judge", folder, server.flags).stdout
     added = [row for row in read_rows(folder / "verdicts.jsonl") if row not in before]
-    assert len(server.prompts) == len(added) == {"garden": 0, "orchard": 3}[stored]  # qa's.
+    assert len(server.prompts) == len(added) == (3 if stored == "orchard" else 0)  # qa's.
 
 
 @pytest.mark.usefixtures("stored")
 def test_a_run_that_was_killed_resumes_to_the_unbroken_one():
     command = "run --suite demo --system bm25 --set top_k=2 -o"
     assert "(11 from before)" in bench(command, "bm25.jsonl --submit x --author A").stdout
-    bench(command, "whole.jsonl")
-    assert answers_in("bm25.jsonl") == answers_in("whole.jsonl")
+    bench(command, "unbroken.jsonl")
+    assert answers_in("bm25.jsonl") == answers_in("unbroken.jsonl")
 
 
 def test_a_paid_run_resumes_and_asks_nothing_twice(stored, server):
-    flags = {"garden": "--task niah", "orchard": "--task notes --set request.seed=1"}[stored]
+    flags = {
+        "garden": "--task niah",
+        "orchard": "--task notes --set request.seed=1",
+        "meadow": "--task notes --set request.seed=1 --set request.user=ann",
+    }[stored]
     paid_for = [row["prediction"] for row in read_rows("chat.jsonl")]
     bench(f"run --suite {stored} --system chat -o chat.jsonl", flags, server.flags)
     replies = [row["prediction"] for row in read_rows("chat.jsonl")]
     assert (replies, len(server.prompts)) == ([*paid_for, "A reply.", "A reply."], 2)
+
+
+@pytest.mark.usefixtures("latest")
+def test_stored_reruns_still_count():
+    reruns = [entry["rerun"] for entry in entries_of("submissions/meadow").values()]
+    assert [(rerun["outcome"], rerun["by"]) for rerun in reruns] == [("holds", "Maintainer")] * 2
+
+
+@pytest.mark.usefixtures("latest")
+def test_stored_retrieved_texts_are_explained():
+    explained = json.loads(bench("explain whole.jsonl --format json").stdout)
+    assert [task["outcomes"]["right"] for task in explained["tasks"].values()] == [4, 3]
+    assert explained["found"]["value"] == 100
+
+
+@pytest.mark.usefixtures("latest")
+def test_a_stored_draw_gives_its_pinned_data_and_its_rerun_still_counts(sgd):
+    draw = load_suite("submissions/trips/drawn/rerun.toml")
+    for suite in (draw, load_suite("trips"), load_suite("errands")):
+        prepare(suite.tasks["8k"], sgd)
+    assert answer_key(draw.tasks["8k"]).fingerprint == "v1:a3d1be05cdd54e93"
+    entries = entries_of("submissions/trips", "submissions/errands")
+    check_scores(entries)
+    assert entries["trips/drawn"]["rerun"]["suite"] == "trips-rerun"

@@ -1,0 +1,18 @@
+format: 1
+name: mem0
+suite: demo
+fingerprints:
+  niah: v1:acbb95bf20f90fa8
+  qasper: v1:049d45e147ae35dc
+  qmsum: v1:e46cfbb1b5049aac
+  prefeval: v1:a89f7035ba822eb7
+  dialong: v1:7eef24cede98b140
+model: sentence-transformers/all-MiniLM-L6-v2
+method: Mem0, without extraction
+authors:
+- Longturn
+date: '2026-12-25'
+query_aware: true
+revisions:
+  mem0: 2.2.1
+command: bench run --suite demo --system mem0 -o preds.jsonl
