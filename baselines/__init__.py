@@ -5,26 +5,24 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from ..core.errors import BenchError
-from ..runner.options import import_class
+from ..runner.hosted import import_class
 from ..runner.system import System
-from .embedding import Embedder
-from .extraction import quoted_answer
-from .memory import Memory
-from .passages import passages_of
+from .memories.embedding import Embedder
+from .memories.passages import passages_of
 
-__all__ = ["SYSTEMS", "Embedder", "Memory", "find_system", "passages_of", "quoted_answer"]
+__all__ = ["Embedder", "find_system", "passages_of"]
 
 SYSTEMS = {
     "shortcut": "shortcut:Shortcut",
     "floor": "floor:Floor",
-    "bm25": "bm25:Bm25",
-    "text-ivf": "text_ivf:TextIvf",
+    "bm25": "memories.bm25:Bm25",
+    "text-ivf": "memories.text_ivf:TextIvf",
     "kv-ivf": "kv_ivf:KvIvf",
     "kvpress": "kv_press:KvPress",
     "chat": "chat:Chat",
-    "scm": "scm:SelfControlledMemory",
-    "mem0": "mem0_memory:Mem0",
-    "memory": "memory:MemorySystem",
+    "scm": "memories.scm:SelfControlledMemory",
+    "mem0": "memories.mem0:Mem0",
+    "memory": "memories.own:MemorySystem",
 }
 
 

@@ -5,28 +5,27 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ..core.options import Count, check_options
 from ..core.prediction import Answer
 from ..core.setups import TASK_PROMPT
-from ..runner.models.endpoint import Endpoint
-from ..runner.models.replies import answer_from
-from ..runner.options import require_count
-from ..runner.prompts import context_of
-from ..runner.system import Question
-from .passages import bytes_of, latest
+from ..runner.endpoint.client import ModelOptions
+from ..runner.endpoint.replies import answer_from
+from ..runner.system import Question, context_of
+from .memories.passages import bytes_of, latest
 
 
 @dataclass(kw_only=True)
-class Chat(Endpoint):
+class Chat(ModelOptions):
     """The context comes first and is the same for each question, so a server can cache it."""
 
-    window: int | None = None
+    window: Count | None = None
     """Keep only this many of the latest tokens, as DiaLong's out-of-context setting does."""
 
     notes_every_cut = True
 
     def __post_init__(self) -> None:
-        require_count(self.window, "window")
-        self.connect()
+        check_options(self)
+        self.endpoint = self.new_endpoint()
         self.reset()
 
     def describe(self) -> dict[str, Any]:
@@ -43,6 +42,7 @@ class Chat(Endpoint):
         self._texts = latest([*self._texts, text], self.window)
 
     def answer(self, question: Question) -> Answer:
-        reply = self.complete(context_of(self._texts) + question.prompt, question.max_new_tokens)
+        prompt = context_of(self._texts) + question.prompt
+        reply = self.endpoint.complete(prompt, question.max_new_tokens)
         usage = reply.usage | {"memory_bytes": bytes_of(self._texts)}
         return replace(answer_from(reply, question), usage=usage)

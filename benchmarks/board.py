@@ -86,7 +86,8 @@ def fetched(site: Path, route: str) -> float:
         request.fulfill(path=file)
 
     with sync_playwright() as browsers:
-        page = browsers.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+        page = browsers.chromium.launch(executable_path=program).new_page()
         page.route("**/*", serve)
         # On a slow start, the network falls idle before the theme asks for its search index.
         with page.expect_response("**/search_index.json"):

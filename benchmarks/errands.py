@@ -15,9 +15,11 @@ from pathlib import Path
 from harness import BENCH, scratch, timed
 
 from longturn.core.episodes import CHARACTERS_PER_TOKEN
-from longturn.runner.running.export import exported
+from longturn.runner.export import exported
 from longturn.scoring import score
-from longturn.suites import Task, load_suite, read_episodes
+from longturn.suites.cache import read_episodes
+from longturn.suites.suite import load_suite
+from longturn.suites.task import Task
 
 sys.path.append(str(Path(__file__).parent.parent / "tests/recipes"))
 from errands_solver import solve

@@ -13,10 +13,11 @@ from pathlib import Path
 
 from longturn.baselines import find_system
 from longturn.runner import run
-from longturn.scoring import Explanation, explain
-from longturn.scoring.figures import count, with_interval
-from longturn.scoring.tables import markdown_table
-from longturn.suites import load_suite, prepare
+from longturn.scoring.explain import Explanation, explain
+from longturn.scoring.report.numbers import count, with_interval
+from longturn.scoring.report.tables import markdown_table
+from longturn.suites.cache import prepare
+from longturn.suites.suite import load_suite
 
 CATEGORIES = ("lookup", "latest", "every", "link", "when")
 BUDGET = {"top_k": 100, "context_tokens": 2000}

@@ -16,7 +16,7 @@ from typing import Any
 
 from harness import BENCH, Submissions, Timed, scratch, size_of, timed
 
-from longturn.recipes.rebuilt.niah import sentences
+from longturn.recipes.rebuilt import sentences
 from longturn.recipes.sources import Sources
 
 Row = dict[str, Any]

@@ -23,9 +23,11 @@ from typing import Any
 import yaml
 
 from longturn.baselines import find_system
+from longturn.core.episodes import AnswerKey, KeyedQuestion
+from longturn.core.jsonl import line_of
 from longturn.runner import run
-from longturn.runner.running.journal import line_of
-from longturn.suites import AnswerKey, KeyedQuestion, answer_key, load_suite, prepare, read_episodes
+from longturn.suites.cache import answer_key, prepare, read_episodes
+from longturn.suites.suite import load_suite
 
 BENCH = str(Path(sys.executable).with_name("bench"))
 WORDS = {"niah": 6, "qasper": 25, "qmsum": 130, "prefeval": 190}

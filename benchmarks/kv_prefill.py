@@ -16,12 +16,12 @@ from longturn.baselines.local.prefix import Prefix
 from longturn.core.episodes import BareQuestion
 from longturn.core.seeded import Seeded
 from longturn.core.storage import digest
-from longturn.recipes.needles import NOUNS
-from longturn.recipes.rebuilt.niah import sentences
+from longturn.recipes.multi_turn import NOUNS
+from longturn.recipes.rebuilt import sentences
 from longturn.recipes.sources import Sources
 from longturn.runner import Answer
-from longturn.runner.prompts import pose
-from longturn.suites import load_suite
+from longturn.runner.system import pose
+from longturn.suites.suite import load_suite
 
 KEPT = Path(".cache/prefills")
 SMOL = "HuggingFaceTB/SmolLM2-360M-Instruct"

@@ -25,11 +25,10 @@ from transformers import AutoModelForCausalLM, DynamicCache, Qwen3Config
 
 from longturn.baselines.kv_ivf.index import Index
 from longturn.baselines.kv_ivf.probe import Probe
-from longturn.baselines.local.checkpoint import DTYPES
+from longturn.baselines.local.checkpoint import DTYPES, chosen_device, default_dtype
 from longturn.baselines.local.context import ATTENTION, Context, Continuation
-from longturn.baselines.local.devices import chosen_device, default_dtype
-from longturn.cli.tables import print_table
-from longturn.scoring.figures import NONE, seconds, size
+from longturn.cli.output import print_table
+from longturn.scoring.report.numbers import NONE, seconds, size
 
 SHAPE = {
     "vocab_size": 151_936,

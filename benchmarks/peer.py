@@ -23,7 +23,7 @@ from nltk.stem.porter import PorterStemmer
 from rouge_score.rouge_scorer import RougeScorer
 from scipy.stats import bootstrap
 
-from longturn.core.words import FUNCTION_WORDS
+from longturn.core.text.words import FUNCTION_WORDS
 
 Rows = list[dict[str, Any]]
 Parts = dict[str, Any]

@@ -14,9 +14,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from longturn.scoring.resampling import Sums
-from longturn.scoring.shortfall import TaskShortfall, mean_difference, outcome_of
-from longturn.suites import Task, load_suite
+from longturn.scoring.reruns import RerunDifference, mean_difference, outcome_of
+from longturn.scoring.stats.resampling import Sums
+from longturn.suites.suite import load_suite
+from longturn.suites.task import Task
 
 CORRELATION = 0.1
 ANSWERABLE_KINDS = 5
@@ -44,7 +45,7 @@ def rates(tasks: Sequence[Task], score: float, excess: float, trials: int) -> di
 
     def outcome() -> str:
         shortfalls = [
-            TaskShortfall.on_a_draw(
+            RerunDifference.on_a_draw(
                 simulated_sums(task, score, "rerun", random),
                 simulated_sums(task, score + excess, "submission", random),
             )

@@ -13,10 +13,11 @@ from itertools import islice
 from pathlib import Path
 
 from longturn.baselines import find_system
-from longturn.baselines.passages import latest
-from longturn.runner.prompts import pose
+from longturn.baselines.memories.passages import latest
+from longturn.runner.system import pose
 from longturn.scoring import score
-from longturn.suites import load_suite, prepare, read_episodes
+from longturn.suites.cache import prepare, read_episodes
+from longturn.suites.suite import load_suite
 
 MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 QUESTIONS = 10

@@ -13,9 +13,11 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
-from longturn.core.words import content_stems
+from longturn.core.episodes import Episode, KeyedQuestion
+from longturn.core.text.words import content_stems
 from longturn.scoring import score
-from longturn.suites import Episode, KeyedQuestion, load_suite, prepare, read_episodes
+from longturn.suites.cache import prepare, read_episodes
+from longturn.suites.suite import load_suite
 
 BITS = 448
 """The size of each session's index: 56 bytes, which comes to under 2% of the context."""

@@ -11,11 +11,12 @@ from pathlib import Path
 
 from harness import scratch
 
-from longturn.baselines.bm25 import Bm25
-from longturn.baselines.text_ivf import TextIvf
+from longturn.baselines.memories.bm25 import Bm25
+from longturn.baselines.memories.text_ivf import TextIvf
 from longturn.runner import Answer, Question, run
-from longturn.scoring import compare
-from longturn.suites import answer_key, load_suite
+from longturn.scoring.compare import compare
+from longturn.suites.cache import answer_key
+from longturn.suites.suite import load_suite
 
 
 def main(sources: Path) -> None:

@@ -1,4 +1,4 @@
-"""The `bench` command. Each subcommand imports what it needs when it runs, to start quickly."""
+"""The `bench` command. There is one file for each subcommand."""
 
 from .app import main
 

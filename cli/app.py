@@ -2,42 +2,38 @@
 
 from __future__ import annotations
 
-import atexit
-import gc
 import io
 import os
 import sys
 import threading
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import UserDict
+from importlib import import_module
+from traceback import walk_tb
 from typing import Any
 
 import click
 
 from ..core.errors import BenchError
+from ..core.secrets import masked, without_secrets
 from ..validator.validation import InvalidSubmission
 from . import options
-from .baselines import baselines
-from .check_pr import check_pr
-from .compare import compare
-from .data import data
-from .demo import demo
-from .explain import explain
-from .importing import import_file
-from .judge import judge
-from .problems import print_problems
-from .run import run
-from .score import score
-from .site import site
-from .submit import submit
-from .terminal import same_command, tell
-from .validate import validate
-from .verify import verify
+from .output import print_problems, same_command, tell
 
-SCORING = ("score", "compare", "verify", "site", "check-pr")
+COMMANDS = (
+    *("baselines", "check-pr", "compare", "data", "demo", "explain", "import", "judge", "run"),
+    *("score", "site", "submit", "validate", "verify"),
+)
 ENDED_BY_A_SIGNAL = (130, 143)
 PATIENCE_S = 2
+
+
+class _Commands(UserDict[str, Any]):
+    """Imports a command's file when the command is needed, so that `validate` starts quickly."""
+
+    def __getitem__(self, name: str) -> click.Command:
+        module = self.data[name].replace("-", "_").replace("import", "importing")
+        return getattr(import_module(f".{module}", __package__), f"{module}_command")
 
 
 class _Bench(click.Group):
@@ -61,6 +57,10 @@ class _Bench(click.Group):
         except InvalidSubmission as invalid:
             print_problems(invalid.problems, tell)
             raise SystemExit(1) from None
+        except click.exceptions.NoArgsIsHelpError:
+            raise
+        except click.UsageError as error:  # It quotes a stray argument, which may be an option.
+            raise click.UsageError(without_secrets(error.format_message()), error.ctx) from None
         except BrokenPipeError:
             raise  # Click ends quietly.
         except (BenchError, OSError, UnicodeError) as error:
@@ -73,32 +73,20 @@ class _Bench(click.Group):
             raise SystemExit(130) from None
 
 
-@contextmanager
-def _seldom_collecting_garbage() -> Iterator[None]:
-    """Scoring makes millions of small objects and no cycles. A user's system may make many."""
-    earlier = gc.get_threshold()
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)  # This skips the collection that Python makes as it exits.
-    try:
-        yield
-    finally:
-        gc.set_threshold(*earlier)
-
-
 def _cause(error: Exception) -> str:
+    """Longturn's own messages quote no hidden option. One from a user's code may."""
     if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}."
+        return masked(f"{error.filename}: {error.strerror}.")
     if isinstance(error, UnicodeError):
         return f"An argument or a file is not UTF-8: {error}"
-    return str(error)
+    *_, (frame, _) = walk_tb(error.__traceback__)
+    is_ours = isinstance(error, BenchError) and frame.f_globals["__name__"].startswith("longturn.")
+    return without_secrets(str(error)) if is_ours else masked(str(error))
 
 
 @click.group(
     cls=_Bench,
-    commands=[
-        *(demo, data, run, import_file, validate, score, compare, explain, submit),
-        *(judge, verify, check_pr, site, baselines),
-    ],
+    commands=_Commands({name: name for name in COMMANDS}),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog=options.example(
         "bench run --suite demo --system bm25 -o preds.jsonl",
@@ -107,12 +95,9 @@ def _cause(error: Exception) -> str:
     ),
 )
 @click.version_option(package_name="longturn")
-@click.pass_context
-def main(context: click.Context) -> None:
+def main() -> None:
     """Longturn: does a system retain a long, multi-turn context?
 
     The exit code is 0 on success, 1 if a submission is invalid or questions failed, and 2 for
     bad usage or for data that cannot be loaded.
     """
-    if context.invoked_subcommand in SCORING:
-        context.with_resource(_seldom_collecting_garbage())

@@ -8,15 +8,22 @@ from pathlib import Path
 
 import click
 
+from ..baselines.entries import (
+    PUBLIC_BASELINES,
+    Baseline,
+    import_entry,
+    make_entry,
+    remove_other_entries,
+)
 from ..core.errors import BenchError
+from ..core.secrets import without_secrets
 from ..core.storage import InUse, sole_writer
 from ..suites.cache import is_prepared, prepare
 from ..suites.suite import Suite, load_suite, suite_names
 from ..validator.problems import Problem
 from ..validator.validation import InvalidSubmission
 from . import options
-from .problems import annotate, print_problems
-from .terminal import progress_bar, say
+from .output import annotate, print_problems, progress_bar, say
 
 
 @click.command(epilog=options.example("bench baselines --suite locomo --into _baselines"))
@@ -27,7 +34,7 @@ from .terminal import progress_bar, say
 @options.sources
 @click.option("--keep-going", is_flag=True, help="Exit 0 even if an entry or a suite is left out.")
 @options.output_format("github")
-def baselines(
+def baselines_command(
     suites: list[str], into: Path, sources: Path | None, keep_going: bool, form: str
 ) -> None:
     """Import a suite's published runs, and run the systems that need no language model.
@@ -44,7 +51,7 @@ def baselines(
             raise
         except (BenchError, InvalidSubmission) as error:
             left_out.append(f"{what}: {error}")
-            warning = Problem("warning", "left-out", what, None, str(error))
+            warning = Problem("warning", "left-out", what, None, without_secrets(str(error)))
             (annotate if form == "github" else print_problems)([warning])
 
     def make_entries(name: str) -> None:
@@ -67,8 +74,6 @@ def _prepared(name: str, sources: Path | None) -> Suite:
 
 
 def _entries(suite: Suite, into: Path, sources: Path | None) -> dict[str, Callable[[], Path]]:
-    from ..baselines.baseline import PUBLIC_BASELINES, Baseline, make_entry, remove_other_entries
-    from ..baselines.published import import_entry
 
     def run(baseline: Baseline) -> Path:
         with progress_bar(f"{baseline.name} on {suite.name}") as progress:

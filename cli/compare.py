@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from ..core.errors import BenchError
+from ..core.setups import Setup, contrast, described, known_differences, setup_of
+from ..runner.runs.record import read_record
+from ..scoring.compare import Comparison, Drop, Regression, compare, regression_in
+from ..scoring.entries import assess
+from ..scoring.explain import compare_found
+from ..scoring.report.numbers import p_value, with_interval
+from ..scoring.report.tables import rerun_note
+from ..scoring.results import Entry
 from . import options
-from .terminal import say, say_json, tell
-
-if TYPE_CHECKING:
-    from ..scoring.regression import Drop, Regression
+from .output import print_table, say, say_json, tell
 
 
 def _points(_context: click.Context, _option: click.Parameter, given: float | None) -> float | None:
@@ -38,7 +42,7 @@ def _points(_context: click.Context, _option: click.Parameter, given: float | No
     type=float,
     metavar="POINTS",
     callback=_points,
-    help="Exit with 1 if A is surely lower, and down by more than this, overall or in a task.",
+    help="Exit with 1 if A is significantly lower, by more than this, overall or in a task.",
 )
 @click.option(
     "--metric",
@@ -47,16 +51,11 @@ def _points(_context: click.Context, _option: click.Parameter, given: float | No
     help="With found, compare what two runs retrieved. Default: each task's headline.",
 )
 @options.output_format("json")
-def compare(
+def compare_command(
     a: Path, b: Path, suite: str | None, partial: bool, points: float | None, metric: str, form: str
 ) -> None:
     """The paired difference, A minus B, in each task."""
-    from .. import scoring
-    from ..scoring.regression import regression_in
-    from .boards import print_comparison
-    from .cautions import cautions
-
-    by_metric = scoring.compare_found if metric == "found" else scoring.compare
+    by_metric = compare_found if metric == "found" else compare
     comparison = by_metric(a, b, suite, partial=partial)
     regression = None if points is None else regression_in(comparison, points)
     if regression and comparison.lacking and not partial:
@@ -79,8 +78,18 @@ def compare(
             raise SystemExit(1)
 
 
+def print_comparison(comparison: Comparison) -> None:
+    rows = [["task", "difference", "p", "episodes that differ"]]
+    for name, task in comparison.tasks.items():
+        differ = f"{task.differing_episodes} of {task.episodes}"
+        rows.append(
+            [name, with_interval(task.difference, signed=True), p_value(task.p_value), differ]
+        )
+    overall = with_interval(comparison.overall, signed=True), p_value(comparison.p_value)
+    print_table([*rows, ["overall", *overall, ""]])
+
+
 def _sentences(regression: Regression) -> list[str]:
-    from ..scoring.figures import with_interval
 
     def listed(drops: list[Drop]) -> str:
         return "; ".join(
@@ -98,3 +107,20 @@ def _sentences(regression: Regression) -> list[str]:
             "More episodes would narrow the intervals."
         )
     return sentences or [f"There is no {drop}."]
+
+
+def cautions(a: Path, b: Path, suite: str | None, partial: bool) -> list[str]:
+    """A bare file need not state its setup, so there only a known difference is told."""
+    folders = [path for path in (a, b) if path.is_dir()]
+    entries = {entry.path: entry for entry in assess(folders, suite, partial=partial)}
+    sentences = [f"{path}: {rerun_note(entry)}" for path, entry in entries.items() if entry.lower]
+    ours, theirs = (_setup(path, entries.get(path)) for path in (a, b))
+    if (sentence := contrast(ours, theirs)) and (folders[1:] or known_differences(ours, theirs)):
+        sentences += [sentence, f"{a}: {described(ours)}", f"{b}: {described(theirs)}"]
+    return sentences
+
+
+def _setup(path: Path, entry: Entry | None) -> Setup:
+    if entry:
+        return entry.setup
+    return setup_of(record.about if (record := read_record(path)) else {})

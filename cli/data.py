@@ -8,75 +8,77 @@ from typing import Any
 
 import click
 
-from .. import suites
-from ..suites.cache import is_prepared
-from ..suites.suite import suite_names
+from ..runner.endpoint.client import Endpoint
+from ..runner.export import exported
+from ..runner.hosted import build
+from ..runner.make_dialong import make_suite
+from ..suites.cache import answer_key, is_prepared, prepare
+from ..suites.drawing import drawn_suite_file
+from ..suites.suite import load_suite, suite_names
+from ..suites.task import Task
 from . import options
-from .reporting import report
-from .tables import print_table
-from .terminal import progress_bar, say, say_json, tell
+from .output import print_table, progress_bar, report, say, say_json, tell
 
 
 @click.group(
     epilog=options.example("bench data list", "bench data export --suite demo --task niah")
 )
-def data() -> None:
+def data_command() -> None:
     """List, prepare, export and draw suites, and make new dialogues."""
 
 
-@data.command("list", epilog=options.example("bench data list --suite demo"))
+@data_command.command("list", epilog=options.example("bench data list --suite demo"))
 @click.option("--suite", help="A suite's name or file. Default: every suite.")
 @options.tasks
 def list_tasks(suite: str | None, tasks: list[str]) -> None:
     """List the tasks of a suite, and say which are prepared. Nothing is downloaded."""
-    found = [suites.load_suite(name) for name in ([suite] if suite else suite_names())]
+    found = [load_suite(name) for name in ([suite] if suite else suite_names())]
     if tasks and not suite:
         raise click.UsageError("--task goes with --suite.")
     _print_tasks([task for each in found for task in each.select(tasks)])
 
 
-@data.command(epilog=options.example("bench data show --suite dialong"))
+@data_command.command(epilog=options.example("bench data show --suite dialong"))
 @options.suite
 @options.tasks
 def show(suite: str, tasks: list[str]) -> None:
     """Print a suite's file, whole, to start your own from."""
-    found = suites.load_suite(suite)
+    found = load_suite(suite)
     found.select(tasks)
     for line in found.path.read_text(encoding="utf-8-sig").expandtabs().splitlines():
         say(line)
 
 
-@data.command(epilog=options.example("bench data prepare --suite demo"))
+@data_command.command("prepare", epilog=options.example("bench data prepare --suite demo"))
 @options.suite
 @options.tasks
 @options.sources
 @click.option("--refresh", is_flag=True, help="Load the data again, even if it is cached.")
-def prepare(suite: str, tasks: list[str], sources: Path | None, refresh: bool) -> None:
+def prepare_tasks(suite: str, tasks: list[str], sources: Path | None, refresh: bool) -> None:
     """Put a suite's tasks in the cache now. Other commands do so on first use."""
-    chosen = suites.load_suite(suite).select(tasks)
+    chosen = load_suite(suite).select(tasks)
     for task in chosen:
         tell(f"Preparing {task.id}")
-        suites.prepare(task, sources, refresh=refresh)
+        prepare(task, sources, refresh=refresh)
     _print_tasks(chosen)
 
 
-@data.command(epilog=options.example("bench data export --suite demo > episodes.jsonl"))
+@data_command.command(epilog=options.example("bench data export --suite demo > episodes.jsonl"))
 @options.suite
 @options.tasks
 @click.option("--with-answers", is_flag=True, help="Include the references.")
 def export(suite: str, tasks: list[str], with_answers: bool) -> None:
     """Print the episodes as JSON Lines, with each question's id and prompt."""
-    from ..runner.running.export import exported
 
-    chosen = suites.load_suite(suite).select(tasks)
+    chosen = load_suite(suite).select(tasks)
     for task in chosen:  # Prepare them all first, so that a failure prints no partial output.
-        suites.prepare(task)
+        prepare(task)
     for task in chosen:
         for episode in exported(task, with_answers=with_answers):
             say_json(episode, indent=None)
 
 
-@data.command(
+@data_command.command(
     epilog=options.example("bench data draw errands --seed SECRET --name round-2 > suite.toml")
 )
 @click.argument("suite")
@@ -85,14 +87,13 @@ def export(suite: str, tasks: list[str], with_answers: bool) -> None:
 @options.sources
 def draw(suite: str, seed: str, name: str, sources: Path | None) -> None:
     """Print the file of a suite like SUITE, with new episodes and its fingerprints pinned."""
-    from ..suites.drawing import drawn_suite_file
 
-    for line in drawn_suite_file(suites.load_suite(suite), seed, name, sources).splitlines():
+    for line in drawn_suite_file(load_suite(suite), seed, name, sources).splitlines():
         say(line)
     tell(f"Give this file to --suite. To open a board, save it as submissions/{name}/suite.toml.")
 
 
-@data.command(
+@data_command.command(
     epilog=options.example(
         "bench data make-dialong msc/ --out fresh \\",
         "    --set base_url=http://127.0.0.1:8000/v1 --set model=MODEL",
@@ -104,9 +105,6 @@ def draw(suite: str, seed: str, name: str, sources: Path | None) -> None:
 @options.workers
 def make_dialong(source: Path, out: Path, settings: dict[str, Any], workers: int) -> None:
     """Have a model turn Multi-Session Chat files, or the native form, into a DiaLong suite."""
-    from ..runner.maintaining.make_dialong import make_suite
-    from ..runner.models.endpoint import Endpoint
-    from ..runner.options import build
 
     endpoint = build(Endpoint, settings, "make-dialong")
     with progress_bar("sessions") as progress:
@@ -119,10 +117,10 @@ def make_dialong(source: Path, out: Path, settings: dict[str, Any], workers: int
     tell(f"Next: bench run --suite {suite} --system bm25 -o fresh.jsonl")
 
 
-def _print_tasks(tasks: list[suites.Task]) -> None:
+def _print_tasks(tasks: list[Task]) -> None:
     rows = [["task", "type", "episodes", "questions", "window", "fingerprint"]]
     for task in tasks:
-        key = suites.answer_key(task) if is_prepared(task) else None
+        key = answer_key(task) if is_prepared(task) else None
         sizes = [f"{len(key.episodes):,}", f"{len(key.questions):,}"] if key else ["–", "–"]
         fingerprint = key.fingerprint if key else "not prepared"
         rows.append([task.id, task.type, *sizes, f"{task.window_tokens:,}", fingerprint])

@@ -9,24 +9,25 @@ from pathlib import Path
 
 import click
 
+from ..baselines.entries import DEMO_BASELINES, make_entry
 from ..core.errors import BenchError
 from ..core.storage import replacing, sole_writer
-from ..suites.suite import SUBMISSIONS, load_suite
+from ..site.gather import gather
+from ..suites.cache import is_prepared
+from ..suites.suite import SUBMISSIONS, load_suite, suite_names
 from ..validator.layout import PREDICTIONS
 from . import options
+from .output import say, tell
+from .score import print_board
 from .site import build_site
-from .terminal import say, tell
-from .validate import validate
+from .validate import validate_command
 
 
 @click.command(epilog=options.example("bench demo"))
 @click.option("--out", type=options.FOLDER, default="_demo", show_default=True)
 @click.pass_context
-def demo(context: click.Context, out: Path) -> None:
+def demo_command(context: click.Context, out: Path) -> None:
     """Run the model-free baselines on generated data, score them, and build the site. Offline."""
-    from ..baselines.baseline import DEMO_BASELINES, make_entry
-    from ..site.gather import gather
-    from .boards import print_board
 
     suite, made, predictions = load_suite("demo"), out / "submissions", out / "preds.jsonl"
     if predictions.exists() and not (made / ".runs").exists():
@@ -39,7 +40,7 @@ def demo(context: click.Context, out: Path) -> None:
             make_entry(baseline, suite, made)
     with replacing(predictions) as file:
         file.write((made / "demo/bm25" / PREDICTIONS).read_bytes())
-    context.invoke(validate, paths=[predictions], suite=None, partial=False, form="text")
+    context.invoke(validate_command, paths=[predictions], suite=None, partial=False, form="text")
 
     roots = [made, SUBMISSIONS]
     say()
@@ -55,8 +56,6 @@ def demo(context: click.Context, out: Path) -> None:
 
 def _offline_suites() -> list[str]:
     """The suites that need no download, because they are prepared or have no submissions here."""
-    from ..suites.cache import is_prepared
-    from ..suites.suite import suite_names
 
     def is_offline(name: str) -> bool:
         if name == "demo" or not (SUBMISSIONS / name).exists():

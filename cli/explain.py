@@ -6,19 +6,17 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import chain, zip_longest
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from ..core.episodes import QuestionId, dated
 from ..core.setups import NO_READER
-from ..core.text import dated
+from ..runner.runs.record import read_record
+from ..scoring.explain import Breakdown, Case, Explanation, explain
+from ..scoring.report.numbers import count, with_interval
 from . import options
-from .tables import print_table
-from .terminal import counted, say, say_json
-
-if TYPE_CHECKING:
-    from ..scoring.explanation import Breakdown, Explanation
-    from ..scoring.outcomes import Case
+from .output import counted, print_table, say, say_json
 
 SHOWN_CHARACTERS = 2000
 SHOWN_TEXTS = 10
@@ -44,12 +42,12 @@ HEAD = [
     help="Print N misses, each with its evidence and what was retrieved.",
 )
 @options.output_format("json")
-def explain(files: list[Path], suite: str | None, partial: bool, show: int, form: str) -> None:
+def explain_command(
+    files: list[Path], suite: str | None, partial: bool, show: int, form: str
+) -> None:
     """Say whether the memory or the reader lost each missed answer of a run. It takes no model."""
-    from .. import scoring
-    from ..runner.running.record import read_record
 
-    explained = scoring.explain(*files, suite=suite, partial=partial)
+    explained = explain(*files, suite=suite, partial=partial)
     misses = [_described(case) for case in _of_each_kind_in_turn(explained.misses)[:show]]
     if form == "json":
         tasks = {name: asdict(task) for name, task in explained.tasks.items()}
@@ -65,7 +63,6 @@ def explain(files: list[Path], suite: str | None, partial: bool, show: int, form
 
 
 def _rows(explained: Explanation) -> Iterator[list[str]]:
-    from ..scoring.figures import count, with_interval
 
     def cells(part: Breakdown) -> list[str]:
         counts = map(count, [part.questions, *part.outcomes.values()])
@@ -111,7 +108,7 @@ def _of_each_kind_in_turn(misses: list[Case]) -> list[Case]:
     """Take turns among the tasks, categories and outcomes, so that a few misses show many."""
     kinds: dict[object, list[Case]] = {}
     for case in misses:
-        kind = case.question.id.split("/")[1], case.question.category, case.outcome
+        kind = QuestionId.of(case.question.id).task, case.question.category, case.outcome
         kinds.setdefault(kind, []).append(case)
     return [case for turn in zip_longest(*kinds.values()) for case in turn if case]
 

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from ..core.errors import BenchError
+from ..core.jsonl import line_of
 from ..core.storage import replacing
+from ..runner.importing.outputs import Imported, import_outputs
+from ..runner.importing.rows import Keys
 from ..suites.suite import load_suite
 from . import options
-from .terminal import counted, say, tell
-
-if TYPE_CHECKING:
-    from ..runner.submitting.importing.outputs import Imported
+from .output import counted, say, tell
 
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -41,11 +41,8 @@ EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 )
 @click.option("--trust-order", is_flag=True, help="Match by order, though nothing confirms it.")
 @click.option("--partial", is_flag=True, help="Import a file that answers only part of a task.")
-def import_file(file: Path, suite: str, output: Path, **choices: Any) -> None:
+def importing_command(file: Path, suite: str, output: Path, **choices: Any) -> None:
     """Turn outputs that you already have (JSON, JSONL, CSV or Parquet) into a prediction file."""
-    from ..runner.running.journal import line_of
-    from ..runner.submitting.importing.outputs import import_outputs
-    from ..runner.submitting.importing.rows import Keys
 
     keys = Keys(*(choices.pop(role) for role in ("prediction", "question", "reference", "context")))
     imported = import_outputs(file, load_suite(suite), keys, **choices)

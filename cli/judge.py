@@ -7,10 +7,12 @@ from typing import Any
 
 import click
 
+from ..runner.endpoint.client import Endpoint
+from ..runner.hosted import build
+from ..runner.judge import judge
 from ..validator.layout import VERDICTS
 from . import options
-from .reporting import report
-from .terminal import progress_bar
+from .output import progress_bar, report
 
 
 @click.command(
@@ -24,15 +26,12 @@ from .terminal import progress_bar
 @options.own_suite
 @options.workers
 @click.option("--force", is_flag=True, help="Replace unreadable verdicts, and another judge's.")
-def judge(submission: Path, settings: dict[str, Any], **choices: Any) -> None:
+def judge_command(submission: Path, settings: dict[str, Any], **choices: Any) -> None:
     """Have a model judge a submission's answers in its qa and prefeval tasks."""
-    from ..runner.maintaining.judge import judge as judge_replies
-    from ..runner.models.endpoint import Endpoint
-    from ..runner.options import build
 
     endpoint = build(Endpoint, settings, "judge")
     with progress_bar("judge") as progress:
-        tally = judge_replies(submission, endpoint, progress=progress, **choices)
+        tally = judge(submission, endpoint, progress=progress, **choices)
     report(tally, "verdict", submission / VERDICTS)
     if tally.failures:
         raise SystemExit(1)

@@ -16,7 +16,7 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
-def _settings(
+def read_settings(
     _context: click.Context, _option: click.Parameter, pairs: list[str]
 ) -> dict[str, Any]:
     from ..runner.options import parse_settings
@@ -33,7 +33,7 @@ settings = click.option(
     "settings",
     multiple=True,
     metavar="KEY=VALUE",
-    callback=_settings,
+    callback=read_settings,
     help="Set an option. A value that is no TOML scalar is a string. Repeatable.",
 )
 sources = click.option(

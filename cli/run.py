@@ -1,27 +1,35 @@
-"""`bench run`."""
+"""`bench run`, and its sweeps."""
 
 from __future__ import annotations
 
 import re
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import astuple, dataclass
+from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from ..baselines import find_system
+from ..core.secrets import is_secret
+from ..runner.options import flattened, hidden_values, merged, parse_settings
+from ..runner.runs.loop import Run, opened_run
+from ..runner.runs.plan import Forecast
+from ..runner.submit import check_submittable, is_submitted
 from . import options
-from .reporting import print_forecast, report
+from .output import IS_RESTART, print_table, progress_bar, report, say, tell
 from .submit import fields, write_submission
-from .sweep import Member
-from .terminal import IS_RESTART, progress_bar, say, tell
-
-if TYPE_CHECKING:
-    from ..runner.running.loop import Run
 
 GIVE_UP = " If they always fail, add --give-up: they are then stored empty, and noted as failed."
+
+
+QUOTED_OR_MARK = re.compile(r"""(?<![^\s,=:\[{])(?:"(?:\\.|[^"\\])*"|'[^']*')|[\[\]{},]""")
+"""A quoted string, a bracket or a comma. An apostrophe inside a word opens no string."""
+PLAIN_WORD = re.compile(r"[\w.+-]{1,24}")
 
 
 def _shard(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int, int] | None:
@@ -81,7 +89,7 @@ def _shard(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int
 @click.option("--author", "authors", multiple=True, help="Repeatable.")
 @options.into
 @fields
-def run(
+def run_command(
     suite: str,
     system: str,
     output: Path,
@@ -94,9 +102,6 @@ def run(
     **given: Any,
 ) -> None:
     """Run a system on a suite. The same command resumes an unfinished run."""
-    from ..baselines import find_system
-    from ..runner.running.loop import opened_run
-    from ..runner.submitting.submission import check_submittable, is_submitted
 
     settings = given.pop("settings")
     choices = {
@@ -160,3 +165,81 @@ def _ending_on_sigterm() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGTERM, earlier)
+
+
+@dataclass(frozen=True)
+class Member:
+    """One run of a sweep."""
+
+    output: Path
+    settings: dict[str, Any]
+    fields: dict[str, Any]
+    """The fields of its submission. It is submitted only if they have a `name`."""
+
+    def family(self, sweeps: Sequence[str]) -> list[Member]:
+        """A copy of this run for each combination of the swept values."""
+        if not sweeps:
+            return [self]
+        members = [self._with(each) for each in product(*(enumerate(_pairs(s), 1) for s in sweeps))]
+        names = {member.output.name.lower() for member in members}
+        if len(names) < len(members):
+            raise click.UsageError("Write --sweep KEY=A,B,C, with values that differ.")
+        return members
+
+    def _with(self, pairs: Sequence[tuple[int, str]]) -> Member:
+        """A swept value names its row, and so is published. If it could be a secret, as an address
+        could, its place in the sweep names the row instead."""
+        swept, stated, tags = {}, {}, []
+        for place, pair in pairs:
+            option, (key, _, value) = parse_settings([pair]), pair.partition("=")
+            swept = _joined(swept, option, "two --sweep flags")
+            hidden = hidden_values(option).values()
+            is_shown = all(map(PLAIN_WORD.fullmatch, hidden)) and not is_secret(key, value)
+            stated = merged(stated, option) if is_shown else stated
+            tags.append(re.sub(r"[^A-Za-z0-9._+]+", "-", pair if is_shown else f"{key}-{place}"))
+        tag, fields = "-".join(each.strip("-") for each in tags), self.fields | {"settings": stated}
+        if name := fields["name"]:
+            fields |= {"name": f"{name}-{tag}", "family": fields["family"] or name}
+        output = self.output.with_name(f"{self.output.stem}.{tag}{self.output.suffix}")
+        return Member(output, _joined(self.settings, swept, "both --set and --sweep"), fields)
+
+
+def _pairs(sweep: str) -> list[str]:
+    """`KEY=VALUE` for each value. A comma inside brackets or quotes belongs to its value."""
+    key, _, listed = sweep.partition("=")
+    values, start, depth = [], 0, 0
+    for mark in QUOTED_OR_MARK.finditer(listed):
+        depth += {"[": 1, "{": 1, "]": -1, "}": -1}.get(mark[0], 0)
+        if mark[0] == "," and depth == 0:
+            values.append(listed[start : mark.start()].strip())
+            start = mark.end()
+    values.append(listed[start:].strip())
+    if depth:
+        raise click.UsageError(f"The brackets of --sweep {key} do not match. Quote a lone one.")
+    if not key or not all(values):
+        raise click.UsageError("Write --sweep KEY=A,B,C.")
+    return [f"{key}={value}" for value in values]
+
+
+def _joined(settings: dict[str, Any], more: dict[str, Any], sources: str) -> dict[str, Any]:
+    for key, other in product(flattened(more), flattened(settings)):
+        if f"{key}.".startswith(f"{other}.") or other.startswith(f"{key}."):
+            raise click.UsageError(f"{key} is given by {sources}. Use one.")
+    return merged(settings, more)
+
+
+def print_forecast(tasks: dict[str, Forecast]) -> None:
+    rows = {name: astuple(each) for name, each in tasks.items()}
+    questions, read, sent, longest, written = zip(*rows.values(), strict=True)
+    rows["(all)"] = sum(questions), sum(read), sum(sent), max(longest), sum(written)
+    head = [
+        "task",
+        "questions",
+        "tokens\nread",
+        "tokens\nsent",
+        "longest\nprompt",
+        "most tokens\nback",
+    ]
+    print_table([head, *([name, *(f"{n:,}" for n in row)] for name, row in rows.items())])
+    say("A token is taken as four characters. Stored answers are left out, and so are any")
+    say("calls that a class or a service of your own makes while it reads. Nothing was sent.")

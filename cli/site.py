@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
 import click
 
 from ..core.errors import BenchError
+from ..core.secrets import without_secrets
+from ..site.building import build
 from ..suites.suite import SUBMISSIONS
 from ..validator.problems import Problem
 from . import options
-from .problems import print_problems
-from .terminal import say, tell
+from .output import print_problems, say, tell
 
 
 def _build_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -37,23 +39,24 @@ def _build_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 @click.group(epilog=options.example("bench site build", "bench site serve"))
-def site() -> None:
+def site_command() -> None:
     """Build the leaderboard's site, recomputing every score."""
 
 
-@site.command(epilog=options.example("bench site build --submissions submissions --out _site"))
+@site_command.command(
+    "build", epilog=options.example("bench site build --submissions submissions --out _site")
+)
 @_build_options
-def build(**choices: Any) -> None:
+def build_folder(**choices: Any) -> None:
     """Write the site to a folder."""
     build_site(**choices)
 
 
-@site.command(epilog=options.example("bench site serve --port 8000"))
+@site_command.command(epilog=options.example("bench site serve --port 8000"))
 @_build_options
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
 def serve(port: int, **choices: Any) -> None:
     """Build the site, and serve it on this machine until Ctrl-C."""
-    from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
     handler = partial(SimpleHTTPRequestHandler, directory=choices["out"])
     try:
@@ -69,11 +72,13 @@ def serve(port: int, **choices: Any) -> None:
 def build_site(
     submissions: Sequence[Path], out: Path, suites: Sequence[str] = (), keep_going: bool = False
 ) -> None:
-    from ..site.building import build
 
     built = build(submissions or SUBMISSIONS, out, suites=suites, keep_going=keep_going)
     print_problems(
-        (Problem("warning", "left-out", str(each), None, each.reason) for each in built.left_out),
+        (
+            Problem("warning", "left-out", str(each), None, without_secrets(each.reason))
+            for each in built.left_out
+        ),
         tell,
     )
     sizes = ", ".join(f"{board.suite.name} {len(board.entries)}" for board in built.boards)

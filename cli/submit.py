@@ -8,10 +8,10 @@ from typing import Any
 
 import click
 
+from ..runner.submit import submit
 from ..suites.suite import SUBMISSIONS, find_suite
 from . import options
-from .problems import print_problems
-from .terminal import say, tell
+from .output import print_problems, say, tell
 
 
 def _revisions(_: click.Context, __: click.Parameter, pairs: list[str]) -> dict[str, str]:
@@ -72,8 +72,15 @@ def fields(command: Callable[..., Any]) -> Callable[..., Any]:
     "--allow-changes", is_flag=True, help="Join parts that were made differently, and say so."
 )
 @fields
-@options.settings
-def submit(files: list[Path], **given: Any) -> None:
+@click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="KEY=VALUE",
+    callback=options.read_settings,
+    help="Publish this option, which may be one that the run withheld. Repeatable.",
+)
+def submit_command(files: list[Path], **given: Any) -> None:
     """Join prediction files into a submission's folder, ready for a pull request."""
     choices = {key: given.pop(key) for key in ("into", "suite", "force", "allow_changes")}
     write_submission(files, given | {"authors": list(given["authors"])}, **choices)
@@ -87,11 +94,8 @@ def write_submission(
     force: bool,
     allow_changes: bool = False,
 ) -> None:
-    from .. import runner
 
-    report = runner.submit(
-        files, fields, into=into, suite=suite, force=force, allow_changes=allow_changes
-    )
+    report = submit(files, fields, into=into, suite=suite, force=force, allow_changes=allow_changes)
     print_problems(report.problems, tell)
     say(report.path)
     if report.suite and not find_suite(report.suite.name, [into, SUBMISSIONS]):

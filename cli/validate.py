@@ -7,11 +7,11 @@ from pathlib import Path
 
 import click
 
-from .. import validator
 from ..validator.layout import expand
+from ..validator.problems import Problem
+from ..validator.validation import Report, validate
 from . import options
-from .problems import annotate, print_problems
-from .terminal import counted, say, say_json
+from .output import annotate, counted, print_problems, say, say_json
 
 
 @click.command(
@@ -21,11 +21,11 @@ from .terminal import counted, say, say_json
 @options.own_suite
 @options.partial
 @options.output_format("json", "github")
-def validate(paths: list[Path], suite: str | None, partial: bool, form: str) -> None:
+def validate_command(paths: list[Path], suite: str | None, partial: bool, form: str) -> None:
     """Check prediction files, submission folders, or folders of them."""
-    problems: list[validator.Problem] = []
+    problems: list[Problem] = []
     for path in expand(paths):
-        report = validator.validate(path, suite, partial=partial)
+        report = validate(path, suite, partial=partial)
         problems += report.problems
         if form == "text":
             print_problems(report.problems)
@@ -40,7 +40,7 @@ def validate(paths: list[Path], suite: str | None, partial: bool, form: str) -> 
         raise SystemExit(1)
 
 
-def _outcome(report: validator.Report) -> str:
+def _outcome(report: Report) -> str:
     if not report.valid or not report.suite:
         return f"{report.path}: invalid, with {counted(len(report.errors), 'error')}."
     answers = counted(sum(len(task.predictions) for task in report.tasks.values()), "prediction")

@@ -4,25 +4,24 @@ from __future__ import annotations
 
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
+from ..baselines import SYSTEMS
 from ..core.errors import BenchError
+from ..core.escaping import quoted
+from ..runner.reruns import departures, record_rerun, rerun_commands
+from ..scoring.report.numbers import share, with_interval
+from ..scoring.reruns import rerun_of
+from ..scoring.results import Rerun
 from ..suites.drawing import check_is_draw
 from ..suites.suite import Suite, find_suite, load_suite
-from ..validator.against_suite import named_suite
 from ..validator.layout import PREDICTIONS, is_submission
-from ..validator.predictions import read_predictions
-from ..validator.problems import Findings, quoted
+from ..validator.predictions import named_suite, read_predictions
+from ..validator.problems import Findings
 from ..validator.validation import Report, suite_roots, validate
 from . import options
-from .problems import print_problems
-from .tables import print_table
-from .terminal import say, say_json, tell
-
-if TYPE_CHECKING:
-    from ..scoring.results import Rerun
+from .output import print_problems, print_table, say, say_json, tell
 
 
 @click.command(
@@ -39,7 +38,7 @@ if TYPE_CHECKING:
 @click.option("--by", metavar="NAME", help="Who made the rerun, for --record.")
 @click.option("--force", is_flag=True, help="Replace a rerun that is recorded already.")
 @options.output_format("json")
-def verify(
+def verify_command(
     submission: Path,
     rerun: Path | None,
     suite: str | None,
@@ -52,10 +51,6 @@ def verify(
 
     It runs nothing. The exit code is 1 if the rerun is lower.
     """
-    from ..baselines import SYSTEMS
-    from ..runner.maintaining.recording import departures, record_rerun
-    from ..runner.maintaining.rerun_commands import rerun_commands
-    from ..scoring.reruns import rerun_of
 
     if record != (by is not None) or (record and not rerun):
         raise click.UsageError("--record and --by go together, and need a RERUN.")
@@ -127,7 +122,6 @@ def _say_each(lines: list[str]) -> None:
 
 
 def _print(rerun: Rerun) -> None:
-    from ..scoring.figures import share, with_interval
 
     named = [*rerun.tasks.items(), *([("mean", rerun.mean)] if len(rerun.tasks) > 1 else [])]
     rows = [["task", "submitted", "rerun", "difference", "episodes"]]

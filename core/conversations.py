@@ -6,14 +6,13 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from .text import Text, Turn
+from .episodes import Text, Turn
 
 SESSIONS = 8
 """The most sessions that an episode reads."""
 PARTICLE = r"(?: (?:al|bin|da|de|del|della|den|der|di|dos|du|el|la|le|van|von))"
 SPEAKER = rf"[^\W\d][\w.'-]{{0,30}}(?:{PARTICLE}{{0,2}} [A-ZÀ-Þ\d][\w.'-]{{0,30}}){{0,2}}"
 ASIDE = r"\([^()]{1,60}\)|\[[^\[\]]{1,60}\]"
-CLOCK = r"\d\d?:\d\d(?::\d\d)?(?: ?[AaPp][Mm])?"
 DAY = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}"
 STAMP = rf"(?:{DAY}(?:,? |T))?\d\d?:\d\d(?::\d\d)?(?:\s?[AaPp]\.?[Mm]\b\.?)?"
 """A time of day, perhaps after its date."""
@@ -24,11 +23,6 @@ TURN = re.compile(
     r"\s?\**(?!(?<=\d):\d\d\b)[:：]\**(?P<said>.*)"
 )
 """A line that opens a turn. The colon inside a time does not end a speaker's name."""
-FORMER_TURN = re.compile(
-    rf"(?:(?P<before>{ASIDE}|{CLOCK})\s*|\d+[.):]\s*)?"
-    rf"\**(?P<speaker>{SPEAKER})\**\s?(?P<after>{ASIDE})?\**[:：]\**(?P<said>.*)"
-)
-"""The pattern that a task's former fingerprint was made with. It must never change."""
 LIST_MARK = re.compile(r"^(?:[-*•]|\d+[.)])\s+")
 CITATION = re.compile(r"\s*[(\[]lines?:?\s*(\d{1,9})[^)\]]*[)\]]\.?$", re.IGNORECASE)
 

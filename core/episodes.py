@@ -6,18 +6,108 @@ A `BareEpisode` and its `BareQuestion`s are all that a run opens. An `Episode` h
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import msgspec
 
-from .evidence import Evidence, spans_of
 from .storage import digest
-from .text import Text
 
 CHARACTERS_PER_TOKEN = 4
 USUAL_BANDS = (1 / 4, 1 / 2, 1, 2, 4)
 """The edges of the distance bands, in windows, of a task that sets no `bands`."""
+
+
+Span = tuple[int, int, int]
+"""The number of a text in its episode, and where a part of that text starts and ends."""
+
+
+class QuestionId(NamedTuple):
+    """The parts of `<suite>/<task>/<row>/<n>`. Files and systems have the id as that string."""
+
+    suite: str
+    task: str
+    row: str
+    number: str
+
+    @classmethod
+    def parse(cls, text: object) -> QuestionId | None:
+        """The parts of an id that a user gave, or None if it does not have that form."""
+        parts = text.split("/") if isinstance(text, str) else []
+        return cls(*parts) if len(parts) == 4 else None
+
+    @classmethod
+    def of(cls, id: str) -> QuestionId:
+        """The parts of an id that is known to be a question's."""
+        return cls(*id.split("/"))
+
+    @property
+    def episode(self) -> str:
+        return f"{self.suite}/{self.task}/{self.row}"
+
+    @property
+    def sort_key(self) -> tuple[str, ...]:
+        return self.suite, self.task, self.row.zfill(9), self.number.zfill(9)
+
+
+@dataclass(frozen=True)
+class Turn:
+    speaker: str
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.speaker}: {self.text}"
+
+
+class Text(str):
+    """A document, a chat or a session. Slicing or joining it gives a plain `str`."""
+
+    turns: tuple[Turn, ...]
+    """A document has no turns."""
+    time: str | None
+    """When it was said or written, in the data's own words."""
+
+    def __new__(cls, text: str = "", turns: Iterable[Turn] = (), time: str | None = None) -> Text:
+        made = super().__new__(cls, text)
+        made.turns, made.time = tuple(turns), time
+        return made
+
+    @classmethod
+    def spoken(cls, turns: Iterable[Turn], heading: str = "", time: str | None = None) -> Text:
+        """A conversation, written with one turn on each line."""
+        turns = tuple(turns)
+        return cls("\n".join([*filter(None, [heading]), *map(str, turns)]), turns, time)
+
+    @classmethod
+    def of(cls, text: str) -> Text:
+        return text if isinstance(text, cls) else cls(text)
+
+
+def dated(text: Text) -> str:
+    """The text as a reader is shown it, with its time in front."""
+    return f"[{text.time}] {text}" if text.time else str(text)
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    spans: tuple[Span, ...]
+    """Where the data cites nothing, this is empty, and all that was read is the evidence."""
+    names: tuple[str, ...] = ()
+    """The names that lead from the answer back to the question, such as an address and then the
+    place that has it. A value says nothing without them."""
+
+    def quoted_from(self, read: Sequence[Text]) -> list[Text]:
+        parts = [Text(read[at][start:end], time=read[at].time) for at, start, end in self.spans]
+        return parts or list(read)
+
+
+def spans_of(quotes: Sequence[str], number: int, text: str) -> list[Span]:
+    """Where the quotes stand in a text. If it lacks one, or there are none, it counts whole."""
+    starts = {quote: text.find(quote) for quote in quotes if quote}
+    if not starts or -1 in starts.values():
+        return [(number, 0, len(text))]
+    return [(number, start, start + len(quote)) for quote, start in starts.items()]
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,8 +183,6 @@ class Episode:
     def questions(self) -> list[KeyedQuestion]:
         return [event for event in self.events if isinstance(event, KeyedQuestion)]
 
-    queries = questions  # The name that was released first.
-
 
 @dataclass(frozen=True)
 class AnswerKey:
@@ -114,12 +202,12 @@ class AnswerKey:
     """The ids that corrections take out of scoring."""
     bands: tuple[int, ...] = ()
     """The edges of the distance bands in tokens, where the task sets its own."""
-    former_fingerprint: str | None = None
-    """The fingerprint that earlier releases gave the same files, if they misread them."""
+    aliases: tuple[str, ...] = ()
+    """Any other fingerprints under which answers to this data were stored."""
 
     def accepts(self, fingerprint: str | None) -> bool:
         """Whether answers that carry this fingerprint, or none, were made on this data."""
-        return fingerprint in (None, self.fingerprint, self.former_fingerprint)
+        return fingerprint in (None, self.fingerprint, *self.aliases)
 
     @property
     def band_edges(self) -> tuple[int, ...]:
@@ -128,8 +216,6 @@ class AnswerKey:
     @property
     def questions(self) -> list[KeyedQuestion]:
         return [question for episode in self.episodes for question in episode]
-
-    queries = questions  # The name that was released first.
 
 
 def checksum_of(episodes: Sequence[Sequence[KeyedQuestion]]) -> str:

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from .reasoning import labelled_answer
+from .text.reasoning import labelled_answer
 
 
 @dataclass(frozen=True)

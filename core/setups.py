@@ -2,11 +2,21 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 NO_READER = "none"
 TASK_PROMPT = "the task's"
 """The prompt of a system that gives its model some context, and then the task's own words."""
+
+
+SHIPPED_SYSTEM = re.compile(
+    r"bench run --suite \S+ --system (bm25|text-ivf|mem0|chat|scm|kv-ivf|kvpress) -o "
+)
+"""How the command of an earlier release's submission begins, for a system that may have a model."""
+RETRIEVERS = ("bm25", "text-ivf", "mem0")
 
 
 @dataclass(frozen=True)
@@ -31,3 +41,67 @@ class Setup:
     def matches(self, other: Setup) -> bool:
         """Whether two rows differ only in their memory. What is not stated matches nothing."""
         return self.stated and self == other
+
+
+def setup_of(metadata: Mapping[str, Any]) -> Setup:
+    if origin := metadata.get("imported"):
+        reader, prompt = _if_stated(metadata.get("model")), _if_stated(origin["prompt"])
+        return Setup(reader, prompt, run_by=origin["run_by"])
+    reader = metadata.get("reader") or _certain_reader(metadata)
+    if reader and reader.lower() == NO_READER:
+        return Setup(NO_READER, context_tokens=metadata.get("context_tokens"))
+    return Setup(reader, metadata.get("prompt"), metadata.get("context_tokens"))
+
+
+def _if_stated(text: str | None) -> str | None:
+    return None if not text or text.lower().rstrip(".").endswith("not stated") else text
+
+
+def _certain_reader(metadata: Mapping[str, Any]) -> str | None:
+    """The reader of a submission that names none. Its `model` alone may be only an embedder."""
+    model = metadata.get("model", "")
+    if model.lower() == NO_READER:
+        return NO_READER
+    if not (shipped := SHIPPED_SYSTEM.match(metadata.get("command", ""))):
+        return None
+    quotes = shipped[1] in RETRIEVERS and not metadata.get("settings", {}).get("model")
+    return NO_READER if quotes else model
+
+
+def reader_of(setup: Setup) -> str:
+    return "no reader" if setup.has_no_reader else setup.reader or "reader not stated"
+
+
+def described(setup: Setup) -> str:
+    """A setup in words, such as "gpt-4o; prompt: the task's; up to 2,000 tokens of context"."""
+    prompt = f"prompt: {setup.prompt.rstrip('.')}" if setup.prompt else "prompt not stated"
+    parts = [
+        reader_of(setup),
+        None if setup.has_no_reader else prompt,
+        setup.context_tokens and f"up to {setup.context_tokens:,.0f} tokens of context",
+        setup.run_by and f"run by {setup.run_by}",
+    ]
+    return "; ".join(filter(None, parts))
+
+
+def known_differences(a: Setup, b: Setup) -> list[str]:
+    """The names of the parts that both setups state, and state differently."""
+    parts = {
+        "reader": (a.reader, b.reader),
+        "prompt": (a.prompt, b.prompt),
+        "limit on context": (a.context_tokens or 0, b.context_tokens or 0),
+        "runner": (a.run_by or "", b.run_by or ""),
+    }
+    if not (a.stated and b.stated) or a.run_by or b.run_by:
+        del parts["limit on context"]  # An absent limit means none only in a stated setup.
+    return [name for name, pair in parts.items() if None not in pair and pair[0] != pair[1]]
+
+
+def contrast(a: Setup, b: Setup) -> str | None:
+    """A sentence that warns of two rows' setups. It is None where they match."""
+    if a.matches(b):
+        return None
+    if not (differing := known_differences(a, b)):
+        return "Their setups are not both stated, so the gap may not be that of the memories alone."
+    listed = " and ".join(filter(None, [", ".join(differing[:-1]), differing[-1]]))
+    return f"Their setups differ in the {listed}, so the gap is not that of the memories alone."

@@ -7,13 +7,15 @@ import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
 import msgspec
 
 from .errors import BenchError
+
+ROOT = Path(__file__).parent.parent
 
 T = TypeVar("T")
 Version = tuple[int, ...]
@@ -103,15 +105,15 @@ def sole_writer(path: Path) -> Iterator[None]:
         lock.release()
 
 
-def store(path: Path, value: object) -> None:
+def write_cached(path: Path, value: object) -> None:
     """Cache a value as JSON, under a checksum."""
     body = msgspec.json.encode(value)
     with replacing(path) as file:
         file.write(hashlib.sha256(body).hexdigest().encode() + b"\n" + body)
 
 
-def recall(path: Path, kind: type[T]) -> T | None:
-    """What `store` wrote, or None where it is absent or damaged."""
+def read_cached(path: Path, kind: type[T]) -> T | None:
+    """What `write_cached` wrote, or None where it is absent or damaged."""
     try:
         checksum, _, body = path.read_bytes().partition(b"\n")
         if checksum != hashlib.sha256(body).hexdigest().encode():
@@ -119,3 +121,10 @@ def recall(path: Path, kind: type[T]) -> T | None:
         return msgspec.json.decode(body, type=kind)
     except (OSError, msgspec.DecodeError):
         return None
+
+
+@cache
+def code_digest(*packages: str) -> str:
+    """A hash of Longturn's own code, by which a cache notices that what filled it has changed."""
+    files = (file for name in packages for file in sorted((ROOT / name).rglob("*")))
+    return digest([file.read_bytes() for file in files if file.suffix in (".py", ".json", ".txt")])

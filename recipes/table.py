@@ -13,13 +13,11 @@ from typing import Any
 
 from ..core.episodes import Script
 from ..core.errors import BenchError
-from ..core.rows import Row
+from ..core.options import checked_options
+from ..core.tables import Row
+from . import locomo, rebuilt, retention
 from .demo import chats, meetings, needles, papers, sessions
 from .errands import episodes as errands
-from .locomo import questions
-from .options import checked_options
-from .rebuilt import locomo, niah, prefeval, qasper, qmsum
-from .retention import facts, preferences
 from .sources import Sources
 
 Made = Iterable[Row] | Iterable[Script]
@@ -30,14 +28,14 @@ RECIPES: dict[str, Callable[..., Made]] = {
     "demo/qmsum": meetings.rows,
     "demo/prefeval": chats.rows,
     "demo/dialong": sessions.rows,
-    "rebuilt/niah": niah.rows,
-    "rebuilt/qasper": qasper.rows,
-    "rebuilt/qmsum": qmsum.rows,
-    "rebuilt/prefeval": prefeval.rows,
-    "rebuilt/locomo": locomo.rows,
-    "locomo/qa": questions.scripts,
-    "retention/facts": facts.scripts,
-    "retention/preferences": preferences.scripts,
+    "rebuilt/niah": rebuilt.niah_rows,
+    "rebuilt/qasper": rebuilt.qasper_rows,
+    "rebuilt/qmsum": rebuilt.qmsum_rows,
+    "rebuilt/prefeval": rebuilt.prefeval_rows,
+    "rebuilt/locomo": rebuilt.locomo_rows,
+    "locomo/qa": locomo.scripts,
+    "retention/facts": retention.facts_scripts,
+    "retention/preferences": retention.preferences_scripts,
     "errands": errands.scripts,
 }
 

@@ -1,29 +1,21 @@
 """Running a system on a suite and submitting its answers, with the parts for building one."""
 
+from ..core.episodes import Text, Turn
+from ..core.errors import BenchError
 from ..core.prediction import Answer
-from ..core.reasoning import without_reasoning
-from ..core.text import Text, Turn
-from .models.completions import Reply
-from .models.endpoint import Endpoint
-from .models.failures import NoReply
-from .models.replies import answer_from
-from .prompts import context_of
-from .running.loop import run
-from .submitting.submission import submit
-from .system import Question, System
+from .endpoint.client import Endpoint
+from .endpoint.replies import answer_from
+from .runs.loop import run
+from .system import Question, context_of
 
 __all__ = [
     "Answer",
+    "BenchError",
     "Endpoint",
-    "NoReply",
     "Question",
-    "Reply",
-    "System",
     "Text",
     "Turn",
     "answer_from",
     "context_of",
     "run",
-    "submit",
-    "without_reasoning",
 ]

@@ -1,32 +1,34 @@
-"""`--set key=value`: reading options, and building a class from them."""
+"""`--set key=value`: reading options, writing them back, and deciding which are published.
+
+Any text may be a password, whatever its name. So a submission gives numbers, truth values and the
+text options in `PUBLIC`, and withholds all other text. A run's record keeps only a hash of that.
+"""
 
 from __future__ import annotations
 
-import importlib
-import inspect
+import hashlib
 import json
 import math
 import re
 import shlex
-import sys
 import tomllib
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from pathlib import Path
-from traceback import extract_tb
-from typing import Any, TypeVar
+from functools import lru_cache
+from typing import Any
 
-from ..core.errors import BenchError, cause_of
-from .exits import exit_as_error
+from ..core.errors import BenchError
+from ..core.secrets import WITHHELD, is_secret
 
-T = TypeVar("T")
 Settings = Mapping[str, Any]
 
-SECRET = re.compile(
-    r"((\w*(api|openai|anthropic|access|auth|hf|hub)_?)?(key|token)|\w*(secret|password))="
-    r"|\w+=(sk-|hf_)",
-    re.IGNORECASE,
+PUBLIC = re.compile(
+    r"model|embedder|memory|press|attention|device|dtype|temperature|max_tokens_field|\w+_key_env"
+    r"|request\.(reasoning|reasoning_effort|thinking|verbosity|response_format|stop|service_tier"
+    r"|provider|plugins|transforms|chat_template_kwargs)(\..*)?"
 )
+"""The text options that say which system ran, and how."""
+HASHED = "hash:"
 
 
 def parse_settings(pairs: Iterable[str]) -> dict[str, Any]:
@@ -40,11 +42,6 @@ def parse_settings(pairs: Iterable[str]) -> dict[str, Any]:
         *tables, last = key.split(".")
         if not equals or not key.partition(".")[0].isidentifier() or not all([*tables, last]):
             raise BenchError("Write each option as --set key=value.")
-        if SECRET.match(f"{last}={text}"):
-            raise BenchError(
-                f"Options are stored and published, so {key} cannot be one. Put a key in the "
-                "environment: OPENAI_API_KEY, or the variable named by --set api_key_env=NAME."
-            )
         table = settings
         for name in tables:
             table = table.setdefault(name, {})
@@ -91,59 +88,74 @@ def _written(value: object, parse: Callable[[str], object]) -> str:
     return value if isinstance(value, str) and parse(value) == value else json.dumps(value)
 
 
-def import_class(name: str) -> Callable[..., Any]:
-    """Import `module:Class`. The module may lie in the current folder."""
-    module, _, attribute = name.partition(":")
-    if not module.startswith("longturn.") and str(Path.cwd()) not in sys.path:
-        sys.path.insert(0, str(Path.cwd()))
-    try:
-        with exit_as_error():
-            return getattr(importlib.import_module(module), attribute)
-    except BenchError:
-        raise
-    except Exception as error:  # The module is the user's, and may raise anything.
-        raise BenchError(f"Cannot load {name}: {describe(error)}") from error
-
-
-def build(factory: Callable[..., T], settings: Settings, name: str, prefix: str = "") -> T:
-    """Call `factory` with the options as keyword arguments. `--set` gives them after `prefix`."""
-    signature = inspect.signature(factory)
-    try:
-        signature.bind(**settings)
-    except TypeError as error:
-        options = ", ".join(prefix + each for each in signature.parameters) or "none"
-        message = f"{name}: {error}. Its options, for --set: {options}."
-        if "request" in signature.parameters and not prefix:
-            message += " For a field of the request: --set request.NAME=VALUE."
-        if {"memory", "options"} <= signature.parameters.keys():
-            message += " For an option of your class: --set options.NAME=VALUE."
-        raise BenchError(message) from None
-    try:
-        with exit_as_error():
-            return factory(**settings)
-    except BenchError:
-        raise
-    except Exception as error:
-        raise BenchError(f"{name} failed to start: {describe(error)}") from error
-
-
 def require(condition: object, option: str, wanted: str) -> None:
     if not condition:
         raise BenchError(f"--set {option} takes {wanted}.")
 
 
-def require_count(value: object, option: str, least: int = 1) -> None:
-    """Require a whole number, unless the option was left out."""
-    is_count = value is None or (type(value) is int and value >= least)
-    require(is_count, option, f"a whole number, {least} or more")
+def is_public(name: str, value: object) -> bool:
+    """Whether a value may be published without its author's say. `name` is its dotted name."""
+    if not isinstance(value, str):
+        return not is_secret(name, value)
+    if name == "request" and isinstance(fields := parse_value(value), dict):
+        return not hidden_values(fields, "request.")
+    is_plain = "://" not in value and not value.startswith(HASHED)
+    return is_plain and bool(PUBLIC.fullmatch(name)) and not is_secret(name, value)
 
 
-def describe(error: BaseException) -> str:
-    """Word an error for a user, with the last line of the current folder's code that it passed."""
-    frames = [frame for frame in extract_tb(error.__traceback__) if _is_users(frame.filename)]
-    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
-    return f"{type(error).__name__}: {cause_of(error)}{place}"
+def hidden_values(settings: Settings, prefix: str = "") -> dict[str, str]:
+    """The values that are not public, by their names."""
+    hidden: dict[str, str] = {}
+
+    def note(name: str, value: object) -> None:
+        if isinstance(value, str | int):
+            hidden[f"{name}[{len(hidden)}]" if name in hidden else name] = str(value)
+
+    _with_hidden(settings, note, prefix.removesuffix("."))
+    return hidden
 
 
-def _is_users(file: str) -> bool:
-    return Path(file).parent == Path.cwd()
+def recorded(settings: Settings) -> dict[str, Any]:
+    """The options as a run's record keeps them. A hash is enough to notice a change."""
+    return _with_hidden(settings, _hashed)
+
+
+def published(settings: Settings, stated: Settings) -> dict[str, Any]:
+    """A record's options as a submission gives them, with those that its author has `stated`."""
+    known: dict[str, object] = {}
+    _with_hidden(stated, lambda name, value: known.setdefault(_hashed(name, value), value))
+    return _with_hidden(settings, lambda _, hash: known.get(hash, WITHHELD))
+
+
+def merged(settings: Settings, more: Settings) -> dict[str, Any]:
+    """Both sets of options. Tables are merged, and otherwise the later value stands."""
+    tables = (key for key in more if all(isinstance(s.get(key), dict) for s in (settings, more)))
+    return {**settings, **more} | {key: merged(settings[key], more[key]) for key in tables}
+
+
+def flattened(settings: Settings, prefix: str = "") -> dict[str, Any]:
+    """Each value by its dotted name."""
+    flat: dict[str, Any] = {}
+    for key, value in settings.items():
+        is_table = isinstance(value, dict)
+        flat |= flattened(value, f"{prefix}{key}.") if is_table else {prefix + key: value}
+    return flat
+
+
+def _with_hidden(value: Any, replace: Callable[[str, Any], object], name: str = "") -> Any:
+    if isinstance(value, Mapping):
+        dot = "." if name else ""
+        return {k: _with_hidden(v, replace, f"{name}{dot}{k}") for k, v in value.items()}
+    if isinstance(value, list | tuple):
+        return [_with_hidden(each, replace, name) for each in value]
+    is_scalar = isinstance(value, str | int | float)
+    return replace(name, value) if is_scalar and not is_public(name, value) else value
+
+
+@lru_cache(maxsize=2**10, typed=True)
+def _hashed(name: str, value: object) -> str:
+    """A slow hash, since people commit records and a password may be short enough to guess."""
+    if str(value).startswith(HASHED):
+        return str(value)
+    hash = hashlib.scrypt(json.dumps(value).encode(), salt=name.encode(), n=2**13, r=8, p=1)
+    return HASHED + hash.hex()[:16]

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from ..core.episodes import BareQuestion
+from ..core.episodes import BareQuestion, Text
 from ..core.prediction import Answer
-from ..core.text import Text
-from ..tasks.forms.form import Form
+from ..suites.task import Task
+from ..tasks.forms import BREAK, Form
 from ..tasks.forms.free_text import FREE_TEXT
 from ..tasks.types import TASK_TYPES
 
@@ -79,3 +79,15 @@ class System(Protocol):
     def answer(self, question: Question) -> str | list[int] | Answer:
         """A string is read as a model's reply, so it may answer a question with facts too."""
         ...
+
+
+def pose(task: Task, asked: BareQuestion) -> Question:
+    prompt = task.kind.form.prompt(task.instruction, asked)
+    return Question(
+        asked.id, task.type, asked.text, asked.facts, prompt, task.max_new_tokens, asked.value_kind
+    )
+
+
+def context_of(texts: Iterable[str]) -> str:
+    """Lay texts out to go before a prompt. One more text only ever appends to the result."""
+    return "".join(text + BREAK for text in texts)

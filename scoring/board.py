@@ -1,16 +1,30 @@
-"""A board: the entries of one suite, in order."""
+"""A board: the entries of one suite in order, with their rank intervals and their categories."""
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
+from ..core.errors import BenchError
 from ..suites.suite import Suite
-from .frames import frame_of
+from ..validator.layout import expand
+from ..validator.validation import InvalidSubmission
+from .compare import significantly_above
+from .entries import assess
+from .near_copies import near_copies
+from .report.frames import frame_of
 from .results import Entry, TaskScore
+from .stats.intervals import Estimate
+from .stats.ranks import Rank, ranks_of
+from .stats.resampling import RESAMPLES, Sums
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+PREFIX = "category_"
 
 
 @dataclass(frozen=True)
@@ -89,3 +103,153 @@ def _best_first(entry: Entry) -> float:
     if entry.overall:
         return -entry.overall.value
     return -sum(task.score.value for task in entry.tasks.values())
+
+
+def score(
+    paths: Path | str | Iterable[Path | str],
+    suite: Suite | Path | str | None = None,
+    *,
+    partial: bool = False,
+) -> list[Board]:
+    """Score prediction files, submission folders or folders of them, each alone, and rank them.
+
+    Raises `InvalidSubmission` if any has an error.
+    """
+    found = expand([paths] if isinstance(paths, Path | str) else paths)
+    entries = assess(found, suite, partial=partial)
+    if errors := [error for entry in entries for error in entry.errors]:
+        raise InvalidSubmission(errors)
+    return boards_of(entries)
+
+
+def boards_of(entries: Sequence[Entry]) -> list[Board]:
+    suites = {entry.suite.name: entry.suite for entry in entries if entry.suite}
+    return [
+        board_of(suite, [entry for entry in entries if entry.suite and entry.suite.name == name])
+        for name, suite in sorted(suites.items())
+    ]
+
+
+def board_of(suite: Suite, entries: Sequence[Entry]) -> Board:
+    times = Counter(entry.name for entry in entries)
+    named = [replace(e, name=str(e.path)) if times[e.name] > 1 else e for e in entries]
+    named.sort(
+        key=lambda e: (not e.overall, -e.overall.value if e.overall else -len(e.tasks), e.name)
+    )
+    signature = _signature(suite, named)
+    overall = _ranks(named, list(suite.tasks))
+    by_task = {n: _ranks(named, [n]) if len(suite.tasks) > 1 else overall for n in suite.tasks}
+    controls = [entry for entry in named if entry.control]
+    above = {entry.name: _above_controls(entry, controls, suite) for entry in named}
+    ranked = [
+        replace(
+            entry,
+            rank=overall.get(entry.name),
+            above_control=above[entry.name].get(None),
+            tasks={
+                n: _on_the_board(t, by_task[n].get(entry.name), above[entry.name].get(n), entry)
+                for n, t in entry.tasks.items()
+            },
+            problems=entry.problems + copies,
+        )
+        for entry, copies in zip(named, near_copies(named), strict=True)
+    ]
+    return Board(suite, signature, ranked)
+
+
+def _on_the_board(
+    score: TaskScore, rank: Rank | None, above_control: bool | None, entry: Entry
+) -> TaskScore:
+    """Add what depends on the board. Reach is shown only for entries that beat the control."""
+    if entry.control or above_control is False:
+        score = replace(score, reach=None, reach_is_lower_bound=False)
+    return replace(score, rank=rank, above_control=above_control)
+
+
+def _whole(entries: Sequence[Entry], tasks: list[str]) -> list[Entry]:
+    return [e for e in entries if all(n in e.tasks and not e.tasks[n].partial for n in tasks)]
+
+
+def _above_controls(entry: Entry, controls: list[Entry], suite: Suite) -> dict[str | None, bool]:
+    """Whether the entry is significantly above every control, in each task and overall, by the
+    interval of `bench compare`."""
+
+    def sums(each: Entry) -> dict[str, Sums]:
+        return {name: task.sums for name, task in each.tasks.items() if not task.partial}
+
+    above: dict[str | None, bool] = {}
+    for control in [] if entry.control else controls:
+        for name, is_above in significantly_above(sums(entry), sums(control), suite).items():
+            above[name] = above.get(name, True) and is_above
+    return above
+
+
+def _ranks(entries: Sequence[Entry], tasks: list[str]) -> dict[str, Rank]:
+    """Rank the entries that have all of these tasks whole. A control is not ranked."""
+    field = [entry for entry in _whole(entries, tasks) if not entry.control]
+    ranks = (
+        ranks_of([[entry.tasks[name].sums for name in tasks] for entry in field]) if field else []
+    )
+    return {entry.name: rank for entry, rank in zip(field, ranks, strict=True)}
+
+
+def _signature(suite: Suite, entries: Sequence[Entry]) -> str:
+    parts = [f"suite={suite.name}"]
+    for name in suite.tasks:
+        signatures = {entry.tasks[name].signature for entry in entries if name in entry.tasks}
+        if len(signatures) > 1:
+            raise BenchError(f"These come from two suites named {suite.name}. Score them apart.")
+        parts += signatures
+    return "|".join([*parts, f"draws={RESAMPLES}"])
+
+
+class Category(NamedTuple):
+    task: str
+    name: str
+    metric: str
+    """The task's headline, or else the metric that stands in where the headline is undefined."""
+    is_headline: bool
+
+    @property
+    def slice(self) -> str:
+        return PREFIX + self.name
+
+    @property
+    def label(self) -> str:
+        return self.name if self.is_headline else f"{self.name}: {self.metric.replace('_', ' ')}"
+
+    def score_of(self, entry: Entry) -> Estimate | None:
+        part = entry.tasks[self.task].slices.get(self.slice) if self.task in entry.tasks else None
+        return part.metrics.get(self.metric) if part else None
+
+
+def categories_of(board: Board, task: str) -> list[Category]:
+    """Unanswerable questions have no `correct`, for example, so their category shows `made_up`.
+
+    Such a category comes last, since its numbers do not read as the others' do.
+    """
+    fullest = board.tasks[task]
+    parts = [entry.tasks[task].slices for entry in board.entries if task in entry.tasks]
+    categories = []
+    for name in (name for name in fullest.slices if name.startswith(PREFIX)):
+        defined = (
+            metric
+            for metric in [fullest.headline, *fullest.metrics]
+            if any(name in each and each[name].metrics.get(metric) for each in parts)
+        )
+        metric = next(defined, fullest.headline)
+        categories.append(
+            Category(task, name.removeprefix(PREFIX), metric, metric == fullest.headline)
+        )
+    return sorted(categories, key=lambda category: not category.is_headline)
+
+
+def category_notes(board: Board) -> list[str]:
+    """Where a category shows another metric, the type's caveat says how that enters the score."""
+    caveats = (
+        board.suite.tasks[task].kind.caveats.get(category.metric)
+        for task in board.tasks
+        for category in categories_of(board, task)
+        if not category.is_headline
+    )
+    return list(dict.fromkeys(filter(None, caveats)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from . import figures
+from .report import numbers
 from .results import Entry
 
 
@@ -18,21 +18,21 @@ class CostKind(NamedTuple):
 
 
 COSTS = {
-    "budget": CostKind("Budget", "The share of the context that it is set to use", figures.share),
+    "budget": CostKind("Budget", "The share of the context that it is set to use", numbers.share),
     "keys_read": CostKind(
         "Keys read",
         "The measured share of the context attended or retrieved",
-        figures.share,
+        numbers.share,
         ("attended_share",),
     ),
-    "memory": CostKind("Memory", "Bytes kept of the context", figures.size, ("memory_bytes",)),
+    "memory": CostKind("Memory", "Bytes kept of the context", numbers.size, ("memory_bytes",)),
     "tokens": CostKind(
-        "Tokens", "Tokens in and out, a question", figures.count, ("input_tokens", "output_tokens")
+        "Tokens", "Tokens in and out, a question", numbers.count, ("input_tokens", "output_tokens")
     ),
     "latency": CostKind(
-        "Latency", "Time a question, with reading", figures.seconds, ("latency_s",)
+        "Latency", "Time a question, with reading", numbers.seconds, ("latency_s",)
     ),
-    "money": CostKind("Money", "US dollars a question", figures.dollars, ("cost_usd",)),
+    "money": CostKind("Money", "US dollars a question", numbers.dollars, ("cost_usd",)),
 }
 
 
@@ -78,7 +78,7 @@ def whole_cost(entry: Entry, kind: str, task: str | None = None) -> float | None
 
 def written_cost(entry: Entry, kind: str, task: str | None = None) -> str:
     if (cost := cost_of(entry, kind, task)) is None:
-        return figures.NONE
+        return numbers.NONE
     written = COSTS[kind].written(cost.value)
     return written if cost.is_complete else f"{written} (incomplete)"
 

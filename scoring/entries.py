@@ -10,20 +10,20 @@ from functools import partial as bound
 from pathlib import Path
 from typing import Any
 
-from ..core.code import code_digest
-from ..core.storage import cache_folder, digest, file_digest, recall, store
+from ..core import limits
+from ..core.storage import cache_folder, code_digest, digest, file_digest, read_cached, write_cached
 from ..suites.cache import answer_key
 from ..suites.suite import Suite, find_suite, load_suite
 from ..suites.task import Task
-from ..validator import limits
 from ..validator.layout import FILES, PREDICTIONS
 from ..validator.problems import Problem
 from ..validator.validation import suite_roots, validate
-from .cores import on_every_core
-from .intervals import Estimate
+from .parallel import on_every_core
 from .reruns import recorded_rerun
 from .results import Entry, Rerun, TaskScore
-from .tasks import DrawnScore, mean_score, score_task, signature_of
+from .stats.intervals import Estimate
+from .stats.resampling import mean_estimate
+from .tasks import score_task, signature_of
 
 SCORED_BY = ("core", "tasks", "suites", "validator", "scoring")
 """A change to the code of these packages drops the cached scores, even if it raises no version."""
@@ -61,7 +61,7 @@ def _assessed(path: Path, suite: Suite | Path | str | None, partial: bool) -> En
 
 def _recalled(path: Path, suite: Suite | Path | str | None, partial: bool) -> Entry | None:
     place = _cache_file(path, partial)
-    if not (scored := place and recall(place, _Scored)):
+    if not (scored := place and read_cached(place, _Scored)):
         return None
     roots = suite_roots(path)
     own = find_suite(scored.suite, roots) if suite is None else load_suite(suite, roots)
@@ -78,8 +78,7 @@ def _scored_anew(path: Path, suite: Suite | Path | str | None, partial: bool) ->
             _name(path, report.metadata), path, report.suite, report.metadata, report.problems
         )
     assert report.suite
-    drawn = {name: each for name, task in report.tasks.items() if (each := score_task(task))}
-    tasks = {name: each.score for name, each in drawn.items()}
+    tasks = {name: each for name, task in report.tasks.items() if (each := score_task(task))}
     unscored = [_no_headline(path, t.task) for n, t in report.tasks.items() if n not in tasks]
     rerun, stale_reruns = recorded_rerun(report)
     scored = _Scored(
@@ -92,13 +91,13 @@ def _scored_anew(path: Path, suite: Suite | Path | str | None, partial: bool) ->
             for w in report.problems + unscored + stale_reruns
         ],
         tasks=tasks,
-        overall=overall_of(list(drawn.values()), report.suite),
+        overall=overall_of(list(tasks.values()), report.suite),
         rerun=rerun,
     )
     # A file that a run is still writing may have grown since it was hashed.
     if place and place == _cache_file(path, partial):
         with suppress(OSError):
-            store(place, scored)
+            write_cached(place, scored)
     return _entry(path, report.suite, scored)
 
 
@@ -133,12 +132,11 @@ def _name(path: Path, metadata: dict[str, Any]) -> str:
     return metadata.get("name") or (path.name if path.is_dir() else path.stem)
 
 
-def overall_of(drawn: list[DrawnScore], suite: Suite) -> Estimate | None:
+def overall_of(tasks: list[TaskScore], suite: Suite) -> Estimate | None:
     """The mean of the headlines, where every task of the suite is there and whole."""
-    tasks = [each.score for each in drawn]
     if len(tasks) < len(suite.tasks) or any(task.partial for task in tasks):
         return None
-    return mean_score(drawn)
+    return mean_estimate([task.sums for task in tasks])
 
 
 def _cache_file(path: Path, partial: bool) -> Path | None:

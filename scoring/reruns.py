@@ -2,21 +2,33 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 
+import numpy as np
+
 from ..core.errors import BenchError
-from ..suites.answered import AnsweredTask
 from ..suites.drawing import check_is_draw
 from ..suites.suite import Suite, load_suite
+from ..suites.task import AnsweredTask
 from ..validator.layout import RERUN_PREDICTIONS, RERUN_RECORD, RERUN_SUITE
 from ..validator.problems import Problem
 from ..validator.reruns import claim_digest, stale_rerun
 from ..validator.validation import Report, validate
-from .results import Rerun, RerunScores
-from .shortfall import TaskShortfall, episodes_to_settle, mean_difference, outcome_of
-from .tasks import DrawnScore, mean_score, score_task
+from .results import Outcome, Rerun, RerunScores
+from .stats.differences import MeanDifference, TaskDifference
+from .stats.intervals import FEW_DIFFERING, NOISE, Estimate, Z, unseen_margin
+from .stats.resampling import Sums, mean_estimate
+from .tasks import score_task
+
+SLACK = 2
+"""A rerun that is significantly lower by no more than this many points is not called lower."""
+TOLERANCE = 10
+"""A score holds if its rerun is significantly less than this many points below it."""
+EPISODE_COUNTS = (5, 10, 20, 30, 50, 75, 100, 150, 200, 300, 500, 1000)
 
 
 class NothingToCompare(BenchError):
@@ -28,8 +40,8 @@ def rerun_of(submission: Report, rerun: Report) -> Rerun:
     assert submission.suite
     assert rerun.suite
     is_paired = rerun.suite.name == submission.suite.name
-    sides: dict[str, tuple[DrawnScore, DrawnScore]] = {}
-    shortfalls: dict[str, TaskShortfall] = {}
+    sides: dict[str, tuple[Sums, Sums]] = {}
+    differences: dict[str, RerunDifference] = {}
     equal: list[bool] = []
     for name in (name for name in submission.tasks if name in rerun.tasks):
         again, claimed = _whole_episodes(rerun.tasks[name]), submission.tasks[name]
@@ -39,14 +51,14 @@ def rerun_of(submission: Report, rerun: Report) -> Rerun:
             )
         if not (again.predictions and (new := score_task(again)) and (old := score_task(claimed))):
             continue
-        sides[name], sums = (old, new), (new.score.sums, old.score.sums)
+        sides[name], sums = (old.sums, new.sums), (new.sums, old.sums)
         if is_paired:
-            whole = not new.score.partial
-            shortfalls[name] = TaskShortfall.on_the_same_questions(*sums, whole=whole)
+            whole = not new.partial
+            differences[name] = RerunDifference.on_the_same_questions(*sums, whole=whole)
             gist = claimed.form.gist
             equal += [gist(p) == gist(again.predictions[q.id]) for q, p in claimed.pairs]
         else:
-            shortfalls[name] = TaskShortfall.on_a_draw(*sums)
+            differences[name] = RerunDifference.on_a_draw(*sums)
     if not sides:
         raise NothingToCompare(
             f"{rerun.path} has no whole episode with a score, in a task that {submission.path} has."
@@ -54,13 +66,13 @@ def rerun_of(submission: Report, rerun: Report) -> Rerun:
 
     def scores_in(*tasks: str) -> RerunScores:
         submitted, repeated = zip(*map(sides.__getitem__, tasks), strict=True)
-        difference = mean_difference([shortfalls[name] for name in tasks])
-        episodes = sum(shortfalls[name].episodes for name in tasks)
-        return RerunScores(mean_score(submitted), mean_score(repeated), difference, episodes)
+        difference = mean_difference([differences[name] for name in tasks])
+        episodes = sum(differences[name].episodes for name in tasks)
+        return RerunScores(mean_estimate(submitted), mean_estimate(repeated), difference, episodes)
 
     mean = scores_in(*sides)
     outcome = outcome_of(mean.difference)
-    needed = episodes_to_settle(list(shortfalls.values()), mean.difference.value)
+    needed = episodes_to_settle(list(differences.values()), mean.difference.value)
     return Rerun(
         outcome=outcome,
         suite=rerun.suite.name,
@@ -115,3 +127,77 @@ def _whole_episodes(task: AnsweredTask) -> AnsweredTask:
     given = task.predictions
     whole = (each for each in task.key.episodes if all(question.id in given for question in each))
     return replace(task, predictions={q.id: given[q.id] for episode in whole for q in episode})
+
+
+@dataclass(frozen=True)
+class RerunDifference:
+    """A rerun's score minus the submission's, in one task."""
+
+    difference: TaskDifference
+    episodes: int
+    """How many episodes were run again."""
+    lasting_variance: float = 0
+    """The part of the difference's variance that no larger rerun takes away."""
+
+    @classmethod
+    def on_the_same_questions(cls, rerun: Sums, submitted: Sums, *, whole: bool) -> RerunDifference:
+        kind = _WholeDifference if whole else TaskDifference
+        return cls(kind.of(rerun, submitted), len(rerun.parts))
+
+    @classmethod
+    def on_a_draw(cls, rerun: Sums, submitted: Sums) -> RerunDifference:
+        """Each side is resampled alone, since their fingerprints seed different resamples.
+
+        The bootstrap is too sure where nearly all episodes score alike, as it is where few pairs
+        differ. So the episodes that are off the commonest score count as the differing ones.
+        """
+        earned, possible = np.array(rerun.parts + submitted.parts).T
+        _, times = np.unique((earned / possible.clip(NOISE)).round(6), return_counts=True)
+        difference = TaskDifference(
+            value=rerun.value - submitted.value,
+            resamples=rerun.resamples - (claimed := submitted.resamples),
+            episodes=min(rerun.episodes, submitted.episodes),
+            differing=min(len(earned) - int(times.max()), len(rerun.parts)),
+        )
+        return cls(difference, len(rerun.parts), float(claimed.var()))
+
+    def half_width_with(self, episodes: int) -> float:
+        """About how far the interval would reach on each side, with so many episodes rerun."""
+        growth, difference = max(1, episodes / self.episodes), self.difference
+        shrinking = max(0.0, float(difference.resamples.var()) - self.lasting_variance)
+        width = Z * math.sqrt(self.lasting_variance + shrinking / growth)
+        keeps_margin = difference.differing * growth < FEW_DIFFERING or width < NOISE
+        return max(width, unseen_margin(episodes) if keeps_margin else 0)
+
+
+class _WholeDifference(TaskDifference):
+    """Where every episode of the task was run again, none is left unseen to need a margin."""
+
+    def margin(self, level: float) -> float:
+        return 0.0
+
+
+def mean_difference(tasks: Sequence[RerunDifference]) -> Estimate:
+    each = [task.difference for task in tasks]
+    return (MeanDifference.of(each) if each[1:] else each[0]).interval()
+
+
+def outcome_of(difference: Estimate) -> Outcome:
+    if difference.low is None or difference.high is None:
+        return "unsure"
+    if difference.high < 0 and difference.value < -SLACK:
+        return "lower"
+    return "holds" if difference.low > -TOLERANCE else "unsure"
+
+
+def episodes_to_settle(tasks: Sequence[RerunDifference], difference: float) -> int | None:
+    """About how many episodes of each task would give an outcome, if the difference stayed.
+
+    It is None where the submission's own score is too unsure for any rerun to do so.
+    """
+    room = max(-difference, difference + TOLERANCE)
+    larger = (count for count in EPISODE_COUNTS if count > max(task.episodes for task in tasks))
+    for count in larger:
+        if math.hypot(*(task.half_width_with(count) for task in tasks)) / len(tasks) < room:
+            return count
+    return None

@@ -6,25 +6,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from ..core.setups import Setup
+from ..core.setups import Setup, setup_of
 from ..suites.suite import Suite
 from ..validator.layout import is_made
 from ..validator.problems import Problem
-from .intervals import FEW_EPISODES, Estimate
-from .resampling import Sums
-from .setups import setup_of
-from .shortfall import Outcome
+from .stats.intervals import FEW_EPISODES, Estimate
+from .stats.ranks import Rank
+from .stats.resampling import Sums
 
-
-@dataclass(frozen=True, slots=True)
-class Rank:
-    """The places that an entry may truly hold, with 95% confidence for the whole board at once."""
-
-    best: int
-    worst: int
-
-    def __str__(self) -> str:
-        return str(self.best) if self.best == self.worst else f"{self.best}–{self.worst}"
+Outcome = Literal["lower", "holds", "unsure"]
 
 
 @dataclass(frozen=True)
@@ -53,14 +43,15 @@ class TaskScore:
     question_scores: bytes
     """The headline of each answered question, as float32."""
     mistakes: bytes
-    """A sketch of the answers that are not right: see `likeness.py`."""
+    """A sketch of the answers that are not right: see `near_copies.py`."""
     rank: Rank | None = None
     usage_given: dict[str, int] = field(default_factory=dict)
     """How many questions give each cost."""
     reach: Estimate | None = None
     """How far back the system remembers, in tokens: see `reach.py`."""
     above_control: bool | None = None
-    """Whether it is surely above each control that has the task. It is None where none has."""
+    """Whether it is significantly above each control that has the task. It is None where none
+    has."""
     reach_is_lower_bound: bool = False
     """Whether the score never falls, so that `reach` is only the farthest distance asked about."""
 
@@ -125,7 +116,8 @@ class Entry:
     rerun: Rerun | None = None
     """The rerun that a maintainer recorded, unless it is stale."""
     above_control: bool | None = None
-    """Whether its overall score is surely above each control's. It is None where none has one."""
+    """Whether its overall score is significantly above each control's. It is None where none has
+    one."""
 
     def score_in(self, task: str | None) -> Estimate | None:
         """The entry's headline in a task, or its overall score if no task is named."""
@@ -137,7 +129,7 @@ class Entry:
         return self.rank if task is None else self.tasks[task].rank if task in self.tasks else None
 
     def fails_control(self, task: str | None) -> bool:
-        """Whether that score is not surely above a control's, which ‡ marks."""
+        """Whether that score is not significantly above a control's, which ‡ marks."""
         scored = self if task is None else self.tasks.get(task)
         return scored is not None and scored.above_control is False
 

@@ -11,16 +11,15 @@ from pathlib import Path
 from ..suites.cache import answer_key
 from ..suites.suite import SUBMISSIONS, find_suite
 from ..tasks.fair_play import copy_looks_right
-from ..validator import git
 from ..validator.layout import submissions_in
 from ..validator.problems import Problem
-from ..validator.pull_request import Proposal, proposal
-from .board import Board
-from .boards import board_of
-from .comparison import Comparison, compare_sums
+from ..validator.pull_request import git
+from ..validator.pull_request.changes import Proposal, proposal
+from .board import Board, board_of
+from .compare import Comparison, compare_sums
 from .entries import assess
+from .report.tables import LOWER
 from .results import Entry
-from .tables import LOWER
 
 
 @dataclass(frozen=True)
@@ -98,7 +97,7 @@ def _on_board(name: str, proposed: Proposal, others: list[Entry]) -> Review:
             [Problem("error", "unknown-suite", str(f), None, message) for f in folders], []
         )
     new = assess(folders, suite)
-    new = [replace(entry, problems=entry.problems + _claims_an_import(entry)) for entry in new]
+    new = [replace(e, problems=[*map(_strict, e.problems), *_claims_an_import(e)]) for e in new]
     problems = [problem for entry in new if entry.errors for problem in entry.problems]
     if all(entry.errors for entry in new):
         return Review(problems, [])
@@ -113,13 +112,18 @@ def _on_board(name: str, proposed: Proposal, others: list[Entry]) -> Review:
     return Review(problems, standings)
 
 
+def _strict(problem: Problem) -> Problem:
+    """A stored submission opens with its secret withheld, but a new one is refused."""
+    return replace(problem, severity="error") if problem.code == "secret" else problem
+
+
 def _standing(entry: Entry, board: Board) -> Standing:
     rest = replace(board, entries=[other for other in board.entries if other is not entry])
     rivals = {"the leader": rest.leader, "the reference": rest.reference}
     own = {name: task.sums for name, task in entry.tasks.items()}
     against = {
         f"{role}, {rival.name}{LOWER if rival.lower else ''}": compare_sums(
-            own, {n: t.sums for n, t in rival.tasks.items()}, board.suite
+            own, {n: t.sums for n, t in rival.tasks.items()}, board.suite.tasks
         )
         for role, rival in rivals.items()
         if rival

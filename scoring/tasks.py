@@ -5,40 +5,42 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
+from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
-from ..core.episodes import AnswerKey, KeyedQuestion
+from ..core.episodes import AnswerKey, KeyedQuestion, QuestionId
 from ..core.prediction import Prediction
 from ..core.storage import digest
-from ..suites.answered import AnsweredTask
-from ..suites.task import Task
-from ..tasks.metrics.parts import Parts
+from ..suites.task import AnsweredTask, Task
+from ..tasks.metrics import Parts
 from ..validator.schema import PREDICTION
-from .intervals import Estimate, effective_episodes, gap_estimate, pooled_episodes, score_estimate
-from .likeness import sketch
-from .reach import Band, chance_of, reach_of
-from .resampling import NOTHING, Sums, filled, resample, scores
+from .near_copies import sketch
 from .results import Slice, TaskScore
-from .slices import WINDOW_SIDES, Slicing, slicing_of
+from .stats.intervals import (
+    Estimate,
+    effective_episodes,
+    gap_estimate,
+    score_estimate,
+)
+from .stats.reach import Band, chance_of, reach_of
+from .stats.resampling import NOTHING, Sums, resample, scores
 
 USAGE_KEYS = tuple(PREDICTION.document["properties"]["usage"]["properties"])
 
 
-class DrawnScore(NamedTuple):
-    score: TaskScore
-    draws: np.ndarray
-    """The headline in each draw."""
+WINDOW_SIDES = ("in_window", "out_of_window")
 
 
-def score_task(task: AnsweredTask) -> DrawnScore | None:
+def score_task(task: AnsweredTask) -> TaskScore | None:
     """Gives None where the task's headline is absent or undefined."""
     return score_measured(task, task.measured())
 
 
-def score_measured(task: AnsweredTask, measured: Mapping[str, Parts]) -> DrawnScore | None:
+def score_measured(task: AnsweredTask, measured: Mapping[str, Parts]) -> TaskScore | None:
     """`measured` has each metric's numerator and denominator for the task's answered questions."""
     key, headline = task.key, task.task.headline
     if headline not in measured or sum(measured[headline][1]) <= NOTHING:
@@ -46,7 +48,7 @@ def score_measured(task: AnsweredTask, measured: Mapping[str, Parts]) -> DrawnSc
     questions = tuple(question for question, _ in task.pairs)
     slicing = slicing_of(questions, key.window_tokens, key.band_edges)
     parts = np.array(list(measured.values()), dtype=float).mT  # [metrics, questions, 2]
-    sums, draws, estimates = _on_each_subset(parts, slicing, key.fingerprint)
+    sums, resamples, estimates = _on_each_subset(parts, slicing, key.fingerprint)
     metrics = [dict(zip(measured, each, strict=True)) for each in estimates]
     slices = {
         name: replace(part, metrics=metrics[at]) for name, (at, part) in slicing.slices.items()
@@ -55,13 +57,13 @@ def score_measured(task: AnsweredTask, measured: Mapping[str, Parts]) -> DrawnSc
     lead = list(measured).index(headline)
     own, usage = Sums.of(key.fingerprint, sums[0, lead]), _usage(task)
     bands = [
-        Band(far_edge, score, draws[at, lead])
+        Band(far_edge, score, resamples[at, lead])
         for far_edge, at in slicing.reach_bands.items()
         if (score := metrics[at][headline])
     ]
     reach = reach_of(bands, chance_of(task.task, key), max(2, own.episodes))
     each = _question_scores(parts[lead], questions)
-    task_score = TaskScore(
+    return TaskScore(
         headline=headline,
         signature=signature_of(task.task, key),
         questions=sum(map(len, key.episodes)),
@@ -79,15 +81,6 @@ def score_measured(task: AnsweredTask, measured: Mapping[str, Parts]) -> DrawnSc
         reach=reach,
         reach_is_lower_bound=reach is not None and reach.value == bands[-1].far_edge,
     )
-    return DrawnScore(task_score, filled(draws[0, lead], own.value))
-
-
-def mean_score(drawn: Sequence[DrawnScore]) -> Estimate:
-    """The mean of some tasks' headlines. The tasks are resampled independently."""
-    tasks = [each.score for each in drawn]
-    draws = np.array([each.draws for each in drawn])
-    episodes = pooled_episodes(draws.var(1).tolist(), [task.sums.episodes for task in tasks])
-    return score_estimate(fmean(task.score.value for task in tasks), draws.mean(0), episodes)
 
 
 def _question_scores(parts: np.ndarray, questions: tuple[KeyedQuestion, ...]) -> np.ndarray:
@@ -103,15 +96,15 @@ def _question_scores(parts: np.ndarray, questions: tuple[KeyedQuestion, ...]) ->
 def _on_each_subset(
     parts: np.ndarray, slicing: Slicing, fingerprint: str
 ) -> tuple[np.ndarray, np.ndarray, list[list[Estimate | None]]]:
-    """For each subset and metric: the sums of each episode, the draws, and the estimate."""
+    """For each subset and metric: the sums of each episode, the resamples, and the estimate."""
     masked = (parts * mask[:, None] for mask in slicing.subsets)
     sums = np.stack([np.add.reduceat(each, slicing.starts, 1) for each in masked])
     subsets, metrics, episodes, _ = sums.shape
-    draws = resample(fingerprint, sums.reshape(-1, episodes, 2)).reshape(subsets, metrics, -1)
+    resamples = resample(fingerprint, sums.reshape(-1, episodes, 2)).reshape(subsets, metrics, -1)
     values = scores(*np.moveaxis(sums.sum(2), -1, 0)).tolist()
     worth = effective_episodes(sums[..., 1]).tolist()
-    estimates = [list(map(_estimate, *each)) for each in zip(values, draws, worth, strict=True)]
-    return sums, draws, estimates
+    estimates = [list(map(_estimate, *each)) for each in zip(values, resamples, worth, strict=True)]
+    return sums, resamples, estimates
 
 
 def signature_of(task: Task, key: AnswerKey) -> str:
@@ -122,8 +115,8 @@ def signature_of(task: Task, key: AnswerKey) -> str:
     return f"{task.name}={key.fingerprint},{metric},w{key.window_tokens},k{rest}"
 
 
-def _estimate(value: float, draws: np.ndarray, episodes: int) -> Estimate | None:
-    return None if math.isnan(value) else score_estimate(value, draws, episodes)
+def _estimate(value: float, resamples: np.ndarray, episodes: int) -> Estimate | None:
+    return None if math.isnan(value) else score_estimate(value, resamples, episodes)
 
 
 def _gap(slices: dict[str, Slice], headline: str) -> Estimate | None:
@@ -150,3 +143,91 @@ def _may_be_zero(name: str, prediction: Prediction) -> bool:
     if name == "output_tokens":
         return not prediction.answer
     return name not in ("latency_s", "input_tokens")
+
+
+class Slicing(NamedTuple):
+    """How some questions divide up. It is the same for every submission that answers them."""
+
+    starts: np.ndarray
+    """The place of each episode's first question."""
+    subsets: np.ndarray
+    """A mask of the questions for each different subset: [subsets, questions]. The first is all."""
+    slices: dict[str, tuple[int, Slice]]
+    """For each slice, the place of its subset, and its sizes without any metric."""
+    reach_bands: dict[float, int]
+    """For each band that reach is measured in, its far edge and the place of its subset."""
+
+
+@lru_cache(maxsize=32)
+def slicing_of(
+    questions: tuple[KeyedQuestion, ...], window: int, edges: tuple[int, ...]
+) -> Slicing:
+    episodes = [QuestionId.of(question.id).episode for question in questions]
+    starts = np.array([0, *(n for n in range(1, len(questions)) if episodes[n] != episodes[n - 1])])
+    distances = _column(questions, "distance")
+    places = {np.ones(len(questions), bool).tobytes(): 0}
+
+    def place_of(mask: np.ndarray) -> int:
+        return places.setdefault(mask.tobytes(), len(places))
+
+    def unscored(mask: np.ndarray) -> Slice:
+        median, touched = float(np.median(distances[mask])), np.logical_or.reduceat(mask, starts)
+        return Slice(
+            int(mask.sum()), int(touched.sum()), None if math.isnan(median) else median, {}
+        )
+
+    masks = slices_of(questions, window, edges)
+    slices = {name: (place_of(mask), unscored(mask)) for name, mask in masks.items()}
+    bands = {edge: place_of(mask) for edge, mask in _reach_bands(distances, edges).items()}
+    return Slicing(starts, np.array([np.frombuffer(mask, bool) for mask in places]), slices, bands)
+
+
+def slices_of(
+    questions: Sequence[KeyedQuestion], window: int, edges: Sequence[int]
+) -> dict[str, np.ndarray]:
+    """Which questions lie in each slice. An empty slice is left out."""
+    delayed, distance, sessions = (
+        _column(questions, n) for n in ("delayed", "distance", "sessions")
+    )
+    masks = {
+        "immediate": delayed == 0,
+        "delayed": delayed == 1,
+        "in_window": distance <= window,
+        "out_of_window": distance > window,
+    }
+    for low, high in pairwise([-1, *edges]):
+        masks[f"distance_{low + 1}_to_{high}"] = (low < distance) & (distance <= high)
+    masks[f"distance_over_{edges[-1]}"] = distance > edges[-1]
+    for read in np.unique(sessions[sessions > 0]):
+        masks[f"sessions_{read:.0f}"] = sessions == read
+    named = [
+        {
+            *question.slices,
+            *([] if question.category is None else [f"category_{question.category}"]),
+        }
+        for question in questions
+    ]
+    for name in sorted(set().union(*named)):
+        masks[name] = np.array([name in names for names in named])
+    return {name: mask for name, mask in masks.items() if mask.any()}
+
+
+def _reach_bands(distances: np.ndarray, edges: Sequence[int]) -> dict[float, np.ndarray]:
+    """The distance bands by their far edges, without the empty ones.
+
+    The last distance slice has no far edge, and may span most of a long context. So here the edges
+    go on doubling, up to the farthest question.
+    """
+    farthest, edges = float(np.nanmax([0, *distances])), list(edges)
+    while edges[-1] < farthest:
+        edges.append(2 * edges[-1])
+    return {
+        min(high, farthest): mask
+        for low, high in pairwise([-1, *edges])
+        if (mask := (low < distances) & (distances <= high)).any()
+    }
+
+
+def _column(questions: Sequence[KeyedQuestion], name: str) -> np.ndarray:
+    """A number for each question, or NaN where the data does not give it."""
+    return np.array([getattr(question, name) for question in questions], dtype=float)

@@ -1,21 +1,32 @@
-"""Building the site with MkDocs Material."""
+"""Building the site with MkDocs Material.
+
+The output folder is replaced whole, and only if a build wrote all that it holds.
+"""
 
 from __future__ import annotations
 
+import glob
+import json
 import logging
 import os
 import shutil
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from ..core.errors import BenchError
+from ..core.storage import sole_writer
 from ..suites.suite import SUBMISSIONS, Suite
+from .files import repository_address, with_fork_link
 from .gather import Site, gather
-from .output import refuse_foreign_files, replacing_folder
 from .pages import write_pages
-from .repository import repository_address, with_fork_link
 
 PROJECT = Path(__file__).parent.parent
+
+
+MANIFEST = ".longturn-site.json"
+NOT_CONTENT = (MANIFEST, ".DS_Store", "Thumbs.db")
 
 
 def build(
@@ -63,3 +74,48 @@ def _run_mkdocs(docs: Path, boards: list[dict[str, object]], out: Path) -> None:
         build_pages(config)
     except MkDocsException as error:
         raise BenchError(f"MkDocs could not build the site: {error.message}") from None
+
+
+def refuse_foreign_files(out: Path) -> None:
+    try:
+        written = set(json.loads((out / MANIFEST).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        written = set()
+    if foreign := next((name for name in _files(out) if name not in written), None):
+        raise BenchError(
+            f"{out} holds {foreign}, which no build wrote, and a build replaces its whole folder. "
+            "Move the file, or give another --out."
+        )
+    if Path.cwd().is_relative_to(out.resolve()):
+        raise BenchError(f"A build replaces {out}, so it cannot run in it. Give another --out.")
+
+
+def write_manifest(out: Path) -> None:
+    (out / MANIFEST).write_text(json.dumps(sorted(_files(out))))
+
+
+@contextmanager
+def replacing_folder(out: Path) -> Iterator[Path]:
+    """Gives a scratch folder. If the block ends well, the folder `new` in it replaces `out`."""
+    out = out.resolve()
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with sole_writer(out):
+        for left in filter(_is_scratch, out.parent.glob(f".{glob.escape(out.name)}-????????")):
+            shutil.rmtree(left)  # A build that was killed left it.
+        with tempfile.TemporaryDirectory(dir=out.parent, prefix=f".{out.name}-") as name:
+            scratch = Path(name)
+            yield scratch
+            write_manifest(scratch / "new")
+            refuse_foreign_files(out)
+            if out.exists():
+                out.rename(scratch / "old")
+            (scratch / "new").rename(out)
+
+
+def _is_scratch(path: Path) -> bool:
+    return path.is_dir() and {each.name for each in path.iterdir()} <= {"docs", "new", "old"}
+
+
+def _files(folder: Path) -> Iterator[str]:
+    found = (path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
+    return (path.relative_to(folder).as_posix() for path in found if path.name not in NOT_CONTENT)

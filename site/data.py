@@ -5,6 +5,8 @@ There are a few files for each submission and none for a pair: the browser does 
 
 from __future__ import annotations
 
+import gzip
+from bisect import bisect
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,28 +14,40 @@ import msgspec
 import numpy as np
 
 from ..core.episodes import AnswerKey
-from ..scoring import export
+from ..core.prediction import Prediction
+from ..core.setups import described
 from ..scoring.board import Board
-from ..scoring.latex import as_latex
-from ..scoring.resampling import DRAWS, seed_of
+from ..scoring.report import export
+from ..scoring.report.latex import as_latex
+from ..scoring.report.numbers import number
+from ..scoring.report.tables import as_markdown, rerun_note
 from ..scoring.results import Entry
-from ..scoring.setups import described
-from ..scoring.slices import slices_of
-from ..scoring.tables import as_markdown, rerun_note
+from ..scoring.stats.resampling import RESAMPLES, seed_of
+from ..scoring.tasks import slices_of
 from ..suites.cache import answer_key
-from ..tasks.forms.form import Form
+from ..tasks.forms import Form
 from ..validator.layout import PREDICTIONS
-from ..validator.notes import NOTES
+from ..validator.predictions import NOTES, read_predictions
+from ..validator.problems import Findings
 from ..validator.schema import PREDICTION, SUBMISSION
-from .answers import answer_files
-from .cost_charts import cost_views
-from .curves import retention_view
+from .charts.costs import cost_views
+from .charts.curves import length_view, lengths_of, retention_view
 from .files import PredictionFiles
-from .lengths import length_view, lengths_of
 from .origins import provenance_mark, runner_of
 from .wording import slice_label, spaced
 
 Files = Iterator[tuple[str, bytes]]
+
+
+MOST_SHOWN, LEAST_SHOWN, NOTE_SHOWN = 1000, 40, 40
+"""How many characters of an answer, and of a note, are shown."""
+SITE_BYTES = 150_000_000
+"""The room that the packed answers of all entries share equally. GitHub Pages holds 1 GB."""
+ANSWER_BYTES = 500
+"""The most room that an entry gets for each answer, however few the entries are."""
+PACKING = 2.4
+"""How many characters of English fit in a packed byte. Packing is slow, so this is a first
+guess."""
 
 
 def schema_files() -> Files:
@@ -75,7 +89,7 @@ def entry_files(board: Board, entry: Entry, files: PredictionFiles, entries: int
 
 def _index(board: Board, keys: dict[str, AnswerKey], files: PredictionFiles) -> dict[str, Any]:
     return {
-        "draws": DRAWS,
+        "resamples": RESAMPLES,
         "suiteTasks": len(board.suite.tasks),
         "notes": NOTES,
         "tasks": {
@@ -115,3 +129,55 @@ def _questions(key: AnswerKey, form: Form) -> dict[str, Any]:
             for name, mask in slices_of(questions, key.window_tokens, key.band_edges).items()
         },
     }
+
+
+def answer_files(board: Board, entry: Entry, entries: int) -> Files:
+    """An entry's answers, shortened to fit their room. `entries` is the number on the site."""
+    folder, path = f"data/{board.suite.name}/answers/{entry.name}", entry.path / PREDICTIONS
+    predictions = read_predictions(path, Findings(path)).predictions
+    answers: dict[str, list[tuple[str, int]]] = {}
+    for name, score in entry.tasks.items():
+        task = board.suite.tasks[name]
+        answered = [predictions[question.id] for question in answer_key(task).questions]
+        answers[name] = [(task.kind.form.shown_answer(each), each.line) for each in answered]
+        # A correction for chance can take one question's score a little outside this range.
+        scores = np.frombuffer(score.question_scores, "<f4").clip(0, 100).tolist()
+        about = {
+            "scores": [_short(number(each)) for each in scores],
+            "notes": {at: note for at, each in enumerate(answered) if (note := _note(each))},
+        }
+        yield f"{folder}/{name}.json", msgspec.json.encode(about)
+    room = min(SITE_BYTES // entries, ANSWER_BYTES * sum(map(len, answers.values())))
+    # Under the name .gz, some servers would have the browser unpack it first.
+    yield from ((f"{folder}/{name}.bin", each) for name, each in _fitted(answers, room).items())
+
+
+def _note(prediction: Prediction) -> str:
+    """A run notes a reply that is all reasoning, but another harness does not."""
+    if prediction.note:
+        return prediction.note[:NOTE_SHOWN]
+    reply = prediction.written["prediction"]
+    is_all_reasoning = isinstance(reply, str) and reply.strip() and not prediction.text.strip()
+    return "reasoning-only" if is_all_reasoning else ""
+
+
+def _fitted(answers: dict[str, list[tuple[str, int]]], room: int) -> dict[str, bytes]:
+    sizes = np.array([len(text) for each in answers.values() for text, _ in each])
+    lengths = range(LEAST_SHOWN, MOST_SHOWN + 1)
+    fitting = bisect(lengths, PACKING * room, key=lambda most: sizes.clip(max=most).sum())
+    length = lengths[max(0, fitting - 1)]
+    while True:
+        packed = {name: _packed(each, length) for name, each in answers.items()}
+        if (size := sum(map(len, packed.values()))) <= room or length == LEAST_SHOWN:
+            return packed
+        length = max(LEAST_SHOWN, int(0.8 * length * room / size))
+
+
+def _packed(answers: list[tuple[str, int]], length: int) -> bytes:
+    """An answer that is shortened comes with its line in the file."""
+    shown = [[text[:length], line] if len(text) > length else text for text, line in answers]
+    return gzip.compress(msgspec.json.encode(shown), compresslevel=6, mtime=0)
+
+
+def _short(rounded: str) -> float:
+    return int(value) if (value := float(rounded)).is_integer() else value

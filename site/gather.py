@@ -7,14 +7,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..core.errors import BenchError
-from ..scoring.board import Board
-from ..scoring.boards import board_of
+from ..core.secrets import without_secrets
+from ..scoring.board import Board, board_of
 from ..scoring.entries import assess
 from ..scoring.results import Entry
 from ..suites.suite import SUBMISSIONS, Suite, load_suite, suite_names
 from ..validator.layout import submissions_in
 from ..validator.problems import Problem
 from ..validator.validation import InvalidSubmission
+
+PRIVATE = "The details are not shown, because this suite is private."
 
 
 @dataclass(frozen=True)
@@ -97,3 +99,24 @@ def _without_collisions(entries: list[Entry]) -> list[Entry]:
             entry = replace(entry, problems=[*entry.problems, clash])
         checked.append(entry)
     return checked
+
+
+def publishable(site: Site) -> Site:
+    """The site without the messages that its readers must not get.
+
+    A private suite's may quote a reference or an answer. `pages.py` leaves out its pages that show
+    questions, `data.py` their files, and `files.py` its predictions. No page points to a secret.
+    """
+    private = {board.suite.name for board in site.boards if not board.suite.show_references}
+
+    def shown(message: str, suite: str) -> str:
+        return PRIVATE if suite in private else without_secrets(message)
+
+    def quiet(entry: Entry, suite: str) -> Entry:
+        kept = (problem for problem in entry.problems if problem.code != "secret")
+        return replace(entry, problems=[replace(p, message=shown(p.message, suite)) for p in kept])
+
+    return Site(
+        [replace(b, entries=[quiet(e, b.suite.name) for e in b.entries]) for b in site.boards],
+        [replace(each, reason=shown(each.reason, each.suite)) for each in site.left_out],
+    )

@@ -15,12 +15,12 @@ from mkdocs.exceptions import PluginError
 from mkdocs.structure.files import File, Files
 from mkdocs.structure.pages import Page
 
+from longturn.core.errors import BenchError
+from longturn.site.building import refuse_foreign_files, write_manifest
+from longturn.site.files import repository_address, with_fork_link
 from longturn.site.gather import gather
-from longturn.site.output import refuse_foreign_files, write_manifest
 from longturn.site.pages import write_pages
-from longturn.site.repository import repository_address, with_fork_link
-from longturn.suites import BenchError
-from longturn.validator import InvalidSubmission
+from longturn.validator.validation import InvalidSubmission
 
 _scratch = tempfile.TemporaryDirectory()
 _generated = Path(_scratch.name, "docs")

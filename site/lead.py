@@ -1,14 +1,14 @@
-"""Who leads a board, and how surely."""
+"""Who leads a board, and whether the lead is significant."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
+from ..core.setups import contrast, known_differences
 from ..scoring.board import Board
-from ..scoring.comparison import compare_sums
-from ..scoring.intervals import NOISE, Estimate
+from ..scoring.compare import compare_sums
 from ..scoring.results import Entry
-from ..scoring.setups import contrast, known_differences
+from ..scoring.stats.intervals import NOISE, Estimate
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Lead:
 
     @property
     def verdict(self) -> str:
-        """The answer to "Is the lead real?". A lead that tricks could give is none."""
+        """The answer to "Is the lead real?". It must be significantly above the control."""
         leader = self.leaders[0]
         if leader.lower:
             return "Its rerun was lower"
@@ -59,4 +59,4 @@ def lead_of(board: Board) -> Lead | None:
     if len(ranked) == 1:
         return Lead(leaders, None, None, rivals)
     first, second = ({name: task.sums for name, task in e.tasks.items()} for e in ranked[:2])
-    return Lead(leaders, ranked[1], compare_sums(first, second, board.suite).overall, rivals)
+    return Lead(leaders, ranked[1], compare_sums(first, second, board.suite.tasks).overall, rivals)

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..core.setups import Setup
+from ..core.setups import Setup, described
 from ..scoring.board import Board
 from ..scoring.results import Entry
-from ..scoring.setups import described
 
 PROVENANCES = {
     "board": "run by this board",

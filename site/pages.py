@@ -12,19 +12,22 @@ from typing import Any
 
 import jinja2
 
-from ..scoring.board import Board
-from ..scoring.categories import category_notes
+from ..scoring.board import Board, category_notes
 from ..scoring.costs import COSTS, written_cost
 from ..validator.layout import is_made
-from .curves import bands_of, groups_of
+from .charts.curves import (
+    bands_of,
+    first_drawn,
+    groups_of,
+    kinds_by_length,
+    lengths_of,
+    with_lengths,
+)
 from .data import board_files, entry_files, schema_files
-from .files import PredictionFiles
-from .gather import Site
+from .files import PredictionFiles, repository_address
+from .gather import Site, publishable
 from .lead import lead_of
-from .lengths import first_drawn, kinds_by_length, lengths_of, with_lengths
 from .origins import Setups
-from .privacy import publishable
-from .repository import repository_address
 from .wording import FILTERS, literal
 
 HERE = Path(__file__).parent

@@ -9,14 +9,14 @@ from collections.abc import Iterable
 
 from markupsafe import Markup, escape
 
+from ..core.setups import described, reader_of
 from ..scoring.board import Board
 from ..scoring.costs import cost_of
-from ..scoring.figures import count, share
-from ..scoring.figures import number as rounded
-from ..scoring.intervals import Estimate
+from ..scoring.report.numbers import count, share
+from ..scoring.report.numbers import number as rounded
+from ..scoring.report.tables import part_title, rerun_note
 from ..scoring.results import Entry
-from ..scoring.setups import described, reader_of
-from ..scoring.tables import part_title, rerun_note
+from ..scoring.stats.intervals import Estimate
 from .origins import provenance_mark, runner_of
 
 

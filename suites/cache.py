@@ -2,24 +2,45 @@
 
 from __future__ import annotations
 
+import logging
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache, partial
+from itertools import groupby
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
-from ..core.code import code_digest
-from ..core.episodes import AnswerKey, BareEpisode, Episode
-from ..core.errors import BenchError
-from ..core.evidence import Evidence
-from ..core.storage import Version, cache_folder, digest, file_digest, recall, version_of
-from ..tasks.forms.form import Form
+from ..core.episodes import AnswerKey, BareEpisode, Episode, Evidence, Script
+from ..core.errors import BenchError, cause_of
+from ..core.escaping import printable
+from ..core.prediction import Prediction
+from ..core.storage import (
+    Version,
+    cache_folder,
+    code_digest,
+    digest,
+    file_digest,
+    read_cached,
+    version_of,
+)
+from ..core.tables import Row
+from ..tasks.forms import Form
 from .corrections import corrected
-from .loading import local_files
-from .prepared import EPISODES, EVIDENCE, KEY, OUTLINE, Outline, read_bare, write_task
-from .scorable import warn_if_unscorable
-from .task import Task
+from .former import former_fingerprints
+from .loading import loaded_rows, local_files
+from .prepared import (
+    EPISODES,
+    EVIDENCE,
+    KEY,
+    OUTLINE,
+    MadeEpisodes,
+    Outline,
+    read_bare,
+    write_task,
+)
+from .shapes import scripts_of
+from .task import AnsweredTask, Task
 
 T = TypeVar("T")
 
@@ -68,7 +89,9 @@ def read_episodes(task: Task) -> Iterator[Episode]:
 
 def evidence_of(task: Task) -> dict[str, Evidence]:
     """Each question's evidence, by its id."""
-    return _ready(task, _folder(task), lambda each: recall(each / EVIDENCE, dict[str, Evidence]))
+    return _ready(
+        task, _folder(task), lambda each: read_cached(each / EVIDENCE, dict[str, Evidence])
+    )
 
 
 def prepare(task: Task, sources: Path | None = None, *, refresh: bool = False) -> AnswerKey:
@@ -96,7 +119,7 @@ def _folder(task: Task) -> Path:
 
 @lru_cache(maxsize=64)
 def _recalled(path: Path, version: Version) -> AnswerKey | None:
-    return recall(path, AnswerKey)
+    return read_cached(path, AnswerKey)
 
 
 @lru_cache(maxsize=64)
@@ -112,7 +135,7 @@ def _key_in(folder: Path) -> AnswerKey | None:
 
 
 def _outline_in(folder: Path) -> Outline | None:
-    found, file = recall(folder / OUTLINE, Outline), folder / EPISODES
+    found, file = read_cached(folder / OUTLINE, Outline), folder / EPISODES
     is_whole = found and file.is_file() and file_digest(file) == found.checksum
     return found if is_whole else None
 
@@ -129,8 +152,6 @@ def _build(
     task: Task, folder: Path, sources: Path | None, is_there: Callable[[Path], object]
 ) -> None:
     from filelock import FileLock
-
-    from .making import made_episodes
 
     lock = cache_folder() / "locks" / digest(task.suite, folder.name)
     scratch = lock.with_suffix(".work")
@@ -153,9 +174,64 @@ def _remove_drafts(folder: Path, scratch: Path) -> None:
 
 
 def _check_pin(task: Task, data: AnswerKey | Outline) -> None:
-    if task.fingerprint not in (None, data.fingerprint, data.former_fingerprint):
+    if task.fingerprint not in (None, data.fingerprint, *data.aliases):
         raise BenchError(
             f"{task.id}: the data has fingerprint {data.fingerprint}, but {task.suite_file} pins "
             f"{task.fingerprint}. Get the pinned data (`bench data prepare --refresh`), or change "
             f"the pin. {CHANGED_REFERENCE}"
         )
+
+
+def made_episodes(task: Task, sources: Path | None, scratch: Path) -> MadeEpisodes:
+    if task.recipe is not None:
+        scripts = _from_recipe(task, task.recipe, sources)
+        return MadeEpisodes(script.episode(task.id) for script in scripts)
+    loaded = loaded_rows(task, scratch)
+    episodes = (script.episode(task.id) for script in scripts_of(task, loaded.rows))
+    return MadeEpisodes(episodes, loaded.revision, former_fingerprints(task, loaded, scratch))
+
+
+def _from_recipe(task: Task, name: str, folder: Path | None) -> Iterator[Script]:
+    from ..recipes.sources import Sources  # Validating needs none of the recipes.
+    from ..recipes.table import find_recipe
+
+    recipe = find_recipe(name, task.options, task.id)
+    try:
+        for are_scripts, made in groupby(
+            recipe(Sources(folder)), lambda each: isinstance(each, Script)
+        ):
+            if are_scripts:
+                yield from cast("Iterable[Script]", made)
+            else:
+                yield from scripts_of(task, cast("Iterable[Row]", made))
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        if folder is None:
+            raise
+        raise BenchError(
+            f"{task.id}: a file in {folder} is not as its authors publish it "
+            f"({type(error).__name__}: {cause_of(error)}). Download it again."
+        ) from None
+
+
+def warn_if_unscorable(task: Task, key: AnswerKey) -> None:
+    """Score the references as answers, and warn of those that fall short of 100."""
+    questions, short = key.questions, {each.id for each in key.questions if each.answers}
+    metric = task.headline
+    for answers in zip(*map(task.kind.form.right_answers, questions), strict=True):
+        given = {
+            q.id: Prediction(q.id, 0, each) for q, each in zip(questions, answers, strict=True)
+        }
+        measured = task.kind.measure(AnsweredTask.of(task, key, given))
+        metric = metric if metric in measured else task.kind.headline
+        parts = zip(questions, *measured[metric], strict=True)
+        short -= {question.id for question, scored, possible in parts if scored >= possible - 1e-9}
+        if not short:
+            return
+    first = next(question for question in questions if question.id in short)
+    logging.getLogger(__name__).warning(
+        printable(
+            f"Warning: in {task.id}, {len(short):,} of {len(questions):,} references do not score "
+            f"100 in {metric} themselves, so no answer can. The first is {first.id}: "
+            f'{str(first.answers[0])[:60]!r}. For text that is not English, use type = "qa".'
+        )
+    )

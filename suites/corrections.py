@@ -14,7 +14,8 @@ import msgspec
 
 from ..core.episodes import AnswerKey, KeyedQuestion, checksum_of
 from ..core.errors import BenchError
-from ..tasks.forms.form import Form
+from ..core.jsonl import read_objects
+from ..tasks.forms import Form
 
 EXAMPLE = 'Write {"id": "…", "answers": ["…"], "reason": "…"}, or "drop": true for "answers".'
 
@@ -52,19 +53,8 @@ def corrected(key: AnswerKey, file: Path, form: Form) -> AnswerKey:
 
 def read_corrections(file: Path) -> Iterator[tuple[str, Correction]]:
     """Yield each correction after its place in the file, which error messages name."""
-    try:
-        lines = file.read_text(encoding="utf-8-sig").split("\n")
-    except UnicodeDecodeError:
-        raise BenchError(f"{file} is not UTF-8. Save it as UTF-8.") from None
     seen: set[str] = set()
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        where = f"{file}, line {number}"
-        try:
-            correction = msgspec.json.decode(line, type=Correction)
-        except (msgspec.DecodeError, RecursionError) as error:
-            raise BenchError(f"{where}: {error}. {EXAMPLE}") from None
+    for where, correction in read_objects(file, Correction, EXAMPLE):
         if correction.id in seen:
             raise BenchError(f"{where}: {correction.id} is corrected twice. Keep one line.")
         if correction.drop == (correction.answers is not None):

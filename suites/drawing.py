@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import tomli_w
+
 from ..core.errors import BenchError
 from .cache import prepare
 from .suite import NAME, SHIPPED_SUITES, Suite, document_of
@@ -25,7 +27,6 @@ def drawn_suite_file(suite: Suite, seed: str, name: str, sources: Path | None = 
     document = document_of(suite.path)
     tables = document.pop("tasks")
     document.pop("published", None)
-    lines = _lines(document | {"name": name, "drawn_from": suite.name})
     for task in suite.tasks.values():
         options = task.options | {"seed": seed}
         drawn = replace(task, suite=name, options=options, fingerprint=None, corrections=None)
@@ -34,8 +35,10 @@ def drawn_suite_file(suite: Suite, seed: str, name: str, sources: Path | None = 
             "fingerprint": prepare(drawn, sources).fingerprint,
         }
         table.pop("corrections", None)
-        lines += ["", f"[tasks.{task.name}]", *_lines(table)]
-    return "\n".join(lines)
+        tables[task.name] = table
+    text = tomli_w.dumps(document | {"name": name, "drawn_from": suite.name, "tasks": tables})
+    # In ASCII, no terminal or redirection can change the seed, and no Actions log obeys "##[".
+    return re.sub(r"[^\n -~]|#", lambda found: f"\\U{ord(found[0]):08X}", text)
 
 
 def can_be_drawn(suite: Suite) -> bool:
@@ -87,22 +90,3 @@ def _can_be_drawn(task: Task) -> bool:
     from ..recipes.table import takes_seed  # Validating needs none of the recipes.
 
     return task.recipe is not None and takes_seed(task.recipe)
-
-
-def _lines(table: dict[str, Any]) -> list[str]:
-    """Every key of a suite file is a plain word, which TOML takes without quotes."""
-    return [f"{key} = {_as_toml(value)}" for key, value in table.items()]
-
-
-def _as_toml(value: object) -> str:
-    """Strings come out in ASCII, so that no terminal or redirection can change the seed."""
-    match value:
-        case str():
-            escaped = re.sub(r'[^ -~]|["#\\]', lambda found: f"\\U{ord(found[0]):08X}", value)
-            return f'"{escaped}"'
-        case list():
-            return f"[{', '.join(map(_as_toml, value))}]"
-        case dict():
-            return f"{{ {', '.join(_lines(value))} }}"
-        case _:
-            return str(value).lower()

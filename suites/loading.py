@@ -3,17 +3,24 @@
 from __future__ import annotations
 
 import glob
+import json
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from ..core.errors import BenchError, cause_of
-from ..core.rows import Row
-from .file_checks import check_file
+from ..core.jsonl import json_documents
+from ..core.tables import HEAD_CHARACTERS, SEPARATORS, WORKBOOK, Row, find_header, rows_of_columns
 from .shapes import shapes_of
+from .shapes.fields import find_column
 from .task import SHIPPED, Task
 
 FILE_FORMATS = ("json", "csv", "parquet", "arrow")
@@ -34,13 +41,15 @@ MISTAKEN_FORMATS = {
 }
 
 
+PLACE_THE_HEADER = ("header", "names", "column_names", "comment")
+"""With any of these options of `load`, the header need not be the first row that is read."""
+
+
 @dataclass(frozen=True)
 class LoadedRows:
     rows: Iterable[Row]
     revision: str | None = None
     """The commit of the Hub dataset that they come from."""
-    former_rows: Iterable[Row] | None = None
-    """The same rows as earlier releases read them, if that was by other means."""
 
 
 def local_files(task: Task) -> list[Path]:
@@ -77,19 +86,10 @@ def loaded_rows(task: Task, scratch: Path) -> LoadedRows:
     import datasets
 
     from .hub import hub_rows
-    from .json_rows import json_rows
 
     datasets.disable_progress_bars()
     datasets.logging.set_verbosity(datasets.logging.CRITICAL)
-    arguments: dict[str, Any] = _arguments(task) | {"cache_dir": str(scratch)}
-
-    def load(**others: Any) -> Any:
-        with _explained(task):
-            return datasets.load_dataset(**{**arguments, **others})
-
-    def loaded_later() -> Iterator[Row]:
-        yield from load()
-
+    arguments, load = _arguments(task, scratch), partial(load_dataset, task, scratch)
     if arguments["path"] not in FILE_FORMATS and not _local_folder(task):
         return LoadedRows(*hub_rows(task, arguments["path"], arguments.get("revision"), load))
     if arguments["path"] == "json" or _local_folder(task):
@@ -97,9 +97,7 @@ def loaded_rows(task: Task, scratch: Path) -> LoadedRows:
             options = {key: value for key, value in arguments.items() if key not in FOR_ROWS_ONLY}
             builder = datasets.load_dataset_builder(**options)
             if builder.name == "json":
-                return LoadedRows(
-                    json_rows(builder.config, arguments["split"]), None, loaded_later()
-                )
+                return LoadedRows(json_rows(builder.config, arguments["split"]))
     rows = load()
     if "converters" in arguments and "__index_level_0__" in rows.column_names:
         raise BenchError(
@@ -107,6 +105,15 @@ def loaded_rows(task: Task, scratch: Path) -> LoadedRows:
             "that holds a comma in double quotes."
         )
     return LoadedRows(rows)
+
+
+def load_dataset(task: Task, scratch: Path, /, **others: Any) -> Any:
+    """Call the library with the task's arguments, and with any that override those."""
+    import datasets
+
+    arguments = _arguments(task, scratch) | others
+    with _explained(task):
+        return datasets.load_dataset(**arguments)
 
 
 @contextmanager
@@ -117,8 +124,8 @@ def _explained(task: Task) -> Iterator[None]:
         raise BenchError(_failure(task, error.__cause__ or error)) from None
 
 
-def _arguments(task: Task) -> dict[str, Any]:
-    arguments = {"split": "test", **(task.load or {})}
+def _arguments(task: Task, scratch: Path) -> dict[str, Any]:
+    arguments = {"split": "test", **(task.load or {}), "cache_dir": str(scratch)}
     if folder := _local_folder(task):
         arguments["path"] = str(folder)
     elif arguments["path"] in FILE_FORMATS:
@@ -190,3 +197,100 @@ def _matches(task: Task, pattern: str) -> list[str]:
 
 def _names(splits: dict[str, list[str]]) -> list[str]:
     return [name for names in splits.values() for name in names]
+
+
+def check_file(task: Task, file: Path) -> None:
+    load = task.load or {}
+    with file.open("rb") as opened:
+        head = opened.read(HEAD_CHARACTERS)
+    if not head:
+        raise BenchError(f"{task.id}: {file} is empty.")
+    if WORKBOOK.match(head) and file.suffix.lower() != ".zip":
+        raise BenchError(
+            f'{task.id}: {file} is a workbook. Save its sheet as "CSV UTF-8", and load that with '
+            'path = "csv".'
+        )
+    if load["path"] == "csv" and load.keys().isdisjoint(PLACE_THE_HEADER):
+        with suppress(LookupError):  # The library reports an encoding that does not exist.
+            text = head.decode(str(load.get("encoding", "utf-8-sig")), errors="replace")
+            _check_header(task, file, text, load)
+
+
+def _check_header(task: Task, file: Path, text: str, load: Mapping[str, Any]) -> None:
+    names = [name.replace("{n}", "1") for name in task.fields.values() if name]
+    names += [name for shape in shapes_of(task) for name in shape.columns]
+    header = find_header(text, lambda cell: find_column(names, [cell]) is not None)
+    separator, skipped = load.get("delimiter") or load.get("sep", ","), load.get("skiprows", 0)
+    if header.known_names < 2 or separator not in SEPARATORS or not isinstance(skipped, int):
+        return
+    causes, options = [], []
+    if header.separator != separator:
+        causes.append(f"has its columns separated by {json.dumps(header.separator)}")
+        options.append(f"sep = {json.dumps(header.separator)}")
+    if any(map(str.strip, re.split(r"\r\n|\r|\n", text)[skipped : header.rows_above])):
+        causes.append(f"has its header on line {header.rows_above + 1}")
+        options.append(f"skiprows = {header.rows_above}")
+    if causes:
+        raise BenchError(
+            f"{task.id}: {file} {' and '.join(causes)}. "
+            f"Add {', '.join(options)} to the task's load table."
+        )
+
+
+def json_rows(config: Any, split: str) -> Iterator[Row]:
+    """The rows of JSON files, with every value as it is written.
+
+    The library would give each column one type, and so turn the answer "007" into 7 where another
+    is a number. `config` is that of its JSON builder, which has found the files of each split.
+    They are read through once before this returns, so a broken one raises here.
+    """
+    import datasets
+
+    wanted = datasets.ReadInstruction.from_spec(split)
+    columns: dict[str, None] = {}
+    sizes = {str(name): 0 for name in config.data_files}
+    for name in {part.splitname for part in wanted.to_absolute(dict.fromkeys(sizes, 100))}:
+        for row in _rows_in(config, name):
+            _require_unicode(row)
+            columns |= dict.fromkeys(row)
+            sizes[name] += 1
+    if not any(sizes.values()):
+        raise ValueError("it holds no rows")
+    return (
+        columns | row
+        for part in wanted.to_absolute(sizes)
+        for row in islice(_rows_in(config, part.splitname), part.from_, part.to)
+    )
+
+
+def _rows_in(config: Any, split: str) -> Iterator[dict[str, Any]]:
+    import fsspec
+
+    encoding = "utf-8-sig" if config.encoding == "utf-8" else config.encoding
+    options = {"encoding": encoding, "errors": config.encoding_errors, "compression": "infer"}
+    for name in config.data_files[split]:
+        opened: Any = fsspec.open(name, "rt", expand=False, **options)
+        with opened as file:
+            for document in json_documents(file, parse_float=_digits, parse_constant=_absent):
+                if config.field:
+                    document = rows_of_columns(document[config.field]) or document[config.field]
+                for row in document if isinstance(document, list) else [document]:
+                    if not isinstance(row, dict):
+                        raise ValueError(f"a row must be an object, and one is {row!r:.40}")
+                    yield row
+
+
+def _require_unicode(row: Row) -> None:
+    try:
+        msgspec.json.encode(row)
+    except UnicodeEncodeError:
+        raise ValueError("a string holds half of a character, a lone surrogate") from None
+
+
+def _digits(number: str) -> str:
+    """pandas writes the whole number 2 as 2.0 in a column that has gaps."""
+    return number.removesuffix(".0")
+
+
+def _absent(_constant: str) -> None:
+    """Python writes a gap as NaN."""

@@ -1,4 +1,4 @@
-"""A prepared task's folder.
+"""A prepared task's folder, and its fingerprint.
 
 `episodes.jsonl` and `outline` hold what a system may see, and are all that a run opens. `key` holds
 the references, and `evidence` where they come from. The outline is written last and names the
@@ -19,17 +19,36 @@ from ..core.episodes import (
     BareEpisode,
     BareQuestion,
     Episode,
+    Evidence,
     KeyedQuestion,
+    Text,
+    Turn,
     checksum_of,
 )
 from ..core.errors import BenchError
-from ..core.evidence import Evidence
-from ..core.storage import replacing, store
-from ..core.text import Text, Turn
-from .fingerprints import Fingerprint
+from ..core.storage import replacing, write_cached
 from .task import Task
 
 EPISODES, OUTLINE, KEY, EVIDENCE = "episodes.jsonl", "outline", "key", "evidence"
+
+
+class Fingerprint:
+    """Add the episodes in order, and `str` gives the fingerprint."""
+
+    def __init__(self) -> None:
+        self._hash = hashlib.sha256()
+
+    def add(self, episode: Episode) -> None:
+        self._hash.update(msgspec.json.encode([_content_of(event) for event in episode.events]))
+
+    def __str__(self) -> str:
+        return f"v1:{self._hash.hexdigest()[:16]}"
+
+
+def _content_of(event: str | KeyedQuestion) -> object:
+    if isinstance(event, str):
+        return str(event)
+    return [event.text, event.facts, event.answers, *filter(None, [event.value_kind])]
 
 
 @dataclass(frozen=True)
@@ -38,7 +57,7 @@ class MadeEpisodes:
 
     episodes: Iterable[Episode]
     revision: str | None = None
-    former_fingerprint: str | None = None
+    aliases: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -49,7 +68,7 @@ class Outline:
     """The ids of the questions of each episode that has any."""
     checksum: str
     """A hash of `episodes.jsonl`."""
-    former_fingerprint: str | None = None
+    aliases: tuple[str, ...] = ()
 
 
 class _Text(msgspec.Struct, tag="text", omit_defaults=True):
@@ -88,9 +107,9 @@ def write_task(
         if not questions:
             raise BenchError(f"{task.id}: its data holds no question.")
         fingerprint = str(content)
-        former = None if made.former_fingerprint == fingerprint else made.former_fingerprint
         ids = tuple(tuple(question.id for question in episode) for episode in questions)
-        outline = Outline(fingerprint, made.revision, ids, checksum.hexdigest(), former)
+        aliases = tuple(each for each in made.aliases if each != fingerprint)
+        outline = Outline(fingerprint, made.revision, ids, checksum.hexdigest(), aliases)
         check(outline)
     key = AnswerKey(
         task=task.name,
@@ -100,11 +119,11 @@ def write_task(
         episodes=tuple(questions),
         checksum=checksum_of(questions),
         revision=made.revision,
-        former_fingerprint=former,
+        aliases=aliases,
     )
-    store(folder / EVIDENCE, evidence)
-    store(folder / KEY, key)
-    store(folder / OUTLINE, outline)
+    write_cached(folder / EVIDENCE, evidence)
+    write_cached(folder / KEY, key)
+    write_cached(folder / OUTLINE, outline)
     return key
 
 

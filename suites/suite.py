@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import datetime
 import re
 import tomllib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import msgspec
 
 from ..core.errors import BenchError
-from .published import Published
-from .task import SHIPPED, WINDOW_TOKENS, Positive, Task, read_task
+from ..core.options import Count
+from .task import SHIPPED, WINDOW_TOKENS, Task, read_task
+
+Address = Annotated[str, msgspec.Meta(pattern=r"^https?://")]
+
 
 SHIPPED_SUITES = (
     "errands",
@@ -29,14 +33,44 @@ CONTROLS = ("shortcut",)
 SUBMISSIONS = Path("submissions")
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,99}")
 ROW_NAME = r"[A-Za-z0-9]([A-Za-z0-9._+-]{0,62}[A-Za-z0-9])?"
-
 T = TypeVar("T")
+
+
+class Published(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    """`docs/formats.md` describes each key."""
+
+    address: Address
+    sha256: Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{64}$")]
+    file: str | None = None
+
+    task: str | None = None
+    records: str | None = None
+    prediction: str | None = None
+    question: str | None = None
+    reference: str | None = None
+    trust_order: bool = False
+
+    model: str
+    method: str
+    date: datetime.date
+    url: Address | None = None
+    description: str | None = None
+    context_window: int | None = None
+    budget: float | None = None
+    query_aware: bool | None = None
+
+    run_by: str
+    by_competitor: bool = False
+    by_makers: bool = False
+    prompt: str = "Not stated."
+    licence: str
+    reported: str | None = None
 
 
 class _SuiteFile(msgspec.Struct, forbid_unknown_fields=True):
     name: str
     tasks: Annotated[dict[str, dict[str, Any]], msgspec.Meta(min_length=1)]
-    window_tokens: Positive = WINDOW_TOKENS
+    window_tokens: Count = WINDOW_TOKENS
     baselines: tuple[str, ...] = ()
     description: str = ""
     published: dict[str, Any] = {}
@@ -45,7 +79,7 @@ class _SuiteFile(msgspec.Struct, forbid_unknown_fields=True):
     show_references: bool = True
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Suite:
     name: str
     path: Path
@@ -53,12 +87,12 @@ class Suite:
     baselines: tuple[str, ...]
     """The names of the submissions that are baselines. The first is the reference baseline."""
     description: str
-    published: dict[str, Published] = field(default_factory=dict)
-    controls: tuple[str, ...] = CONTROLS
+    published: dict[str, Published]
+    controls: tuple[str, ...]
     """The names of the submissions that show what needs no memory. They are never ranked."""
-    drawn_from: str | None = None
+    drawn_from: str | None
     """The name of the suite that `bench data draw` made this one from."""
-    show_references: bool = True
+    show_references: bool
     """Whether the site may show questions, references, answers and each question's score."""
 
     @property
@@ -139,17 +173,9 @@ def _read(path: Path, boards: tuple[Path, ...]) -> Suite:
     }
     if odd := [name for name in published if not re.fullmatch(ROW_NAME, name)]:
         raise BenchError(f"{path}: name the published run {odd[0]!r} as a submission is named.")
-    return Suite(
-        file.name,
-        path,
-        tasks,
-        file.baselines,
-        file.description,
-        published,
-        file.controls,
-        file.drawn_from,
-        file.show_references,
-    )
+    keys = msgspec.structs.asdict(file) | {"tasks": tasks, "published": published, "path": path}
+    del keys["window_tokens"]  # Each task has it.
+    return Suite(**keys)
 
 
 def _convert(table: object, kind: type[T], where: str) -> T:

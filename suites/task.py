@@ -12,14 +12,17 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
+from ..core.episodes import AnswerKey
 from ..core.errors import BenchError
+from ..core.options import Count
+from ..core.prediction import Prediction
+from ..tasks.metrics import Parts
+from ..tasks.sheet import AnswerSheet
 from ..tasks.task_type import TaskType
 from ..tasks.types import TASK_TYPES
 
 SHIPPED = Path(__file__).parent / "shipped"
 WINDOW_TOKENS = 8000
-
-Positive = Annotated[int, msgspec.Meta(gt=0)]
 
 
 class Citation(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -27,37 +30,40 @@ class Citation(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     url: Annotated[str, msgspec.Meta(pattern=r"^https?://")] | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Task:
-    """Each field is a key of the task's table, except `suite`, `name`, `suite_file` and `boards`.
+    """Each field is a key of the task's table, except the first four.
 
     This is the only place where the keys are declared. `docs/formats.md` describes them.
     """
 
     suite: str
     name: str
-    type: str
     suite_file: Path
-    load: dict[str, Any] | None = None
-    recipe: str | None = None
-    fields: dict[str, str] = field(default_factory=dict)
-    fingerprint: str | None = None
-    window_tokens: Positive = WINDOW_TOKENS
-    max_new_tokens: Positive = 0
-    probe: Literal["all", "first"] = "all"
-    credit: Citation | None = None
-    human_accuracy: Annotated[float, msgspec.Meta(ge=0, le=100)] | None = None
-    instruction: str = ""
-    headline: str = ""
-    about: str = ""
-    corrections: Path | None = None
-    extra_metrics: tuple[str, ...] = ()
-    alike_at_every_distance: bool = False
     boards: tuple[Path, ...] = field(default=(), compare=False)
     """The folders that hold its suite's submissions."""
+
+    type: str
+    load: dict[str, Any] | None = None
+    fields: dict[str, str] = field(default_factory=dict)
+    recipe: str | None = None
     options: dict[str, Any] = field(default_factory=dict)
-    bands: tuple[Positive, ...] = ()
-    length: Positive | None = None
+    probe: Literal["all", "first"] = "all"
+    fingerprint: str | None = None
+    corrections: Path | None = None
+
+    instruction: str = ""
+    max_new_tokens: Count = 0
+    headline: str = ""
+    extra_metrics: tuple[str, ...] = ()
+    window_tokens: Count = WINDOW_TOKENS
+    bands: tuple[Count, ...] = ()
+
+    about: str = ""
+    credit: Citation | None = None
+    length: Count | None = None
+    alike_at_every_distance: bool = False
+    human_accuracy: Annotated[float, msgspec.Meta(ge=0, le=100)] | None = None
 
     def __post_init__(self) -> None:
         """These four keys take their values from the task's type, unless they are given."""
@@ -141,3 +147,19 @@ def _located(name: str, suite_file: Path) -> Path:
     """`shipped:NAME` is a file of this package, which a copy of a shipped suite finds too."""
     folder = SHIPPED if name.startswith("shipped:") else suite_file.parent
     return folder / name.removeprefix("shipped:")
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnsweredTask(AnswerSheet):
+    task: Task
+
+    @classmethod
+    def of(cls, task: Task, key: AnswerKey, predictions: dict[str, Prediction]) -> AnsweredTask:
+        return cls(task=task, form=task.kind.form, key=key, predictions=predictions)
+
+    def measured(self) -> dict[str, Parts]:
+        """Measure the type's metrics, the judge's, and those that the suite file asks for."""
+        kind = self.task.kind
+        judged = kind.judge.measure(self) if kind.judge and self.verdicts else {}
+        extras = {name: kind.extra_metrics[name](self) for name in self.task.extra_metrics}
+        return kind.measure(self) | judged | extras

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from ..core.episodes import AnswerKey
-from ..core.finding import Finding
-from ..core.reasoning import labelled_answer
-from ..core.words import squeezed
+from ..core.errors import Finding
+from ..core.text.reasoning import labelled_answer
+from ..core.text.words import squeezed
 from .sheet import AnswerSheet
 
 Rule = Callable[[AnswerSheet], Iterator[Finding]]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from ..core.episodes import KeyedQuestion
 from ..core.prediction import Prediction
 from ..core.storage import digest
-from .metrics.parts import Parts, mean_of
+from .metrics import Parts, mean_of
 from .sheet import AnswerSheet
 
 UNREADABLE = "unreadable"

@@ -9,8 +9,8 @@ from functools import lru_cache
 from itertools import pairwise
 
 from ..core.episodes import KeyedQuestion
-from ..core.values import values_in
-from ..core.words import squeezed
+from ..core.text.values import values_in
+from ..core.text.words import squeezed
 from .forms.exact_values import kind_of, wanted_values
 from .metrics.answer_words import stem_sets, wanted_stems
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from ..core.episodes import KeyedQuestion
 from ..core.prediction import Prediction
 from .fair_play import Rule
-from .forms.form import Form
+from .forms import Form
 from .forms.free_text import FREE_TEXT
 from .judge import Judge
-from .metrics.parts import Parts
+from .metrics import Parts
 from .needs import Holds, holds_words
 from .sheet import AnswerSheet
 

@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from longturn.baselines.baseline import DEMO_BASELINES, make_entry
-from longturn.suites import load_suite, prepare
+from longturn.baselines.entries import DEMO_BASELINES, make_entry
+from longturn.suites.cache import prepare
+from longturn.suites.suite import load_suite
 from support import SHARED, ScriptedServer
 
 settings.register_profile(
@@ -40,6 +41,11 @@ def _own_environment(tmp_path_factory):
 def _no_waiting_for_the_disk(monkeypatch):
     """A run syncs each answer to outlast a power cut, which no test can cause."""
     monkeypatch.setattr(os, "fsync", lambda _: None)
+
+
+@pytest.fixture(autouse=True)
+def _no_masks_from_other_tests(monkeypatch):
+    monkeypatch.setattr("longturn.core.secrets._masks", {})
 
 
 @pytest.fixture(autouse=True)

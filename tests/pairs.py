@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from longturn.scoring.resampling import Sums
+from longturn.scoring.stats.resampling import Sums
 
 
 def random_pair(random):

@@ -16,8 +16,9 @@ import yaml
 from click.testing import CliRunner
 
 from longturn.cli import main
-from longturn.runner import submit
-from longturn.suites import answer_key, load_suite
+from longturn.runner.submit import submit
+from longturn.suites.cache import answer_key
+from longturn.suites.suite import load_suite
 
 CHECKOUT = Path(__file__).parent.parent
 SHARED = CHECKOUT.parent / "shared/data"

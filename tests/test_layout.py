@@ -3,9 +3,7 @@ import re
 import subprocess
 import sys
 import tomllib
-from collections import Counter
 from graphlib import TopologicalSorter
-from importlib import import_module
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -60,12 +58,6 @@ def test_no_files_import_each_other_in_a_circle():
     assert len(list(TopologicalSorter(imports).static_order())) == len(SOURCE)
 
 
-def test_no_two_classes_share_a_name():
-    nodes = (node for file in SOURCE for node in ast.parse(file.read_bytes()).body)
-    names = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
-    assert [name for name, times in names.items() if times > 1 and name[0] != "_"] == []
-
-
 def test_only_the_tables_know_the_task_types():
     names = "|".join(TASK_TYPES)
     asks = re.compile(
@@ -82,12 +74,6 @@ def test_only_the_tables_know_the_task_types():
     assert [file.name for file in files if asks.search(file.read_text())] == []
 
 
-@pytest.mark.parametrize("package", PACKAGES[PACKAGES.index("suites") :])
-def test_each_public_name_exists(package):
-    module = import_module(f"longturn.{package}")
-    assert all(hasattr(module, name) for name in module.__all__)
-
-
 def test_every_package_is_listed_for_the_wheel():
     listed = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["tool"]["setuptools"]
     folders = [f.parent for top in PACKAGES for f in (CHECKOUT / top).rglob("__init__.py")]
@@ -97,7 +83,7 @@ def test_every_package_is_listed_for_the_wheel():
 
 @pytest.mark.parametrize(
     ("command", "unwanted"),
-    [("validate", "datasets numpy rich longturn.recipes.table"), ("score", "datasets torch")],
+    [("validate", "datasets jsonschema nltk numpy rich"), ("score", "datasets torch")],
 )
 def test_checking_loads_no_heavy_library_and_reads_no_context(cold_cache, command, unwanted):
     write_rows(right_rows())

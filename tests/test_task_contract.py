@@ -12,7 +12,8 @@ from pathlib import Path
 import pytest
 
 from longturn.runner import Question, Text, run
-from longturn.suites import answer_key, load_suite, read_episodes
+from longturn.suites.cache import answer_key, read_episodes
+from longturn.suites.suite import load_suite
 from longturn.tasks.types import TASK_TYPES
 from support import bench, own_suite, read_rows, right_rows, scored, write_rows
 

@@ -10,7 +10,8 @@ import transformers
 
 from longturn.baselines.local.reader import FACT_PROMPT
 from longturn.runner import Question
-from longturn.suites import load_suite, read_episodes
+from longturn.suites.cache import read_episodes
+from longturn.suites.suite import load_suite
 from support import SMALL_MODEL
 
 QUESTION = Question("id", "niah", "?", (), "What is the secret number for the heron?", 12)

@@ -9,16 +9,18 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from ..core import limits
 from ..core.errors import BenchError
-from . import limits
-from .jsonl import is_unicode
-from .problems import Findings, quoted
+from ..core.escaping import quoted
+from ..core.jsonl import is_unicode
+from ..core.secrets import WITHHELD, fields_without_secrets
+from .problems import Findings
 from .schema import SUBMISSION
 
 
@@ -28,6 +30,8 @@ class Metadata:
 
     fields: dict[str, Any]
     lines: dict[str, int]
+    as_written: dict[str, Any] = field(default_factory=dict)
+    """The same fields with any secrets that the file holds. They are only ever hashed."""
 
 
 def read_metadata(path: Path, findings: Findings) -> Metadata:
@@ -40,7 +44,14 @@ def read_metadata(path: Path, findings: Findings) -> Metadata:
     for finding in SUBMISSION.findings(fields):
         findings.add([finding], line=lines.get(finding.field or ""))
         fields.pop(finding.field, None)
-    return Metadata(fields, lines)
+    public = fields_without_secrets(fields)
+    for name in (name for name in fields if public[name] != fields[name]):
+        message = (
+            f'"{name}" seems to hold a password or a key. Write {WITHHELD} in its place. If the '
+            "file was ever pushed, change that secret too."
+        )
+        findings.warn("secret", message, lines[name])
+    return Metadata(public, lines, fields)
 
 
 def check_fields(fields: Mapping[str, Any], source: str = "") -> None:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
-from ..core.finding import Finding, Severity
+from ..core import limits
+from ..core.errors import Finding, Severity
+from ..core.jsonl import ONE_A_LINE, Refused, read_lines
 
 SHOWN = 3
 """How many cases of a repeated problem are spelled out."""
@@ -84,11 +86,30 @@ class Findings:
             group.lines += [line] if line else []
 
 
-def quoted(value: object) -> str:
-    """Write a participant's value as JSON, shortened to fit in a message."""
-    text = (
-        json.dumps(value, ensure_ascii=False, default=str)
-        .encode(errors="backslashreplace")
-        .decode()
-    )
-    return text if len(text) <= 70 else f"{text[:69]}…"
+class Lines:
+    """The objects of a JSON Lines file, with their line numbers. Its faults go to `findings`."""
+
+    def __init__(self, path: Path, findings: Findings) -> None:
+        self.path, self.findings = path, findings
+        self.faulty = 0
+        """How many lines have an error. Whoever checks the objects adds to this."""
+        self.whole = True
+        """False when the file could not be read to its end."""
+
+    def __iter__(self) -> Iterator[tuple[int, dict[str, Any]]]:
+        number = 0
+        try:
+            for number, line in read_lines(self.path):
+                if self.faulty >= limits.BAD_LINES:
+                    raise Refused("too-many-lines", "The file has too many bad lines to go on.")
+                if isinstance(line, Refused):
+                    self.findings.error(line.code, line.message, number, line.detail)
+                    self.faulty += 1
+                    self.whole &= line.code != "cut-line"
+                else:
+                    yield number, line
+            if not number:
+                raise Refused("empty-file", f"The file is empty. {ONE_A_LINE}")
+        except Refused as refusal:
+            self.findings.error(refusal.code, refusal.message)
+            self.whole = False

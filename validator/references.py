@@ -6,12 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ..core.episodes import KeyedQuestion
-from ..core.finding import Finding
+from ..core.errors import Finding
+from ..core.escaping import quoted
 from ..core.prediction import Prediction
-from ..suites.answered import AnsweredTask
 from ..suites.cache import answer_key
-from ..suites.task import Task
-from .problems import quoted
+from ..suites.task import AnsweredTask, Task
 
 REFERENCE_KEYS = (
     *("answers", "references", "reference", "golden_answer", "gold_answer", "gold"),

@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import datetime
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
 
+from ..core import limits
+from ..core.escaping import quoted
 from ..core.prediction import Prediction
 from ..core.storage import digest
-from . import limits
-from .problems import Findings, quoted
+from .metadata import Metadata
+from .problems import Findings
 
 CLAIM = ("model", "method", "reader", "prompt", "context_tokens", "settings", "command")
 """The fields of `submission.yaml` that say which system made the answers."""
+QUOTES_TEXT = re.compile(r'(?s)^(option "[^"]*") is .*".*')
 AGAIN = "A maintainer can record a new one with `bench verify`."
 
 
@@ -42,7 +46,7 @@ def claim_digest(metadata: Mapping[str, Any]) -> str:
 
 
 def read_rerun(
-    path: Path, predictions: Mapping[str, Prediction], findings: Findings
+    path: Path, predictions: Mapping[str, Prediction], metadata: Metadata, findings: Findings
 ) -> RerunRecord | None:
     """The record of a rerun, unless the submission's answers have changed since it was made."""
     if path.stat().st_size > limits.METADATA_BYTES:
@@ -53,7 +57,13 @@ def read_rerun(
         return findings.error("bad-value", f"This is not a rerun's record: {error}. {AGAIN}")
     if record.answers != answers_digest(predictions):
         return findings.warn("stale-rerun", stale_rerun(record, "the answers have changed since"))
-    return record
+    # Release 0.1.0 hashed a claim with its secrets, and quoted any option's text as a departure.
+    is_same = record.claim == claim_digest(metadata.as_written)
+    return msgspec.structs.replace(
+        record,
+        claim=claim_digest(metadata.fields) if is_same else record.claim,
+        departures=tuple(QUOTES_TEXT.sub(r"\1 differs", each) for each in record.departures),
+    )
 
 
 def stale_rerun(record: RerunRecord, reason: str) -> str:

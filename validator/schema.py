@@ -6,18 +6,20 @@ Each `description` in a schema completes the sentence "Write …".
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-import jsonschema_rs
+import msgspec
 
-from ..core.finding import Finding
-from .problems import quoted
+from ..core.errors import Finding
+from ..core.escaping import quoted
 
 FOLDER = Path(__file__).parent / "schemas"
 OTHER_NAMES = {
@@ -29,6 +31,8 @@ OTHER_NAMES = {
 @dataclass(frozen=True)
 class Schema:
     name: str
+    ordinary: Any = None
+    """A msgspec type that only valid values have. `jsonschema` is slow, so it gets the others."""
 
     @property
     def path(self) -> Path:
@@ -40,10 +44,22 @@ class Schema:
 
     @cached_property
     def _validator(self) -> Any:
-        return jsonschema_rs.validator_for(self.document, validate_formats=True)
+        from jsonschema import Draft202012Validator, FormatChecker, ValidationError, validators
+
+        def pattern(_validator: Any, wanted: str, value: object, _schema: Any) -> Iterator[Any]:
+            """In Python, `$` would also match before a line break at the end."""
+            if isinstance(value, str) and not re.search(re.sub(r"\$$", r"\\Z", wanted), value):
+                yield ValidationError("It does not match.")
+
+        extended = validators.extend(Draft202012Validator, {"pattern": pattern})
+        return extended(self.document, format_checker=FormatChecker(["date"]))
 
     def findings(self, value: dict[str, Any]) -> list[Finding]:
-        return [] if self._validator.is_valid(value) else list(dict.fromkeys(self._explain(value)))
+        if self.ordinary:
+            with suppress(msgspec.ValidationError):
+                msgspec.convert(value, self.ordinary)
+                return []
+        return list(dict.fromkeys(self._explain(value)))
 
     def allows(self, field: str, value: object) -> bool:
         return all(finding.field != field for finding in self.findings({field: value}))
@@ -71,13 +87,19 @@ class Schema:
                     f"There is no field {quoted(key)}. {advice}",
                     field=key,
                 )
-        for error in islice(self._validator.iter_errors(value), 50):
-            if path := error.instance_path:
-                name, part = path[0], fields[path[0]]
-                if len(path) > 1 and path[1] in part.get("properties", ()):
-                    name, part = f"{name}.{path[1]}", part["properties"][path[1]]
-                message = f'"{name}" is not valid. Write {part["description"]}. Found:'
-                yield Finding("error", "bad-value", message, None, quoted(error.instance), path[0])
+        for key in (key for key in value if key in fields):
+            yield from self._bad_values(key, value[key])
+
+    def _bad_values(self, key: str, value: object) -> Iterator[Finding]:
+        """A list gets only its first error, since finding repeats among mixed items is slow."""
+        schema = self.document["properties"][key]
+        errors = self._validator.evolve(schema=schema).iter_errors(value)
+        for error in islice(errors, 1 if isinstance(value, list) else 50):
+            name, part = key, schema
+            if error.path and error.path[0] in schema.get("properties", ()):
+                name, part = f"{key}.{error.path[0]}", schema["properties"][error.path[0]]
+            message = f'"{name}" is not valid. Write {part["description"]}. Found:'
+            yield Finding("error", "bad-value", message, None, quoted(error.instance), key)
 
 
 def _stands_for(key: str, name: str) -> bool:
@@ -85,6 +107,34 @@ def _stands_for(key: str, name: str) -> bool:
     return plain in (name, name.removesuffix("s"), *OTHER_NAMES.get(name, ()))
 
 
-PREDICTION = Schema("prediction")
+_Amount = Annotated[float, msgspec.Meta(ge=0, le=1e9)] | None
+_Tokens = Annotated[float, msgspec.Meta(ge=0, le=1e12, multiple_of=1)] | None
+_Facts = list[Annotated[float, msgspec.Meta(ge=1, multiple_of=1)]]
+
+
+class _Usage(msgspec.Struct):
+    latency_s: _Amount = None
+    read_s: _Amount = None
+    input_tokens: _Tokens = None
+    output_tokens: _Tokens = None
+    attended_share: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
+    memory_bytes: Annotated[float, msgspec.Meta(ge=0, lt=1e18)] | None = None
+    cost_usd: _Amount = None
+
+
+class _PredictionLine(msgspec.Struct):
+    id: str
+    prediction: str | _Facts
+    unsure: _Facts | None = None
+    fingerprint: str | None = None
+    usage: _Usage | None = None
+
+    def __post_init__(self) -> None:
+        for facts in (self.prediction, self.unsure):
+            if isinstance(facts, list) and len(set(facts)) < len(facts):
+                raise ValueError("a fact stands twice")
+
+
+PREDICTION = Schema("prediction", _PredictionLine)
 SUBMISSION = Schema("submission")
 VERDICT = Schema("verdict")

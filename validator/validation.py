@@ -8,14 +8,21 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import BenchError
-from ..suites.answered import AnsweredTask
+from ..core.escaping import quoted
 from ..suites.suite import SUBMISSIONS, Suite, find_suite, load_suite, suite_names
-from .against_suite import ID_FORM, check_against, named_suite, stale
+from ..suites.task import AnsweredTask
 from .layout import METADATA, PREDICTIONS, RERUN_RECORD, VERDICTS
 from .metadata import Metadata, read_metadata
-from .notes import noted_answers
-from .predictions import PredictionFile, read_predictions
-from .problems import Findings, Problem, quoted
+from .predictions import (
+    ID_FORM,
+    PredictionFile,
+    check_against,
+    named_suite,
+    noted_answers,
+    read_predictions,
+    stale,
+)
+from .problems import Findings, Problem
 from .references import other_references
 from .reruns import RerunRecord, read_rerun
 from .verdicts import read_verdicts, with_verdicts
@@ -91,7 +98,7 @@ def validate(
     rerun, rerun_findings = None, Findings(record := path / RERUN_RECORD)
     if not (about.failed or lines.failed):
         if is_folder and record.exists() and _is_there(record, rerun_findings):
-            rerun = read_rerun(record, file.predictions, rerun_findings)
+            rerun = read_rerun(record, file.predictions, metadata, rerun_findings)
         for name, task in tasks.items():
             for rule in (noted_answers, other_references, *task.task.kind.fair_play):
                 lines.add(rule(task), f"Task {name}: ")

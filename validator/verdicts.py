@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from ..core.finding import Finding
-from ..suites.answered import AnsweredTask
-from ..tasks.verdict import Verdict, judged_digest
-from .jsonl import Lines
-from .problems import Findings, quoted
+from ..core.errors import Finding
+from ..core.escaping import quoted
+from ..suites.task import AnsweredTask
+from ..tasks.sheet import Verdict, judged_digest
+from .problems import Findings, Lines
 from .schema import VERDICT
 
 

@@ -5,42 +5,33 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+from ...core.options import Share, check_options
 from ...core.prediction import Answer
 from ...runner.options import require
 from ...runner.system import Question
-from ..local.checkpoint import Checkpoint
-from ..local.context import CHUNK, Context, Continuation
-from ..local.devices import enough_memory
-from ..local.layers import cache_shape
+from ..local.checkpoint import enough_memory
+from ..local.context import CHUNK, Context, Continuation, cache_shape
 from ..local.prefix import SPARE
-from ..local.reader import Reader, require_budget
+from ..local.reader import LocalOptions
 from .index import KEYS_PER_LIST, SEGMENT, Index
 from .probe import Probe, numbers_at_once
 
 METHODS = {"ivf": "kv-ivf", "full": "full attention", "window": "recent window"}
 
 
-@dataclass
-class KvIvf:
+@dataclass(kw_only=True)
+class KvIvf(LocalOptions):
     """Static prefill with an IVF index (RetrievalAttention, RetroInfer). See `probe.py`."""
 
-    model: str = "Qwen/Qwen3-4B-Instruct-2507"
-    budget: float = 0.1
+    budget: Share = 0.1
     """The share of the indexed keys that a query may read exactly."""
     attention: str = "ivf"
-    device: str | None = None
-    dtype: str | None = None
-    truncate: bool = False
-    yarn: float | None = None
-    yarn_from: int | None = None
 
     def __post_init__(self) -> None:
-        require_budget(self.budget)
+        check_options(self)
         require(self.attention in tuple(METHODS), "attention", "ivf, full or window")
-        self._checkpoint = Checkpoint(
-            str(self.model), self.device, self.dtype, self.yarn, self.yarn_from
-        )
-        self._reader = Reader(self._checkpoint, self.truncate)
+        self._reader = self.new_reader()
+        self._checkpoint = self._reader.checkpoint
         self._context: Context | None = None
         self._indexes: list[Index] = []
 

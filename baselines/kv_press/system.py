@@ -10,54 +10,42 @@ import kvpress
 from kvpress.presses.base_press import SUPPORTED_MODELS
 
 from ...core.errors import BenchError
+from ...core.options import Share, check_options
 from ...core.prediction import Answer
-from ...runner.options import require
 from ...runner.system import Question
-from ..local.checkpoint import Checkpoint
+from ..local.checkpoint import enough_memory
 from ..local.context import Context
-from ..local.devices import enough_memory
 from ..local.prefix import SPARE
-from ..local.reader import Reader, require_budget
-from .presses import make_press, makers_of, name_of, takes_budget
-from .pressing import needs_weights, pressed
+from ..local.reader import LocalOptions
+from .presses import make_press, makers_of, name_of, needs_weights, pressed, takes_budget
 
 BUDGET = 0.1
 
 
-@dataclass
-class KvPress:
+@dataclass(kw_only=True)
+class KvPress(LocalOptions):
     """A press of kvpress (github.com/NVIDIA/kvpress), which never sees the question."""
 
-    model: str = "Qwen/Qwen3-4B-Instruct-2507"
-    budget: float | None = None
+    budget: Share | None = None
     """The share of the keys that is kept. It defaults to `BUDGET` if the press has a ratio."""
     press: str = "SnapKV"
     options: dict[str, Any] | None = None
-    device: str | None = None
-    dtype: str | None = None
-    truncate: bool = False
-    yarn: float | None = None
-    yarn_from: int | None = None
 
     def __post_init__(self) -> None:
-        makers = makers_of(str(self.press))
-        if self.budget is not None:
-            require_budget(self.budget)
-        elif takes_budget(makers):
+        check_options(self)
+        makers = makers_of(self.press)
+        if self.budget is None and takes_budget(makers):
             self.budget = BUDGET
-        require(isinstance(self.options, dict | None), "options", "fields, as options.NAME=VALUE")
         self._method = "+".join(map(name_of, makers))
         self._press = make_press(makers, self.budget, self.options or {})
-        self._checkpoint = Checkpoint(
-            str(self.model), self.device, self.dtype, self.yarn, self.yarn_from
-        )
+        self._reader = self.new_reader()
+        self._checkpoint = self._reader.checkpoint
         if not isinstance(self._checkpoint.outline, SUPPORTED_MODELS):
             known = (kind.__name__.partition("For")[0] for kind in SUPPORTED_MODELS)
             raise BenchError(  # Many presses work out the queries anew, as these models do.
                 f"kvpress does not support the architecture of {self.model} "
                 f"({self._checkpoint.config.model_type}). It supports {', '.join(known)}."
             )
-        self._reader = Reader(self._checkpoint, self.truncate)
         self._context: Context | None = None
 
     def describe(self) -> dict[str, Any]:

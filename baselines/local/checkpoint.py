@@ -1,26 +1,35 @@
-"""Loading a model from the Hub or a folder, with its window and its chat template."""
+"""Loading a model onto a device, with its window and its chat template, and checking its memory."""
 
 from __future__ import annotations
 
 import gc
+import logging
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property
+from pathlib import Path
 from typing import Any
 
+import psutil
 import torch
 import transformers
 
 from ...core.errors import BenchError, cause_of
-from ...core.reasoning import closing_of, has_reasoning
-from ...runner.options import require, require_count
+from ...core.text.reasoning import closing_of, has_reasoning
+from ...runner.options import require
 from ...runner.stopwatch import untimed
-from .context import ATTENTION
-from .devices import chosen_device, default_dtype, enough_memory
-from .layers import cache_shape, obstacle
+from .context import ATTENTION, cache_shape, obstacle
 
 DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
 TODAY = datetime(2024, 7, 26)
 """The date for a chat template that states one. Llama 3.1's template has this one built in."""
+
+
+LESS_MEMORY = "Use a smaller model, --set dtype=bfloat16, or a larger device."
+GPU_FILES = (Path("/dev/nvidiactl"), Path("/dev/kfd"))
+"""The files that NVIDIA's and AMD's drivers make on Linux."""
 
 
 class Checkpoint:
@@ -29,7 +38,7 @@ class Checkpoint:
     def __init__(
         self,
         name: str,
-        device: str | None = None,
+        device: str | int | None = None,
         dtype: str | None = None,
         yarn: float | None = None,
         yarn_from: int | None = None,
@@ -103,8 +112,7 @@ class Checkpoint:
         return tokens * (3 * inner + 10 * hidden) * self.dtype.itemsize
 
     def _extend(self, factor: Any, trained: int | None) -> None:
-        require(type(factor) in (int, float) and factor > 1, "yarn", "a factor above 1, such as 4")
-        require_count(trained, "yarn_from")
+        require(factor, "yarn", "a factor above 1, such as 4, where yarn_from is set")
         rope = getattr(self.config, "rope_parameters", None) or {}
         if rope.get("rope_type") != "default":
             raise BenchError(f"YaRN extends plain RoPE, which {self.name} lacks. Leave out yarn.")
@@ -155,3 +163,49 @@ class Checkpoint:
                 f"Cannot load the model {self.name}. Set model to a Hub name that you can reach, "
                 f"or to a folder. ({cause_of(error)})"
             ) from None
+
+
+def chosen_device(name: str | int | None) -> torch.device:
+    if name is None:
+        if found := torch.accelerator.current_accelerator(check_available=True):
+            return found
+        _warn_of_an_idle_gpu()
+        return torch.device("cpu")
+    try:
+        return torch.empty(0, device=name).device
+    except (RuntimeError, AssertionError, TypeError) as error:
+        raise BenchError(f"No device {name!r} here; try device=cpu. ({cause_of(error)})") from None
+
+
+def default_dtype(device: torch.device) -> str:
+    return "float32" if device.type == "cpu" else "bfloat16"
+
+
+@cache
+def _warn_of_an_idle_gpu() -> None:
+    if any(file.exists() for file in GPU_FILES) or shutil.which("nvidia-smi"):
+        cause = (
+            "cannot reach it: check the driver's version and CUDA_VISIBLE_DEVICES"
+            if torch.backends.cuda.is_built()
+            else "was built without GPU support"
+        )
+        logging.getLogger(__name__).warning(
+            f"This machine seems to have a GPU, but torch {torch.__version__} {cause}. "
+            "Running on the CPU, which is far slower. --set device=cpu silences this."
+        )
+
+
+def bytes_free(device: torch.device) -> int:
+    own = {"cuda": torch.cuda.mem_get_info}.get(device.type)
+    return own(device)[0] if own else psutil.virtual_memory().available
+
+
+@contextmanager
+def enough_memory() -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        is_memory = isinstance(error, MemoryError | torch.OutOfMemoryError)
+        if not is_memory and "allocate memory" not in str(error):
+            raise
+        raise BenchError(f"The device ran out of memory. {LESS_MEMORY}") from None

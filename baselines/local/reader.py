@@ -5,31 +5,42 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
-from typing import Any
+from typing import Annotated, Any
 
+import msgspec
 import torch
 import transformers
 
 from ...core.errors import BenchError
+from ...core.options import Count
 from ...core.prediction import Answer
 from ...core.setups import TASK_PROMPT
 from ...core.storage import digest
-from ...runner.options import require
 from ...runner.system import Question
-from ...tasks.forms.form import BREAK
+from ...tasks.forms import BREAK
 from ..extras import hub_revision
-from .checkpoint import Checkpoint
+from .checkpoint import LESS_MEMORY, Checkpoint, bytes_free, enough_memory
 from .context import Continuation
-from .devices import LESS_MEMORY, bytes_free, enough_memory
 
 FACT_PROMPT = "Statement: {fact}\nBy the conversation above, is the statement true or false?"
 TRUNCATED_ROOM = 2048
 """`truncate` keeps this many tokens free for a question, or a quarter of a smaller window."""
 
 
-def require_budget(budget: Any) -> None:
-    is_share = type(budget) in (int, float) and 0 < budget <= 1
-    require(is_share, "budget", "a share above 0 and up to 1, such as 0.1")
+@dataclass(kw_only=True)
+class LocalOptions:
+    """The options of a system that runs a model in this process."""
+
+    model: str = "Qwen/Qwen3-4B-Instruct-2507"
+    device: str | int | None = None
+    dtype: str | None = None
+    truncate: bool = False
+    yarn: Annotated[float, msgspec.Meta(gt=1)] | None = None
+    yarn_from: Count | None = None
+
+    def new_reader(self) -> Reader:
+        options = self.device, self.dtype, self.yarn, self.yarn_from
+        return Reader(Checkpoint(str(self.model), *options), self.truncate)
 
 
 @dataclass
@@ -40,7 +51,6 @@ class Reader:
     """The tokens of the chat template's opening, followed by those of the text."""
 
     def __post_init__(self) -> None:
-        require(isinstance(self.truncate, bool), "truncate", "true or false")
         self.reset()
 
     def describe(self, **libraries: str) -> dict[str, Any]:

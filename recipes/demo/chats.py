@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...core.rows import Row
 from ...core.seeded import Seeded
-from ..histories import history_row
+from ...core.tables import Row
+from ..multi_turn import history_row
 from ..sources import Sources
 
 TURNS = 36

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...core.rows import Row
+from ...core.episodes import Text, Turn
+from ...core.options import Count
 from ...core.seeded import Seeded
-from ...core.text import Text, Turn
-from ..groups import GROUP_SIZE, Document, grouped_rows
-from ..options import Count
+from ...core.tables import Row
+from ..multi_turn import GROUP_SIZE, Document, grouped_rows
 from ..sources import Sources
 
 PRODUCTS = ("kettle", "desk lamp", "bicycle bell", "radio", "toaster", "doorbell", "alarm clock")

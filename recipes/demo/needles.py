@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...core.rows import Row
+from ...core.options import Count
 from ...core.seeded import Seeded
-from ..groups import GROUP_SIZE, grouped_rows
-from ..needles import KINDS, NOUNS, haystack
-from ..options import Count
+from ...core.tables import Row
+from ..multi_turn import GROUP_SIZE, KINDS, NOUNS, grouped_rows, haystack
 from ..sources import Sources
 
 WHO = ("The ferryman", "A tired baker", "The postmistress", "An old surveyor", "The night porter")

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ...core.rows import Row
+from ...core.options import Count
 from ...core.seeded import Seeded
-from ..groups import GROUP_SIZE, Document, grouped_rows
-from ..options import Count
+from ...core.tables import Row
+from ..multi_turn import GROUP_SIZE, Document, grouped_rows
 from ..sources import Sources
 
 

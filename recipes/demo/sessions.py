@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import msgspec
 
 from ...core.conversations import SESSIONS, Conversation, Fact, Session
-from ...core.rows import Row
+from ...core.episodes import Turn
+from ...core.options import Count
 from ...core.seeded import Seeded
-from ...core.text import Turn
-from ..options import Count
+from ...core.tables import Row
 from ..sources import Sources
 
 

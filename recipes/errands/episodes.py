@@ -3,25 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import msgspec
 
 from ...core.conversations import Session
 from ...core.episodes import CHARACTERS_PER_TOKEN, Script
 from ...core.errors import BenchError
+from ...core.options import Count
 from ...core.seeded import Seeded
-from ..options import Count
 from ..sources import Sources
 from .dialogues import read_dialogues
-from .inventory import session_times
-from .pools import Pools
-from .questions import CATEGORIES
-from .threads import Thread, Weaver
+from .threads import Pools, Thread, Weaver, session_times
 
+PHONE_WORDINGS = (
+    "What is the phone number of {place}?",
+    "What phone number was given for {place}?",
+    "On which phone number can {place} be reached?",
+)
+"""`lookup` and `unknown` share these, so a question does not show whether it has an answer."""
 Tokens = Annotated[int, msgspec.Meta(ge=8000, le=2_000_000)]
 """A shorter episode cannot hold its threads, and a longer one would run out of names."""
-
 SHORTEST, LONGEST = 0.78, 0.80
 """The share of `tokens` that an episode holds by our count. Real tokenizers count more."""
 THREAD_SHARE = 0.7
@@ -30,11 +32,56 @@ FEWEST_THREADS = {"link": 5, "when": 4}
 TOKENS_FOR_EACH_KIND = 64_000
 """Threads use one kind of place for so many tokens. With more kinds, the kind alone would tell
 which of the numbers is wanted."""
-FURTHER_THREADS = (*CATEGORIES, "link", "when", "when", "when")
-"""Once the questions have their threads, the category of each further one is drawn from these."""
 MOST_TRIES = 200
 MOST_MISFITS = 20
 """After so many dialogues that are too long for the room that is left, the filling stops."""
+
+
+class QuestionKind(NamedTuple):
+    value_kind: str
+    wordings: tuple[str, ...]
+
+
+CATEGORIES = {
+    "lookup": QuestionKind("phone", PHONE_WORDINGS),
+    "latest": QuestionKind(
+        "phone",
+        (
+            "What is the most recent phone number that was given for {place}?",
+            "The phone number of {place} has changed. What is the latest one?",
+            "Of the phone numbers given for {place}, which is the newest?",
+        ),
+    ),
+    "every": QuestionKind(
+        "phone",
+        (
+            "What are all the phone numbers that were given for {place}?",
+            "List every phone number that {place} has had.",
+            "Which phone numbers were given for {place}, over all the sessions?",
+        ),
+    ),
+    "link": QuestionKind(
+        "money",
+        (
+            "What was the fare of the cab to the address of {place}?",
+            "The user booked a cab to the address of {place}. How much was the fare?",
+            "How much did the cab ride to the street address of {place} cost?",
+        ),
+    ),
+    "when": QuestionKind(
+        "date",
+        (
+            "What is the date, with its year, of the session in which {place} came up?",
+            "On what day, month and year was the session that mentions {place}?",
+            "What date, with its year, heads the session in which {place} was named?",
+        ),
+    ),
+    "unknown": QuestionKind("phone", PHONE_WORDINGS),
+}
+
+
+FURTHER_THREADS = (*CATEGORIES, "link", "when", "when", "when")
+"""Once the questions have their threads, the category of each further one is drawn from these."""
 
 
 def scripts(

@@ -1,5 +1,5 @@
 // Paired differences in the browser, so that the site needs no file for each pair. This repeats
-// scoring/resampling.py and scoring/differences.py draw for draw, and a test holds them equal.
+// scoring/resampling.py and scoring/differences.py resample for resample, and a test holds them equal.
 
 import { normalShare, studentQuantile } from "./distributions.js";
 
@@ -14,9 +14,9 @@ const score = (numerator, denominator) => Math.min(100, Math.max(0, (100 * numer
 export const valueOf = (parts) => score(sum(parts.map(([n]) => n)), sum(parts.map(([, d]) => d)));
 
 function drawsOf(parts, seed, count) {
-  return Float64Array.from({ length: count }, (_, draw) => {
+  return Float64Array.from({ length: count }, (_, resample) => {
     let [numerator, denominator] = [0, 0];
-    for (let at = draw * parts.length; at < (draw + 1) * parts.length; at++) {
+    for (let at = resample * parts.length; at < (resample + 1) * parts.length; at++) {
       let pick = (Math.imul(at, 0x9e3779b9) + seed) | 0;
       pick = Math.imul(pick ^ (pick >>> 16), 0x85ebca6b);
       pick = Math.imul(pick ^ (pick >>> 13), 0xc2b2ae35);
@@ -45,8 +45,8 @@ const tailShare = (episodes, level) => normalShare(-Math.sqrt(episodes / (episod
 
 const signTest = (differing) => 2 ** (1 - differing);
 
-function spanning(value, ends, tail, draws) {
-  const unseen = tail * (draws + 1) < 1 ? [0] : [];
+function spanning(value, ends, tail, resamples) {
+  const unseen = tail * (resamples + 1) < 1 ? [0] : [];
   const all = [...ends, ...unseen].map((end) => (Math.abs(end) < NOISE ? 0 : end));
   return { value, low: Math.max(-100, Math.min(...all)), high: Math.min(100, Math.max(...all)) };
 }
@@ -67,8 +67,8 @@ export function difference(a, b, seed, count) {
   const [value, episodes] = [valueOf(a) - valueOf(b), Math.min(effectiveEpisodes(a), effectiveEpisodes(b))];
   if (episodes < 2) return { value, low: null, high: null, p: null, episodes };
   const theirs = drawsOf(b, seed, count);
-  const draws = drawsOf(a, seed, count).map((draw, at) => draw - theirs[at]);
-  const ordered = draws.toSorted();
+  const resamples = drawsOf(a, seed, count).map((resample, at) => resample - theirs[at]);
+  const ordered = resamples.toSorted();
   const differing = a.filter((part, at) => part.some((sum, side) => Math.abs(sum - b[at][side]) > NOISE)).length;
   const isBlind = differing < FEW_DIFFERING || ordered.at(-1) - ordered[0] < NOISE;
   const marginAt = (level) => (isBlind ? 100 * (1 - (level / 2) ** (1 / episodes)) : 0);
@@ -79,7 +79,7 @@ export function difference(a, b, seed, count) {
     if (isBlind && level <= signTest(differing)) ends.push(...(differing < FEW_DIFFERING ? [-margin, margin] : [0]));
     return spanning(value, ends, tail, count);
   }
-  return { ...withPValue(interval), draws, episodes, differing, marginAt };
+  return { ...withPValue(interval), resamples, episodes, differing, marginAt };
 }
 
 /** The mean of several tasks' differences. */
@@ -87,13 +87,13 @@ export function overall(tasks) {
   const value = sum(tasks.map((task) => task.value)) / tasks.length;
   const fewest = Math.min(...tasks.map((task) => task.episodes));
   if (fewest < 2) return { value, low: null, high: null, p: null };
-  const variances = tasks.map(({ draws }) => {
-    const mean = sum(draws) / draws.length;
-    return sum(draws.map((draw) => (draw - mean) ** 2)) / draws.length;
+  const variances = tasks.map(({ resamples }) => {
+    const mean = sum(resamples) / resamples.length;
+    return sum(resamples.map((resample) => (resample - mean) ** 2)) / resamples.length;
   });
   const spread = sum(variances.map((variance, at) => variance ** 2 / (tasks[at].episodes - 1)));
   const episodes = sum(variances) < NOISE ** 2 ? fewest : 1 + Math.floor(sum(variances) ** 2 / spread + 1e-6);
-  const ordered = tasks[0].draws.map((_, at) => sum(tasks.map((task) => task.draws[at])) / tasks.length).sort();
+  const ordered = tasks[0].resamples.map((_, at) => sum(tasks.map((task) => task.resamples[at])) / tasks.length).sort();
   const differing = sum(tasks.map((task) => task.differing));
 
   return withPValue((level) => {

@@ -21,7 +21,7 @@ function row([[label, metric], { value, low, high, p }, ...scores], widest) {
 
 function differences(index, tasks, ours, theirs) {
   const rows = tasks.map((task) =>
-    [[task, index.tasks[task].headline], difference(ours[task], theirs[task], index.tasks[task].seed, index.draws), valueOf(ours[task]), valueOf(theirs[task])]);
+    [[task, index.tasks[task].headline], difference(ours[task], theirs[task], index.tasks[task].seed, index.resamples), valueOf(ours[task]), valueOf(theirs[task])]);
   if (tasks.length === index.suiteTasks && tasks.length > 1) {
     const mean = (at) => rows.reduce((total, each) => total + each[at], 0) / rows.length;
     rows.unshift([["Overall", "mean of the tasks"], overall(rows.map(([, each]) => each)), mean(2), mean(3)]);

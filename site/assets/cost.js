@@ -26,7 +26,7 @@ function tableRow({ name, mark, control, fails_control: failsControl, score, tex
     return made;
   };
   const [cost, isFront] = [costs[kind], chart.front.includes(name)];
-  const below = element("abbr", { className: "lt-below", title: "Not surely above the control" }, "‡");
+  const below = element("abbr", { className: "lt-below", title: "Not significantly above the control" }, "‡");
   const row = element("tr", {},
     cell("th", name, element("a", { href: pageOf(name) }, name), ...(control ? [" ", element("span", { className: "lt-mark" }, "control")] : []), " ", markOf({ name, mark })),
     cell("td", score.value, element("b", {}, text[0]), ...(failsControl ? [" ", below] : []), " ", element("small", {}, text[1])),
@@ -53,7 +53,7 @@ function showLeftOut(view, kind) {
 function showHints(views, task, kind) {
   const [chart, hints] = [views[task].charts[kind], []];
   if (!chart.drawn.length) hints.push("No entry here gives this cost for every question. ");
-  else if (!chart.front.length) hints.push("There is no front, since no entry that is drawn is surely above the control. ");
+  else if (!chart.front.length) hints.push("There is no front, since no entry that is drawn is significantly above the control. ");
   const other = best(Object.keys(views), (name) => interest(bestChart(views[name])));
   if (!chart.families.length && bestChart(views[other]).families.length) {
     const href = `?${new URLSearchParams({ task: other || "overall", cost: bestCost(views[other]) })}`;

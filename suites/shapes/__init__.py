@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from ...core.episodes import Script
-from ...core.rows import Row
+from ...core.tables import Row
 from ..task import Task
 from .dialogue import DIALOGUE
+from .fields import Shape
 from .flat import FLAT
 from .sequence import SEQUENCE
-from .shape import Shape
 from .static import STATIC
 
 SHAPES = {"dialogue": DIALOGUE, "flat": FLAT, "sequence": SEQUENCE, "static": STATIC}
@@ -21,10 +21,9 @@ def shapes_of(task: Task) -> list[Shape]:
     return [SHAPES[name] for name in task.kind.shapes]
 
 
-def scripts_of(task: Task, rows: Iterable[Row], *, as_formerly: bool = False) -> Iterator[Script]:
+def scripts_of(task: Task, rows: Iterable[Row]) -> Iterator[Script]:
     """Read the rows as the first of the task's shapes that they fit, or else as its last."""
     rows, shapes = iter(rows), shapes_of(task)
     if (first := next(rows, None)) is not None:
         shape = next((shape for shape in shapes if shape.fits(task, first)), shapes[-1])
-        scripts = shape.former_scripts if as_formerly and shape.former_scripts else shape.scripts
-        yield from scripts(task, chain([first], rows))
+        yield from shape.scripts(task, chain([first], rows))

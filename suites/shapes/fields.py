@@ -1,16 +1,26 @@
-"""Finding what a row calls its text, its question and its answers."""
+"""What a shape of rows declares, and how it finds a row's text, question and answers."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
+from ...core.episodes import Script, Text, Turn
 from ...core.errors import BenchError
-from ...core.rows import Row, plain
-from ...core.text import Text, Turn
+from ...core.tables import Row, plain
 from ..task import Task
+
+
+class Shape(NamedTuple):
+    scripts: Callable[[Task, Iterable[Row]], Iterator[Script]]
+    fits: Callable[[Task, Row], bool] = lambda _task, _row: True
+    """Whether a task's rows have this shape, judging by the first of them."""
+    cells_are_text: bool = False
+    """Whether a CSV's cells must stay as typed, so that the answer 007 is not 7."""
+    columns: Sequence[str] = ()
+    """The usual names of its columns, by which the header of a CSV is recognised."""
 
 
 @dataclass(frozen=True)

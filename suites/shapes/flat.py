@@ -7,14 +7,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from ...core.episodes import Script
+from ...core.episodes import Script, Text
 from ...core.errors import BenchError
-from ...core.inert import inert
-from ...core.rows import Row, cell_list, plain
-from ...core.text import Text
+from ...core.escaping import printable
+from ...core.tables import Row, cell_list, plain
 from ..task import Task
-from .fields import Fields, find_column, how_to_edit, no_column
-from .shape import Shape
+from .fields import Fields, Shape, find_column, how_to_edit, no_column
 
 USUAL = {
     "context": ["context"],
@@ -70,7 +68,7 @@ def _set_times(task: Task, by_context: dict[str, Script], times: dict[str, set[s
             f"{several[1]!r:.40}, so no text was given a time. Give each context one time, or set "
             'fields = { time = "" }.'
         )
-        logging.getLogger(__name__).warning(inert(warning))
+        logging.getLogger(__name__).warning(printable(warning))
         return
     for context, [time] in times.items():
         by_context[context].texts[0].time = time

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from ...core.episodes import Script
-from ...core.rows import Row, rows_of_columns
+from ...core.tables import Row, rows_of_columns
 from ..task import Task
-from .fields import Fields
-from .shape import Shape
+from .fields import Fields, Shape
 
 USUAL = {
     "sequence": ["sequence"],

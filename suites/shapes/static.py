@@ -5,12 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
-from ...core.episodes import Script
-from ...core.rows import Row
-from ...core.text import Text, Turn
+from ...core.episodes import Script, Text, Turn
+from ...core.tables import Row
 from ..task import Task
-from .fields import Fields
-from .shape import Shape
+from .fields import Fields, Shape
 
 USUAL = {"text": ["context"], "question": ["queries"], "answers": ["answers"], "time": ["time"]}
 ROLE = r"(?im)^(user|assistant|system|human): ?"

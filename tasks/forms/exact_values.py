@@ -9,8 +9,8 @@ from functools import lru_cache
 from ...core.episodes import BareQuestion, KeyedQuestion
 from ...core.errors import BenchError
 from ...core.prediction import Answer
-from ...core.rows import cell_list
-from ...core.values import KINDS, Value, values_in
+from ...core.tables import cell_list
+from ...core.text.values import KINDS, Value, values_in
 from .free_text import FreeText
 
 UNKNOWN = "unknown"

@@ -1,19 +1,50 @@
-"""An answer that lists which of some numbered statements are true."""
+"""An answer that lists which of some numbered statements are true.
+
+A reply is read in one of three layouts: labelled lists ("True: 1, 4", also as JSON), a verdict
+after each number ("1. True"), or a bare list. Anything else is unreadable, and is counted as such.
+"""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 
 from ...core.episodes import BareQuestion, KeyedQuestion
-from ...core.finding import Finding
+from ...core.errors import Finding
 from ...core.prediction import Answer, Prediction
-from .form import BREAK
+from ...core.text.reasoning import final_answer
+from ...core.text.words import folded
+from . import BREAK
 
 HOW_TO_REPLY = (
     'Reply with two lines. After "True:", give the numbers of the statements that are true. '
     'After "Unsure:", give the numbers of those that you cannot judge.'
 )
+
+
+LABELS = {
+    "unsure": r"unsure|uncertain|unknown|not sure|(?:cannot|can't|do not|don't) "
+    r"(?:judge|tell|say|know|remember|recall)",
+    "false": r"false|untrue|incorrect|unsupported|(?:not|isn't|aren't) (?:true|correct|supported)",
+    "true": r"true|correct",
+}
+LABEL = rf"\b(?:{'|'.join(LABELS.values())})\b"
+HEADING = re.compile(rf"({LABEL})[a-z ]{{0,30}}?(?:[:=]|\bare\b:?)")
+VERDICT = re.compile(
+    rf"(?:^|[,;])[^\w\n]*(\d{{1,9}})(?:[^\w\n]+|[.):] [^\n]*?[-–—:] ?)(?:is )?({LABEL}|yes|no)\b"
+    r"(?! \w)",
+    re.MULTILINE,
+)
+ITEM = re.compile(r"\W*((?:\d{1,9}\b(?:-\d{1,3}\b)? *)+)")
+BOXED_LIST = re.compile(rf"({LABEL}[*_]*:)[*_ $]*\\boxed\{{([^{{}}]*)\}}\$?", re.IGNORECASE)
+ITEM_WITH_WORDS = re.compile(r"\W*\d+[.):] +[a-z]")
+"""A line of a numbered list, which is one item whatever numbers its words hold."""
+REMARK = re.compile(r"\d (?:is|are|was|were|do|does|did|can|seems?|appears?)(?:n't|not|'t)?\b")
+"""Finds a sentence about some facts, such as "2 and 5 were never mentioned", which is not a
+list."""
+OTHER_PUNCTUATION = str.maketrans("、。_", ",. ")
+Labels = dict[int, str]
 
 
 class FactList:
@@ -33,8 +64,6 @@ class FactList:
         return asked.facts
 
     def read(self, reply: str, asked: BareQuestion, *, cut: bool) -> Answer | None:
-        from .fact_replies import read_facts
-
         # A cut may have fallen inside a number.
         labels = read_facts(reply.rstrip("0123456789") if cut else reply, asked.facts)
         if labels is None:
@@ -94,3 +123,114 @@ def _listed(numbers: Iterable[object]) -> str:
 
 
 FACTS = FactList()
+
+
+def read_facts(reply: str, facts: Sequence[str]) -> Labels | None:
+    """A label for each fact that the reply judges, or None if the reply is unreadable."""
+    text, numbers = _bare(_final_list(reply), facts), range(1, len(facts) + 1)
+    if re.search(r"\b(?:except|all but|other than)\b[^\n]{0,20}\d", text):
+        return None
+    for layout in (_labelled_lists, _verdicts, _bare_list):
+        if (labels := layout(text, len(facts))) is not None:
+            known = {number: labels[number] for number in numbers if number in labels}
+            return known if known or not labels else None
+    knows_none = re.search(LABELS["unsure"], text) and not re.search(r"\d", text)
+    return dict.fromkeys(numbers, "unsure") if knows_none else None
+
+
+def _final_list(reply: str) -> str:
+    """The reply's last labelled answer. A box after "True:" or "Unsure:" is only that one list."""
+    return final_answer(BOXED_LIST.sub(r"\1 \2", reply))
+
+
+def _bare(reply: str, facts: Sequence[str]) -> str:
+    """The reply without its decoration, its asides and the facts that it quotes."""
+    text = folded(reply).lower().translate(OTHER_PUNCTUATION)
+    for fact in facts:
+        text = text.replace(folded(fact).lower().translate(OTHER_PUNCTUATION).rstrip("."), "")
+    text = re.sub(r'session \d+|\b(?:fact|statement)s?\b|```\w*|[*`"#]', "", text)
+    text = re.sub(rf"\(({LABEL})\)", r": \1", text)
+    text = re.sub(r"\((?=[^()\n]*[a-z])[^()\n]*\)", "", text)
+    return re.sub(r"(?<=\d) ?(?:[-–]|to|through) ?(?=\d)", "-", text)
+
+
+def _labelled_lists(text: str, facts: int) -> Labels | None:
+    """Read lists under labels. A model may correct itself, so the last under each label counts."""
+    _, *parts = HEADING.split(text)
+    lists = [
+        (_meaning(label), numbers)
+        for label, body in zip(parts[::2], parts[1::2], strict=True)
+        if (numbers := _list(body, facts)) is not None
+    ]
+    true = [numbers for label, numbers in lists if label == "true"]
+    # "True: 1", "True: 3", "True: 4" may be one list or three.
+    if not true or (true[1:] and all(len(numbers) == 1 for numbers in true)):
+        return None
+    last = {label: place for place, (label, _) in enumerate(lists)}
+    return {n: lists[place][0] for place in sorted(last.values()) for n in lists[place][1]}
+
+
+def _list(body: str, facts: int) -> list[int] | None:
+    """The numbers of the list that a label's text opens with, or None if it opens with none."""
+    if whole := re.match(r"\W*\b(?:(all)(?! \w)|none|n/a)\b|\s*\[\s*\]|[^\w\[]*$", body):
+        return list(range(1, facts + 1)) if whole[1] else []
+    numbers: list[int] = []
+    for line in _lines_of_the_list(body):
+        if ITEM_WITH_WORDS.match(line):
+            items = [line]
+        else:
+            clauses = takewhile(lambda each: not REMARK.search(each), re.split(r";|\. +", line))
+            items = re.split(r"[,&]|\band\b", ",".join(clauses))
+        for run in filter(None, map(ITEM.match, items)):
+            for first, last in re.findall(r"(\d+)(?:-(\d+))?", run[1]):
+                numbers += range(int(first), int(last or first) + 1)
+    return numbers or None
+
+
+def _lines_of_the_list(body: str) -> list[str]:
+    """The lines that belong to a list, and not to the reasons that often follow it.
+
+    Reasons start with numbers too. So a list goes on only in lines that are laid out like its
+    first, and only until it would name a fact a second time.
+    """
+    lines = [line for line in body.splitlines() if re.search(r"\w", line)]
+    kept: dict[str, str] = {}
+    for line in lines:
+        item = ITEM.match(line)
+        if not item or item[1].strip() in kept or (kept and not _goes_on(lines[0], line)):
+            break
+        kept[item[1].strip()] = line
+    return list(kept.values())
+
+
+def _goes_on(first: str, line: str) -> bool:
+    """Whether a line continues the list that starts with `first`.
+
+    A bullet continues a list of bullets, and bare numbers continue any list. A number with words
+    continues only a list whose first line is one number with words.
+    """
+    if bullet := re.match(r"\s*[-•+] ", first):
+        return line.lstrip().startswith(bullet[0].lstrip())
+    has_words = re.search("[a-z]", re.sub(r"\band\b", "", line))
+    return not has_words or bool(re.match(r"\W*\d+\W+(?!and\b)[a-z]", first))
+
+
+def _verdicts(text: str, facts: int) -> Labels | None:
+    """Read a verdict after each number. Every number that opens a line must have one."""
+    labels = {int(number): _meaning(word) for number, word in VERDICT.findall(text)}
+    opening = {int(number) for number in re.findall(r"(?m)^[^\w\n]*(\d{1,9})\b", text)}
+    return labels if labels and opening and opening <= labels.keys() else None
+
+
+def _bare_list(text: str, facts: int) -> Labels | None:
+    claimed, *rest = HEADING.split(re.sub(r"^\W*(?:final )?answer\b", "", text))
+    if re.search(r"[a-z]", re.sub(r"\b(?:and|none)\b", "", claimed)):
+        return None
+    if not re.search(r"\d|none|\[", claimed) or any(_meaning(each) == "true" for each in rest[::2]):
+        return None
+    return _labelled_lists(f"true: {claimed}\n" + ":".join(rest), facts)
+
+
+def _meaning(word: str) -> str:
+    named = (label for label, words in LABELS.items() if re.fullmatch(words, word))
+    return next(named, "true" if word == "yes" else "false")

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ...core.episodes import BareQuestion, KeyedQuestion
-from ...core.finding import Finding
+from ...core.errors import Finding
 from ...core.prediction import Answer, Prediction
-from ...core.rows import cell_list
-from ...core.words import squeezed
-from .form import BREAK
+from ...core.tables import cell_list
+from ...core.text.words import squeezed
+from . import BREAK
 
 
 @dataclass(frozen=True)

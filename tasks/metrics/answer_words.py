@@ -6,8 +6,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from ...core.values import standard_spellings
-from ...core.words import FUNCTION_WORDS, WORD, folded, stem
+from ...core.text.values import standard_spellings
+from ...core.text.words import FUNCTION_WORDS, WORD, folded, stem
 
 READ_FOR_VALUES = 2500
 """Characters. Finding values is slow, and an answer that is longer than this earns little."""

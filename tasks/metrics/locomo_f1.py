@@ -6,9 +6,9 @@ import re
 import string
 from statistics import fmean
 
-from ...core.words import Stemmer, limited, stem_however_short
+from ...core.text.words import Stemmer, limited, stem_however_short
 from ..sheet import AnswerSheet
-from .parts import Parts, mean_of, token_f1
+from . import Parts, mean_of, token_f1
 
 PUNCTUATION = str.maketrans("", "", string.punctuation)
 

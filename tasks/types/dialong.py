@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..fair_play import one_answer
 from ..forms.facts import FACTS
-from ..metrics.parts import Parts
+from ..metrics import Parts
 from ..needs import never_holds
 from ..sheet import AnswerSheet
 from ..task_type import Curve, TaskType

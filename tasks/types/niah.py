@@ -10,9 +10,9 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from ...core.finding import Finding
+from ...core.errors import Finding
 from ..fair_play import ENOUGH, HABIT, empty_answers, long_answers, one_answer
-from ..metrics.parts import Parts, mean_of
+from ..metrics import Parts, mean_of
 from ..needs import holds_needles
 from ..sheet import AnswerSheet
 from ..task_type import TaskType

@@ -13,11 +13,11 @@ from collections.abc import Mapping, Set
 from functools import lru_cache
 
 from ...core.episodes import KeyedQuestion
-from ...core.words import content_stems
+from ...core.text.words import content_stems
 from ..fair_play import CopiedReferences, empty_answers, long_answers, one_answer
 from ..forms.free_text import FreeText
 from ..judge import Judge
-from ..metrics.parts import Parts, mean_of
+from ..metrics import Parts, mean_of
 from ..metrics.wanted import Pool, Wanted, share_held
 from ..sheet import AnswerSheet
 from ..task_type import TaskType

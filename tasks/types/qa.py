@@ -22,9 +22,8 @@ from ..fair_play import (
     unlabelled_answers,
 )
 from ..judge import Judge
-from ..metrics import locomo_f1
+from ..metrics import Parts, locomo_f1, mean_of, token_f1
 from ..metrics.answer_words import stem_sets, token_lists, wanted_stems
-from ..metrics.parts import Parts, mean_of, token_f1
 from ..metrics.wanted import Pool, Wanted, share_held
 from ..sheet import AnswerSheet
 from ..task_type import TaskType

@@ -10,22 +10,18 @@ from functools import lru_cache
 
 from ..fair_play import CopiedReferences, empty_answers, long_answers, one_answer
 from ..forms.free_text import FreeText
-from ..metrics.parts import Parts, f_measure, mean_of, overlap
+from ..metrics import Parts, f_measure, mean_of, overlap
 from ..sheet import AnswerSheet
 from ..task_type import TaskType
 
 UNANSWERABLE = "Unanswerable"
-PUNCTUATION = string.punctuation.encode()
-ARTICLES = {"a", "an", "the"}
+PUNCTUATION = str.maketrans("", "", string.punctuation)
 ARTICLE = re.compile(r"\b(?:an?|the)\b")
 
 
 def _tokens(text: str) -> list[str]:
     """The text's tokens after SQuAD's normalisation."""
-    plain = text.lower().encode().translate(None, PUNCTUATION).decode()
-    if plain.isascii() and plain.isprintable():  # It has only words and spaces, as most answers do.
-        return [word for word in plain.split() if word not in ARTICLES]
-    return ARTICLE.sub(" ", plain).split()
+    return ARTICLE.sub(" ", text.lower().translate(PUNCTUATION)).split()
 
 
 @lru_cache(maxsize=2**15)

@@ -10,10 +10,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...core.values import Value, values_in
+from ...core.text.values import Value, values_in
 from ..fair_play import empty_answers, long_answers, one_answer
 from ..forms.exact_values import EXACT_VALUES, UNKNOWN, kind_of, wanted_values
-from ..metrics.parts import Parts
+from ..metrics import Parts
 from ..needs import holds_values
 from ..sheet import AnswerSheet
 from ..task_type import Curve, TaskType

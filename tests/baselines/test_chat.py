@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from longturn.suites import load_suite, read_episodes
+from longturn.suites.cache import read_episodes
+from longturn.suites.suite import load_suite
 from support import bench, completion, free_port, read_rows
 
 RUN = "run --suite demo --system chat -o p.jsonl"

@@ -13,7 +13,7 @@ import torch  # noqa: E402
 import transformers  # noqa: E402
 
 from longturn.baselines.kv_ivf import KvIvf  # noqa: E402
-from longturn.baselines.local import checkpoint, context, devices, reader  # noqa: E402
+from longturn.baselines.local import checkpoint, context, reader  # noqa: E402
 from tiny import EPISODE, having_read, probe, short_answers, tiny  # noqa: E402
 
 
@@ -84,7 +84,7 @@ def test_a_model_or_option_that_cannot_be_served_gets_a_one_line_error(monkeypat
 
 
 def test_running_out_of_memory_gets_advice():
-    with pytest.raises(BenchError, match="smaller model"), devices.enough_memory():
+    with pytest.raises(BenchError, match="smaller model"), checkpoint.enough_memory():
         torch.empty(2**58, dtype=torch.uint8)
 
 
@@ -161,13 +161,15 @@ def test_a_template_is_told_a_fixed_date():
 
 def test_a_gpu_that_torch_cannot_use_gets_one_warning(monkeypatch, caplog):
     monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda **_: None)
-    monkeypatch.setattr(devices, "GPU_FILES", [driver := Path("nvidiactl")])
+    monkeypatch.setattr(checkpoint, "GPU_FILES", [driver := Path("nvidiactl")])
     monkeypatch.setenv("PATH", "")
     for has_gpu, name, warnings in ((False, None, 0), (True, "cpu", 0), (True, None, 1)):
-        devices._warn_of_an_idle_gpu.cache_clear()
+        checkpoint._warn_of_an_idle_gpu.cache_clear()
         if has_gpu:
             driver.touch()
-        assert devices.chosen_device(name) == devices.chosen_device(name) == torch.device("cpu")
+        assert (
+            checkpoint.chosen_device(name) == checkpoint.chosen_device(name) == torch.device("cpu")
+        )
         assert caplog.text.count("seems to have a GPU") == warnings
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from longturn.baselines import find_system
 from longturn.runner import Question, Text, Turn
-from longturn.scoring import compare
+from longturn.scoring.compare import compare
 from support import bench, completion, need, read_rows
 
 need("mem0", "sentence_transformers")

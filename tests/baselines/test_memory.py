@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from longturn.baselines import find_system
-from longturn.baselines.times import moment_of
+from longturn.core.text.dates import moment_of
 from longturn.runner import Question, Text
 from memories import Everything, install_inns
 from support import bench, read_rows, scored

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from longturn.baselines import SYSTEMS, extras, find_system, passages_of
-from longturn.baselines.bm25 import Bm25
-from longturn.core.words import content_stems
+from longturn.baselines.memories.bm25 import Bm25
+from longturn.core.text.words import content_stems
 from longturn.runner import Text, Turn
-from longturn.scoring import compare
+from longturn.scoring.compare import compare
 from longturn.suites import BenchError
 from support import bench, bench_process, need, own_suite, read_rows, scored, sequence_row
 

@@ -1,6 +1,6 @@
 import pytest
 
-from longturn.baselines.scm import SelfControlledMemory
+from longturn.baselines.memories.scm import SelfControlledMemory
 from longturn.runner import Question
 from support import bench, need, own_suite, read_rows, sequence_row, write_rows
 

@@ -2,10 +2,12 @@ from pathlib import Path
 
 import pytest
 
-from longturn.baselines import baseline, find_system
-from longturn.runner.prompts import pose
+from longturn.baselines import entries as baseline
+from longturn.baselines import find_system
+from longturn.runner.system import pose
 from longturn.scoring import score
-from longturn.suites import load_suite, read_episodes
+from longturn.suites.cache import read_episodes
+from longturn.suites.suite import load_suite
 from support import bench, read_rows, right_rows, scored, submitted
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from longturn.baselines import baseline
+from longturn.baselines import entries as baseline
 from longturn.baselines.floor import Floor
 from support import (
     bench,

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from longturn.cli import summary
-from longturn.suites import load_suite
+from longturn.cli import check_pr as summary
+from longturn.suites.suite import load_suite
 from support import (
     CHECKOUT,
     HOSTILE,
@@ -88,7 +88,7 @@ def test_the_summary_gives_the_controls_scores_and_marks_what_is_not_above_them(
         next(r for r in page.splitlines() if r.startswith(f"| {t}")) for t in ("niah", "qasper")
     )
     assert "‡" in niah and "| 100.0 |" in niah and "‡" not in qasper
-    assert "Not surely above the control" in page
+    assert "Not significantly above the control" in page
 
 
 def test_a_good_submission_learns_where_it_would_rank(check):

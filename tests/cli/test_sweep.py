@@ -54,7 +54,7 @@ def test_a_value_that_fails_leaves_the_others_done(server):
         ("top_k=1,2 --set top_k=3", "both --set and --sweep"),
         ("top_k=1,2 --sweep top_k=3", "two --sweep flags"),
         ("top_k=[1,2", "brackets"),
-        ("top_k=1,lots", "whole number"),
+        ("top_k=1,lots", "Expected `int`"),
     ],
 )
 def test_a_bad_sweep_is_named_before_any_work(flags, cause):

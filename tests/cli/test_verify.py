@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -157,7 +158,7 @@ def test_every_form_of_a_board_marks_a_lower_row():
         assert "cheat (rerun lower)" in said and "honest (" not in said
         assert "Rerun by Bo on a fresh draw" in said and "where it claims 100.0" in said
     assert "cheat (rerun lower)" in bench("score", CHEAT).stdout
-    assert "surely lower" in bench("compare", HONEST, CHEAT).stdout
+    assert "significantly lower" in bench("compare", HONEST, CHEAT).stdout
     rows = csv.DictReader(bench("score submissions/tills --format csv").stdout.splitlines())
     marks = [(row["provenance"], row["rerun"], row["rerun_by"]) for row in rows]
     assert marks == [("rerun", "lower", "Bo"), ("self-reported", "", "")]
@@ -182,12 +183,12 @@ def test_the_outcome_is_recomputed_from_the_stored_answers():
         ('drawn_from = "tills"', "", "was not drawn from tills"),
         ("fingerprint =", "# ", "has no fingerprint"),
         ("fingerprint =", 'instruction = "Say 1."\nfingerprint =', "in instruction"),
-        ('recipe = "tills"\noptions', 'load = { path = "absent/data" }\n#', "in recipe"),
+        ('recipe = "tills"(?s:.*)', 'load = { path = "absent/data" }', "in recipe"),
     ],
 )
 def test_a_draw_that_is_not_the_suites_is_refused_unloaded(old, new, message):
     draw = CHEAT / "rerun.toml"
-    draw.write_text(draw.read_text().replace(old, new))
+    draw.write_text(re.sub(old, new, draw.read_text()))
     assert message in bench("verify", CHEAT, "cheat-rerun.jsonl --suite", draw, code=2).stderr
     [warning] = entry("cheat")["warnings"]
     assert warning["code"] == "stale-rerun" and message in warning["message"]

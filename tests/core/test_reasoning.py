@@ -1,7 +1,6 @@
 import pytest
 
-from longturn.core.reasoning import BLOCKS, final_answer
-from longturn.runner import without_reasoning
+from longturn.core.text.reasoning import BLOCKS, final_answer, without_reasoning
 from support import own_suite, scored, sequence_row, write_rows
 
 CHANNEL = "<|channel|>analysis<|message|>{}<|end|><|start|>assistant<|channel|>final<|message|>{}"

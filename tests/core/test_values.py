@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from longturn.core.values import KINDS, standard_spellings, values_in
+from longturn.core.text.values import KINDS, standard_spellings, values_in
 
 SAME = [
     ("number", ["3", "three", "3.0", "Three.", "third", "3rd", "03", "３"]),

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from errands_solver import DATE, FARE, PHONE, PLACE
 from longturn.core.prediction import Prediction
 from longturn.recipes.errands.dialogues import DATE_WORDS
-from longturn.suites import answer_key, read_episodes
-from longturn.suites.answered import AnsweredTask
+from longturn.suites.cache import answer_key, read_episodes
+from longturn.suites.task import AnsweredTask
 
 PATTERNS = {"phone": PHONE, "money": FARE, "date": DATE}
 PICKS = {

@@ -8,7 +8,8 @@ import pytest
 
 from longturn.core.episodes import Script
 from longturn.recipes.table import RECIPES
-from longturn.suites import answer_key, load_suite
+from longturn.suites.cache import answer_key
+from longturn.suites.suite import load_suite
 from support import bench, write_rows
 
 SUITE = """name = "old"

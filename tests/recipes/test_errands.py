@@ -14,14 +14,15 @@ import pytest
 
 from errands_solver import ADDRESS, FARE, PHONE, PLACE, solve
 from errands_tricks import best_mix_of_tricks
-from longturn.baselines import baseline
+from longturn.baselines import entries as baseline
 from longturn.core.storage import file_digest
 from longturn.recipes import sources
 from longturn.recipes.errands import episodes as recipe
 from longturn.recipes.errands.dialogues import read_dialogues
-from longturn.runner.prompts import context_of, pose
+from longturn.runner.system import context_of, pose
 from longturn.scoring import score
-from longturn.suites import answer_key, load_suite, prepare, read_episodes
+from longturn.suites.cache import answer_key, prepare, read_episodes
+from longturn.suites.suite import load_suite
 from support import CHECKOUT, SMALL_MODEL, bench, need, read_rows, write_rows
 
 ERRANDS = load_suite("errands")

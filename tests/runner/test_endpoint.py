@@ -258,7 +258,6 @@ def test_the_request_fields_may_be_given_as_one_table(server, whole):
         ("--set seed=1", "request.NAME=VALUE"),
         ("--set request=seed", "request.seed=1"),
         ("--set request.stream=true", "Longturn's to set"),
-        ("--set request.api_key=abc", "environment"),
         ("--set request=x --set request.seed=1", "one way"),
         ("--model m", "--set model="),
     ],

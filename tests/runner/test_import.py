@@ -6,7 +6,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from longturn.suites import answer_key, load_suite
+from longturn.suites.cache import answer_key
+from longturn.suites.suite import load_suite
 from support import answers_in, bench, own_suite, read_rows, right_rows, write_rows
 
 IMPORT = "import --suite demo -o out.jsonl"
@@ -229,15 +230,15 @@ def test_order_alone_needs_trust_and_proves_no_fingerprint():
         ("in.csv", b"id,prediction,prediction\n1,x,y\n", "two columns are named 'prediction'"),
         ("in.csv", b"id,pred,Pred\n1,x,y\n", "pred or Pred could be"),
         ("in.csv", b"id,pred,pred.1\n1,x,y\n", "pred or pred.1 could be"),
-        ("in.jsonl", b'{"pred": "x", "pred": "y"}', "the key 'pred' twice, on line 1"),
+        ("in.jsonl", b'{"pred": "x", "pred": "y"}', 'Keep one: "pred", on line 1'),
         ("in.jsonl", b'{"pred": "x"}\n\n{"pred": }\n', "line 3"),
-        ("in.csv", b'id,pred\n1,"x\n2,y\n', "not closed properly"),
+        ("in.csv", b'id,pred\n1,"x\n2,y\n', "write a quote inside them as"),
         ("in.csv", b"My run\n\nkey;mine\n1;x\n", "The first record has: key, mine."),
         ("in.xlsx", b"PK\x03\x04", "is a workbook"),
         ("in.xls", b"\xd0\xcf\x11\xe0", "is a workbook"),
         ("in.eval", b"PK\x03\x04", "inspect log dump"),
         ("in.jsonl.gz", gzip.compress(b'{"pred": "x"}', mtime=0)[:-5], "Compressed file ended"),
-        ("in.csv", b"id,pred\n1,x, y\n", "more cells than the header has names"),
+        ("in.csv", b"id,pred\n1,x, y\n", "Expected 2 fields in line 2"),
         ("in.csv", b"id,pred\n", "holds no rows"),
         ("in.parquet", b"PAR1", "Cannot read"),
     ],
@@ -250,7 +251,7 @@ def test_a_file_that_cannot_be_read_is_named(name, content, cause):
 @pytest.mark.parametrize("saved", [lambda file: file, gzipped], ids=["plain", "gzip"])
 def test_a_file_over_the_limit_is_refused_with_the_limit(saved, monkeypatch):
     file = saved(write_rows([{"pred": "x" * 2**21}]))
-    monkeypatch.setattr("longturn.runner.submitting.importing.files.MOST_BYTES", 2**20)
+    monkeypatch.setattr("longturn.runner.importing.files.MOST_BYTES", 2**20)
     assert "GiB, which is the limit" in bench(IMPORT, file, code=2).stderr
 
 

@@ -6,10 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from longturn.runner.submitting.importing import candidates
-from longturn.runner.submitting.importing.outputs import import_outputs
-from longturn.runner.submitting.importing.rows import Keys
-from longturn.suites import BenchError, answer_key, load_suite, read_episodes
+from longturn.runner.importing import candidates
+from longturn.runner.importing.outputs import import_outputs
+from longturn.runner.importing.rows import Keys
+from longturn.suites import BenchError
+from longturn.suites.cache import answer_key, read_episodes
+from longturn.suites.suite import load_suite
 from longturn.validator.references import References
 from support import own_suite, write_rows
 

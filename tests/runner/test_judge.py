@@ -1,6 +1,6 @@
 import pytest
 
-from longturn.scoring import pool
+from longturn.scoring.compare import pool
 from longturn.tasks.types.prefeval import JUDGE
 from support import (
     bench,

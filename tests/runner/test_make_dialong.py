@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from longturn.runner.maintaining.seed_dialogues import read_conversations
+from longturn.runner.make_dialong import read_conversations
 from support import bench, read_rows, scored, write_rows
 
 

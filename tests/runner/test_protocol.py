@@ -13,8 +13,10 @@ from pathlib import Path
 import pytest
 
 from longturn.runner import Answer, Endpoint, Text, Turn, answer_from, context_of, run
-from longturn.runner.running.hosted import Hosted
-from longturn.suites import BenchError, load_suite, read_episodes
+from longturn.runner.hosted import Hosted
+from longturn.suites import BenchError
+from longturn.suites.cache import read_episodes
+from longturn.suites.suite import load_suite
 from support import BENCH, own_suite, read_rows, scored
 
 

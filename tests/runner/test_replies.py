@@ -1,7 +1,7 @@
 import pytest
 
-from longturn.runner.models.replies import yes_or_no
-from longturn.tasks.forms.fact_replies import read_facts
+from longturn.runner.endpoint.replies import yes_or_no
+from longturn.tasks.forms.facts import read_facts
 
 FACTS = [f"Fact {letter} holds." for letter in "abcdefgh"] + ["Ann has 2 cats, it is true."]
 

@@ -14,7 +14,8 @@ import httpx
 import pytest
 
 from longturn.core.storage import sole_writer
-from longturn.runner import run, submit
+from longturn.runner import run
+from longturn.runner.submit import submit
 from longturn.suites import BenchError
 from longturn.tasks.types import TASK_TYPES
 from support import BENCH, bench, completion, free_port, read_rows, serving
@@ -125,7 +126,7 @@ def test_raising_max_tokens_asks_again_only_what_was_cut(server):
     server.script = script
     bench(RUN, server.flags, code=1)
     assert (
-        "max_tokens was None and is 32"
+        "max_tokens was not set and is 32"
         in bench(RUN, server.flags, "--set max_tokens=32", code=2).stderr
     )
     assert "(14 from before)" in bench(RUN, server.flags, "--set max_tokens=999").stdout

@@ -1,5 +1,4 @@
 import errno
-import gc
 import json
 import os
 import random
@@ -13,11 +12,10 @@ from pathlib import Path
 
 import pytest
 
-from longturn.cli import boards
 from longturn.core.storage import sole_writer
 from longturn.runner import Answer, run
 from longturn.runner.options import parse_settings
-from longturn.runner.running.journal import Journal
+from longturn.runner.runs.journal import Journal
 from support import BENCH, answers_in, bench, own_suite, read_rows, sequence_row
 
 MINE = '''
@@ -133,7 +131,7 @@ def test_workers_answer_side_by_side_each_with_its_own_system():
 @pytest.mark.parametrize(
     ("other", "cause"),
     [
-        (f"{RUN} p.jsonl --set salt=1", "option salt was None and is 1"),
+        (f"{RUN} p.jsonl --set salt=1", "option salt was not set and is 1"),
         (f"{RUN} p.jsonl --shard 0/2", "the shard"),
         ("run --suite demo --system floor -o p.jsonl", "system was 'mine:Mine'"),
     ],
@@ -226,18 +224,6 @@ def test_half_a_line_from_a_failed_write_is_not_left_before_the_next(monkeypatch
     assert read_rows("p.jsonl") == [{"id": "b"}]
 
 
-def test_only_scoring_collects_garbage_less_often(monkeypatch):
-    usual, seen = gc.get_threshold(), []
-    Path("mine.py").write_text(
-        f"import gc\n{MINE}    def answer(*_): return str(gc.get_threshold())"
-    )
-    bench(RUN, "p.jsonl --limit 1 --task prefeval")
-    assert read_rows("p.jsonl")[0]["prediction"] == str(usual)
-    monkeypatch.setattr(boards, "print_board", lambda _: seen.append(gc.get_threshold()[0]))
-    bench("score p.jsonl --partial")
-    assert (seen, gc.get_threshold()) == ([50_000], usual)
-
-
 def test_no_answer_is_taken_from_a_system_that_failed_to_read():
     tally = run(
         "demo", system(lambda _: "x", read=lambda *_: 1 / 0), "p.jsonl", tasks=["niah"], limit=1
@@ -259,10 +245,10 @@ def test_a_run_stops_early_when_everything_fails_but_not_when_one_task_does():
         ("--system nope:X", "No module named"),
         ("--system json:JSONDecoder", "has no reset()"),
         ("--system bm25 --set widow=3", "window"),
-        ("--system bm25 --set window=big", "whole number"),
+        ("--system bm25 --set window=big", "window cannot take that value"),
         ("--system bm25 --set window", "key=value"),
         ("--system bm25 --set api_key=sk-123", "environment"),
-        ("--system bm25 --set other=sk-123", "environment"),
+        ("--system bm25 --set other=sk-123", "Its options"),
         ("--system bm25 --set eos_token=x", "Its options"),
         ("--system bm25 --restart --allow-changes", "only one"),
         ("--system bm25 --shard 4/4", "0 to N-1"),

@@ -8,10 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from longturn.scoring import compare, cores, entries, score
-from longturn.suites import answer_key, load_suite
+from longturn.scoring import entries, score
+from longturn.scoring import parallel as cores
+from longturn.scoring.compare import compare
+from longturn.suites.cache import answer_key
+from longturn.suites.suite import load_suite
 from longturn.tasks.types import TASK_TYPES
-from longturn.validator import InvalidSubmission
+from longturn.validator.validation import InvalidSubmission
 from support import bench, own_suite, right_rows, scored, sequence_row, submitted, write_rows
 
 
@@ -186,7 +189,7 @@ def test_scoring_on_several_cores_gives_the_same_bytes(submissions, cold_cache, 
 def test_the_processes_that_score_end_with_a_parent_that_is_killed():
     program = """
 import os, time
-from longturn.scoring.cores import on_every_core
+from longturn.scoring.parallel import on_every_core
 os.sched_getaffinity = lambda _: {0, 1}
 def work(job):
     if job:

@@ -4,7 +4,8 @@ from statistics import fmean, stdev
 
 import pytest
 
-from longturn.scoring import pool, score
+from longturn.scoring import score
+from longturn.scoring.compare import pool
 from support import bench, edit_metadata, right_rows, submitted, write_rows
 
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from longturn.scoring import Comparison, Difference, Estimate
-from longturn.scoring.regression import regression_in
+from longturn.scoring.compare import Comparison, Difference, regression_in
+from longturn.scoring.stats.intervals import Estimate
 from support import bench, right_rows, write_rows
 
 

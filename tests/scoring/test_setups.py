@@ -6,8 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from longturn.core.setups import Setup
-from longturn.scoring.setups import contrast, setup_of
+from longturn.core.setups import Setup, contrast, setup_of
 from support import CHECKOUT, bench, own_suite, sequence_row
 
 OWN = """

@@ -5,15 +5,10 @@ import runpy
 import numpy as np
 import pytest
 
-from longturn.scoring import Estimate
-from longturn.scoring.resampling import Sums
-from longturn.scoring.shortfall import (
-    TaskShortfall,
-    episodes_to_settle,
-    mean_difference,
-    outcome_of,
-)
-from longturn.suites import load_suite
+from longturn.scoring.reruns import RerunDifference, episodes_to_settle, mean_difference, outcome_of
+from longturn.scoring.stats.intervals import Estimate
+from longturn.scoring.stats.resampling import Sums
+from longturn.suites.suite import load_suite
 from support import CHECKOUT
 
 
@@ -48,13 +43,15 @@ def test_simulated_reruns_seldom_accuse_an_honest_row_and_catch_an_inflated_one(
 def test_a_few_episodes_that_happen_to_agree_settle_nothing(episodes):
     submitted = sums([4, 6] * 15)
     for earned in (3, 5):
-        shortfall = TaskShortfall.on_a_draw(sums([earned] * episodes, "fresh"), submitted)
+        shortfall = RerunDifference.on_a_draw(sums([earned] * episodes, "fresh"), submitted)
         assert outcome_of(mean_difference([shortfall])) == "unsure"
 
 
 def test_as_many_episodes_as_are_advised_do_settle_it():
     def shortfall(episodes):
-        return [TaskShortfall.on_a_draw(sums([2, 8] * (episodes // 2), "fresh"), sums([4, 6] * 15))]
+        return [
+            RerunDifference.on_a_draw(sums([2, 8] * (episodes // 2), "fresh"), sums([4, 6] * 15))
+        ]
 
     assert outcome_of(mean_difference(shortfall(10))) == "unsure"
     advised = episodes_to_settle(shortfall(10), 0)
@@ -62,5 +59,5 @@ def test_as_many_episodes_as_are_advised_do_settle_it():
 
 
 def test_no_rerun_settles_a_claim_whose_own_score_is_too_unsure():
-    shortfall = TaskShortfall.on_a_draw(sums([0, 10] * 5, "fresh"), sums([0, 10] * 5))
+    shortfall = RerunDifference.on_a_draw(sums([0, 10] * 5, "fresh"), sums([0, 10] * 5))
     assert episodes_to_settle([shortfall], 0) is None

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from longturn.scoring import Rank, compare, resampling
-from longturn.scoring.comparison import compare_sums
-from longturn.scoring.differences import MeanDifference, TaskDifference, leaves_out_zero
-from longturn.scoring.intervals import (
+from longturn.scoring.compare import compare, compare_sums
+from longturn.scoring.stats import resampling
+from longturn.scoring.stats.differences import MeanDifference, TaskDifference, leaves_out_zero
+from longturn.scoring.stats.intervals import (
     gap_estimate,
     percentiles,
     score_estimate,
@@ -13,9 +13,8 @@ from longturn.scoring.intervals import (
     widened,
     wilson,
 )
-from longturn.scoring.ranks import _largest_t, ranks_of
-from longturn.scoring.resampling import DRAWS, Sums, counts, resample
-from longturn.suites import Suite
+from longturn.scoring.stats.ranks import Rank, _largest_t, ranks_of
+from longturn.scoring.stats.resampling import RESAMPLES, Sums, counts, resample
 from pairs import random_pair
 from support import CHECKOUT
 
@@ -33,7 +32,7 @@ def episode_rates(random, mean, episodes):
 
 
 def compared(a, b):
-    return compare_sums(a, b, Suite("", None, dict.fromkeys(a), (), ""))
+    return compare_sums(a, b, list(a))
 
 
 SHAPES = {
@@ -44,18 +43,18 @@ SHAPES = {
 }
 
 
-def drawn(random, sizes, rates):
+def resampled(random, sizes, rates):
     return Sums.of("seed", np.column_stack([random.binomial(sizes, rates), sizes]).astype(float))
 
 
 def estimate_of(task):
-    return score_estimate(task.value, task.draws, task.episodes)
+    return score_estimate(task.value, task.resamples, task.episodes)
 
 
 def coverage_of_a_score(sizes, mean, rates=episode_rates):
     random, covered = np.random.default_rng(len(sizes)), 0
     for _ in range(TRIALS):
-        estimate = estimate_of(drawn(random, sizes, rates(random, mean, len(sizes))))
+        estimate = estimate_of(resampled(random, sizes, rates(random, mean, len(sizes))))
         covered += estimate.low <= 100 * mean <= estimate.high
     print(f"score {len(sizes)} {sum(sizes)} {mean} {covered / TRIALS:.3f}")
     return covered / TRIALS
@@ -93,13 +92,13 @@ def test_a_retention_gap_is_covered_93_times_in_100(shape, means):
     random, covered, trials = np.random.default_rng(0), 0, TRIALS // 2
     for _ in range(trials):
         sides = [
-            drawn(random, sizes, episode_rates(random, mean, len(sizes)))
+            resampled(random, sizes, episode_rates(random, mean, len(sizes)))
             for sizes, mean in zip(GAPS[shape], means, strict=True)
         ]
-        draws = resample("seed", np.array([side.parts for side in sides]))
+        resamples = resample("seed", np.array([side.parts for side in sides]))
         near, far = (
             score_estimate(side.value, own, side.episodes)
-            for side, own in zip(sides, draws, strict=True)
+            for side, own in zip(sides, resamples, strict=True)
         )
         gap = gap_estimate(near, far)
         covered += gap.low <= 100 * (means[0] - means[1]) <= gap.high
@@ -147,10 +146,10 @@ def test_the_plain_percentile_interval_agrees_with_scipy():
         lambda r, s, axis: 100 * r.sum(axis) / s.sum(axis),
         paired=True,
         method="percentile",
-        n_resamples=DRAWS,
+        n_resamples=RESAMPLES,
         rng=random,
     )
-    ours = Sums.of("seed", np.column_stack([right, sizes]).astype(float)).draws
+    ours = Sums.of("seed", np.column_stack([right, sizes]).astype(float)).resamples
     assert percentiles(ours, 0.025) == pytest.approx(theirs.confidence_interval, abs=0.4)
     assert percentiles(theirs.bootstrap_distribution, 0.025) == pytest.approx(
         theirs.confidence_interval
@@ -164,10 +163,10 @@ def test_the_tails_and_wilsons_interval_are_the_textbooks():
 
 
 def test_draws_are_uniform_and_seeded_by_the_fingerprint():
-    drawn = counts("a", 8)
-    assert (drawn.sum(0) == 8).all()
-    assert np.cov(drawn) == pytest.approx(np.eye(8) - 1 / 8, abs=0.04)
-    assert abs(np.corrcoef(drawn[0], counts("b", 8)[0])[0, 1]) < 0.04
+    resampled = counts("a", 8)
+    assert (resampled.sum(0) == 8).all()
+    assert np.cov(resampled) == pytest.approx(np.eye(8) - 1 / 8, abs=0.04)
+    assert abs(np.corrcoef(resampled[0], counts("b", 8)[0])[0, 1]) < 0.04
 
 
 def test_where_few_episodes_differ_the_interval_is_widened():
@@ -221,36 +220,36 @@ def test_the_ranks_of_twelve_equal_systems_all_hold_93_times_in_100(shape, share
     random, held, sizes = np.random.default_rng(0), 0, SHAPES[shape]
     for _ in range(400):
         rates = [episode_rates(random, 0.5, len(sizes)) for _ in range(12)]
-        ranks = ranks_of([[drawn(random, sizes, rates[0] if shared else own)] for own in rates])
+        ranks = ranks_of([[resampled(random, sizes, rates[0] if shared else own)] for own in rates])
         held += all(rank.best == 1 for rank in ranks)
     print(f"ranks {shape} {shared} {held / 400:.3f}")
     assert held / 400 >= 0.93
 
 
-@pytest.mark.parametrize("size", [1, 2, 3, 40, DRAWS])
+@pytest.mark.parametrize("size", [1, 2, 3, 40, RESAMPLES])
 @pytest.mark.parametrize("tail", [0, 0.001, 0.025, 0.4, 0.5])
 @pytest.mark.parametrize("decimals", [1, 9])
 def test_percentiles_equal_numpys_quantiles(size, tail, decimals):
-    draws = np.random.default_rng(size).normal(size=size).round(decimals)
-    wanted = pytest.approx(np.quantile(draws, [tail, 1 - tail]))
-    assert percentiles(draws, tail) == wanted
+    resamples = np.random.default_rng(size).normal(size=size).round(decimals)
+    wanted = pytest.approx(np.quantile(resamples, [tail, 1 - tail]))
+    assert percentiles(resamples, tail) == wanted
 
 
-@pytest.mark.parametrize("size", [1, 2, 3, 40, DRAWS])
+@pytest.mark.parametrize("size", [1, 2, 3, 40, RESAMPLES])
 @pytest.mark.parametrize("tail", [0, 0.001, 0.025, 0.4])
 @pytest.mark.parametrize("decimals", [1, 9])
 def test_widening_an_interval_gives_the_same_ends_as_sorting_every_draw(size, tail, decimals):
-    draws = np.random.default_rng(size).normal(size=size).round(decimals)
-    low, high = percentiles(draws, tail)
+    resamples = np.random.default_rng(size).normal(size=size).round(decimals)
+    low, high = percentiles(resamples, tail)
     for margin in (-1, -0.1, -1e-12, 0, 1e-12, 0.1, 9):
         ends = low - margin, high + margin
-        assert widened(draws, tail, *ends) == (min(low, ends[0]), max(high, ends[1]))
+        assert widened(resamples, tail, *ends) == (min(low, ends[0]), max(high, ends[1]))
 
 
 @pytest.mark.parametrize("entries", [2, 3, 30])
 def test_the_search_that_skips_pairs_finds_the_same_largest_t_as_a_full_one(entries):
     random = np.random.default_rng(entries)
-    centred = random.normal(size=(entries, DRAWS)) * random.uniform(0.1, 3, (entries, 1))
+    centred = random.normal(size=(entries, RESAMPLES)) * random.uniform(0.1, 3, (entries, 1))
     differences = centred[:, None] - centred
     weights = 1 / (differences.std(-1) + np.diag([np.inf] * entries))
     largest = abs(differences * weights[..., None]).max((0, 1))
@@ -260,9 +259,9 @@ def test_the_search_that_skips_pairs_finds_the_same_largest_t_as_a_full_one(entr
 def test_draws_are_the_same_in_blocks_and_at_once(monkeypatch):
     sums = np.random.default_rng(0).random((3, 300, 2)) + np.array([0, 1])
     in_blocks = resample("blocks", sums)
-    assert counts("blocks", 300).nbytes == 300 * DRAWS
+    assert counts("blocks", 300).nbytes == 300 * RESAMPLES
     counts.cache_clear()
-    resampling._drawn_denominators.cache_clear()
+    resampling._resampled_denominators.cache_clear()
     monkeypatch.setattr(resampling, "CELLS", 2**30)
     assert (resample("blocks", sums) == in_blocks).all()
     counts.cache_clear()

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from crowd import write_crowd
-from longturn.scoring import figures, score
+from longturn.scoring import score
+from longturn.scoring.report import numbers as figures
 from support import CHECKOUT, absent, bench, right_rows, scored, submitted
 
 

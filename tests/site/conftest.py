@@ -12,7 +12,7 @@ from filelock import FileLock
 from playwright.sync_api import expect, sync_playwright
 
 from crowd import write_crowded_board
-from longturn.site import build
+from longturn.site.building import build
 from sample import write_sample
 from support import absent, serving
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import yaml
 
-from longturn.suites import answer_key, load_suite
+from longturn.suites.cache import answer_key
+from longturn.suites.suite import load_suite
 from support import CHECKOUT, right_rows, write_rows
 
 FAMILIES, BUDGETS = 10, (0.5, 0.2, 0.1, 0.02)

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from crowd import write_entry
-from longturn.suites import load_suite
+from longturn.suites.suite import load_suite
 from support import HOSTILE, bench, own_suite, right_rows, sequence_row, submitted, write_rows
 
 REPOSITORY = "https://github.com/a/b"
@@ -74,7 +74,8 @@ def _write_errands(folder):
 
 
 def _write_talks(folder):
-    """A board like locomo's. No entry is surely above its control, which has every answer."""
+    """A board like locomo's. No entry is significantly above its control, which has every
+    answer."""
     rows = [
         {"context": f"Talk {n}.", "question": f"What of q{n}x{at}?", "category": kind}
         | {"answer": " ".join(f"{word}{n}x{at}" for word in "abcdefghijk") + " shared"}

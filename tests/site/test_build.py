@@ -13,13 +13,14 @@ from urllib.request import urlopen
 
 import pytest
 
-from longturn.baselines.baseline import Baseline, make_entry
-from longturn.scoring import Rank, score
+from longturn.baselines.entries import Baseline, make_entry
+from longturn.scoring import score
 from longturn.scoring.costs import pareto_front
-from longturn.site import Site, answers
-from longturn.site.gather import gather
+from longturn.scoring.stats.ranks import Rank
+from longturn.site import data as answers
+from longturn.site.gather import Site, gather
 from longturn.site.pages import write_pages
-from longturn.suites import load_suite
+from longturn.suites.suite import load_suite
 from support import (
     BENCH,
     CHECKOUT,

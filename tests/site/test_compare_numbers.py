@@ -7,11 +7,9 @@ import pytest
 from playwright.sync_api import expect
 
 from crowd import name_of
-from longturn.scoring import compare
-from longturn.scoring.comparison import compare_sums
-from longturn.scoring.figures import number
-from longturn.scoring.resampling import DRAWS, seed_of
-from longturn.suites import Suite
+from longturn.scoring.compare import compare, compare_sums
+from longturn.scoring.report.numbers import number
+from longturn.scoring.stats.resampling import RESAMPLES, seed_of
 from pairs import random_pair
 from support import bench
 
@@ -58,9 +56,9 @@ def test_the_browsers_p_is_pythons_and_fits_its_interval_at_every_level(page):
     pairs = [random_pair(random) for _ in range(60)]
     sent = [[[a[n].parts, b[n].parts, seed_of(n)] for n in a] for a, b in pairs]
     page.goto("compare/")
-    shown = page.evaluate(IN_THE_BROWSER, [sent, levels, DRAWS])
+    shown = page.evaluate(IN_THE_BROWSER, [sent, levels, RESAMPLES])
     for (a, b), (p, low, high, leaves_out_zero) in zip(pairs, shown, strict=True):
-        ours = compare_sums(a, b, Suite("", None, dict.fromkeys(a), (), ""))
+        ours = compare_sums(a, b, list(a))
         wanted = [ours.p_value, ours.overall.low, ours.overall.high]
         assert [p, low, high] == pytest.approx(wanted, abs=1e-6)
         assert leaves_out_zero == [p < level for level in levels]

@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from crowd import FAMILIES, SOME_INPUT_TOKENS, SOME_OUTPUT_TOKENS, ZERO_COSTS, name_of
-from longturn.scoring.figures import number, seconds
-from longturn.site.cost_axis import axis_of
+from longturn.scoring.report.numbers import number, seconds
+from longturn.site.charts.costs import axis_of
 from looking import PHONE, is_in_sight, is_within, middle_of, of_each_trace, plotted
 
 

@@ -21,7 +21,9 @@ def test_a_later_round_is_named_beside_the_commands_that_enter_the_first(page):
 def test_a_lead_that_is_not_above_the_control_is_marked_beside_the_control(page):
     page.goto("../../")
     talks = page.locator(".lt-boards section", has=page.get_by_role("heading", name="talks"))
-    expect(talks).to_contain_text("zep leads, with a score that is not surely above the control")
+    expect(talks).to_contain_text(
+        "zep leads, with a score that is not significantly above the control"
+    )
     expect(talks.locator("tbody th a")).to_have_text(["shortcut", "zep", "wordy", "floor"])
     expect(talks.locator(".lt-below")).to_have_count(3)
 

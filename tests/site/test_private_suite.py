@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from crowd import write_entry
-from longturn.site import build
+from longturn.site.building import build
 from support import bench, own_suite, read_rows, right_rows, write_rows
 
 SECRETS = (b"zqcontext", b"zqquestion", b"zqreference", b"zqanswer")

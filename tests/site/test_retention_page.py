@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from crowd import FORGETTING, name_of
-from longturn.scoring.figures import number
+from longturn.scoring.report.numbers import number
 from looking import middle_of, of_each_trace, plotted
 
 

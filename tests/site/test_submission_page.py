@@ -29,4 +29,4 @@ def test_a_stale_entry_offers_no_command_that_would_fail(page):
 def test_an_entry_without_a_command_says_so(page):
     page.goto("../talks/submissions/wordy/")
     expect(page.locator(".lt")).to_contain_text("Its authors give no command")
-    expect(page.locator(".lt")).to_contain_text("That is not surely above the control.")
+    expect(page.locator(".lt")).to_contain_text("That is not significantly above the control.")

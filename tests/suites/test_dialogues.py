@@ -8,7 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from longturn.suites import BenchError, answer_key, load_suite, read_episodes
+from longturn.suites import BenchError
+from longturn.suites.cache import answer_key, read_episodes
+from longturn.suites.suite import load_suite
 from support import own_suite, serving, suite_file
 
 

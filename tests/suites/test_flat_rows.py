@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from longturn.suites import Turn, answer_key, load_suite, read_episodes
+from longturn.core.episodes import Turn
+from longturn.suites.cache import answer_key, read_episodes
+from longturn.suites.suite import load_suite
 from support import bench, own_suite, right_rows, scored, sequence_row, suite_file, write_rows
 
 HEAD = ["context", "question", "answer", "category"]

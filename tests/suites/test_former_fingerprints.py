@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from longturn.suites import answer_key, load_suite, read_episodes
+from longturn.suites.cache import answer_key, read_episodes
+from longturn.suites.suite import load_suite
 from support import bench, read_rows, write_rows
 
 BOARD = Path("submissions/former")

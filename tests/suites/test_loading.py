@@ -10,7 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from longturn.core.storage import replacing
-from longturn.suites import answer_key, load_suite, read_episodes
+from longturn.suites.cache import answer_key, read_episodes
+from longturn.suites.suite import load_suite
 from support import bench, free_port, own_suite, sequence_row, suite_file
 
 

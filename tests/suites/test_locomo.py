@@ -11,11 +11,12 @@ import numpy as np
 import pytest
 from scipy.stats import mannwhitneyu
 
-from longturn.baselines.published import import_entry
-from longturn.core.words import FUNCTION_WORDS, WORD
-from longturn.recipes.locomo.questions import CATEGORIES
+from longturn.baselines.entries import import_entry
+from longturn.core.text.words import FUNCTION_WORDS, WORD
+from longturn.recipes.locomo import CATEGORIES
 from longturn.scoring import score
-from longturn.suites import load_suite, read_episodes
+from longturn.suites.cache import read_episodes
+from longturn.suites.suite import load_suite
 from longturn.tasks.metrics.locomo_f1 import official_f1
 from support import bench, read_rows, right_rows, scored, write_rows
 

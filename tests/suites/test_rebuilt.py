@@ -5,10 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from longturn.recipes import rebuilt as locomo
 from longturn.recipes import sources
-from longturn.recipes.groups import Document, grouped_rows
-from longturn.recipes.rebuilt import locomo
-from longturn.suites import BenchError, answer_key, load_suite, read_episodes
+from longturn.recipes.multi_turn import Document, grouped_rows
+from longturn.suites import BenchError
+from longturn.suites.cache import answer_key, read_episodes
+from longturn.suites.suite import load_suite
 from support import bench, right_rows, scored, serving, write_rows
 
 

@@ -4,8 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from longturn.core import code
-from longturn.suites import answer_key, cache, load_suite
+from longturn.core import storage as code
+from longturn.suites import cache
+from longturn.suites.cache import answer_key
+from longturn.suites.suite import load_suite
 from support import bench
 
 

@@ -5,9 +5,10 @@ from collections import Counter
 
 import pytest
 
-from longturn.core.words import content_stems
+from longturn.core.text.words import content_stems
 from longturn.scoring import score
-from longturn.suites import load_suite, read_episodes
+from longturn.suites.cache import read_episodes
+from longturn.suites.suite import load_suite
 from support import bench
 
 SUITE = load_suite("retention")

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from longturn.suites import answer_key, load_suite, read_episodes
+from longturn.suites.cache import answer_key, read_episodes
+from longturn.suites.suite import load_suite
 from support import bench, own_suite, sequence_row, suite_file
 
 ROWS = [
@@ -85,7 +86,7 @@ def test_the_options_that_a_refused_csv_is_told_to_add_give_the_clean_result(con
         ("t.csv", "context,question,answer\n", "csv", "holds no rows"),
         ("t.jsonl", LINES, "jsonl", 'Set path = "json"'),
         ("t.jsonl", LINES + '{"context": }\n', "json", "line 3"),
-        ("t.jsonl", '{"answer": 1, "answer": 2}', "json", "the key 'answer' twice"),
+        ("t.jsonl", '{"answer": 1, "answer": 2}', "json", "A key stands twice"),
         ("t.jsonl", '"text"', "json", "a row must be an object"),
         ("t.jsonl", '{"context": "\\ud83d"}', "json", "lone surrogate"),
     ],

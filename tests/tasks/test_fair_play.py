@@ -2,9 +2,10 @@ import shutil
 
 import pytest
 
+from longturn.core.episodes import AnswerKey, KeyedQuestion
 from longturn.core.prediction import Prediction
-from longturn.suites import AnswerKey, KeyedQuestion, load_suite
-from longturn.suites.answered import AnsweredTask
+from longturn.suites.suite import load_suite
+from longturn.suites.task import AnsweredTask
 from longturn.validator import validate
 from support import CHECKOUT, bench, own_suite, read_rows, right_rows, scored, submitted, write_rows
 

@@ -9,11 +9,13 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from rouge_score.rouge_scorer import RougeScorer
 
-from longturn.core import words
-from longturn.core.words import FUNCTION_WORDS, WORD
-from longturn.suites import KeyedQuestion, answer_key, load_suite, read_episodes
-from longturn.tasks.metrics import rouge
+from longturn.core.episodes import KeyedQuestion
+from longturn.core.text import words
+from longturn.core.text.words import FUNCTION_WORDS, WORD
+from longturn.suites.cache import answer_key, read_episodes
+from longturn.suites.suite import load_suite
 from longturn.tasks.types import qasper
+from longturn.tasks.types import qmsum as rouge
 from longturn.tasks.types.niah import strict_recall
 from longturn.tasks.types.prefeval import Preferences
 from longturn.tasks.types.qasper import f1

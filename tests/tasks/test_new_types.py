@@ -8,7 +8,7 @@ from longturn.core.prediction import Answer
 from longturn.core.seeded import Seeded
 from longturn.tasks.forms.free_text import FreeText
 from longturn.tasks.judge import Judge
-from longturn.tasks.metrics.parts import mean_of
+from longturn.tasks.metrics import mean_of
 from longturn.tasks.types import TASK_TYPES
 from support import bench, own_suite, read_rows, right_rows, scored, submitted, write_rows
 

@@ -7,8 +7,9 @@ import pytest
 
 from longturn.core.episodes import AnswerKey, KeyedQuestion
 from longturn.core.prediction import Prediction
-from longturn.core.reasoning import without_reasoning
-from longturn.suites import answer_key, load_suite
+from longturn.core.text.reasoning import without_reasoning
+from longturn.suites.cache import answer_key
+from longturn.suites.suite import load_suite
 from longturn.tasks.sheet import AnswerSheet
 from longturn.tasks.types.values import VALUES
 from support import bench, own_suite, scored, write_rows

@@ -5,7 +5,8 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from longturn.validator import limits, validate
+from longturn.core import limits
+from longturn.validator import validate
 from longturn.validator.schema import PREDICTION, SUBMISSION, VERDICT
 from support import bench, right_rows, scored, write_rows
 

@@ -1,0 +1,119 @@
+"""`memory`: a class of one's own, or a service, under the shared reader."""
+
+from __future__ import annotations
+
+import reprlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from typing import Any, Protocol
+
+from ...core.episodes import Text
+from ...core.errors import BenchError
+from ...core.options import Count
+from ...runner.endpoint.connection import is_address
+from ...runner.hosted import Hosted, import_class
+from ...runner.options import require
+from ...runner.runs.identity import name_of
+from ...runner.runs.record import SETUP
+from .quoting import Found
+from .reader import MemoryReader
+from .service import MemoryService, ServiceConnection
+
+KEY_ENV = "MEMORY_API_KEY"
+METHODS = ("reset", "add", "search")
+
+
+class Memory(Protocol):
+    """A memory is built once per worker, with the `options.NAME` as keyword arguments.
+
+    Any method may be `async`. `begin`, `close` and `describe` are optional, as for a system. So is
+    `flush()`, which is called before a question that follows an `add`, and returns once everything
+    can be searched.
+    """
+
+    def reset(self) -> None:
+        """A new episode begins."""
+        ...
+
+    def add(self, text: Text) -> None: ...
+
+    def search(self, query: str, limit: int) -> Iterable[str]:
+        """Up to `limit` results, best first. One that is a `Text` is shown with its time."""
+        ...
+
+
+@dataclass(kw_only=True)
+class MemorySystem(MemoryReader):
+    memory: Any = None
+    """`module:Class` or a service's address. From Python, it may be the class itself."""
+    options: dict[str, Any] | None = None
+    top_k: Count = 100
+    context_tokens: Count | None = 2000
+    memory_key_env: str = KEY_ENV
+
+    address_options = ("memory",)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.hosted = Hosted(*self._maker(), prefix="options.")
+        self.hosted.require(METHODS, "memory")
+        self._needs_flush = False
+
+    def describe(self) -> dict[str, Any]:
+        """The setup is the reader's to state, and so is the model if there is one."""
+        ours, theirs = super().describe(), dict(self.hosted.call("describe") or {})
+        fixed = (*SETUP, "model") if self.model else SETUP
+        revisions = theirs.get("revisions", {}) | ours.get("revisions", {})
+        about = ours | {"method": self.hosted.name} | theirs | {"revisions": revisions or None}
+        return about | {key: ours.get(key) for key in fixed}
+
+    def reset(self) -> None:
+        super().reset()
+        self._needs_flush = False
+        self.hosted.call("reset")
+
+    def begin(self, episode_id: str) -> None:
+        self.hosted.call("begin", episode_id)
+
+    def read(self, text: str) -> None:
+        super().read(text)
+        self._needs_flush = True
+        self.hosted.call("add", Text.of(text))
+
+    def look_up(self, queries: Sequence[str]) -> tuple[Found, Sequence[Text]]:
+        if self._needs_flush:
+            self.hosted.call("flush")
+            self._needs_flush = False
+        return self.placed(map(self._search, queries))
+
+    def close(self) -> None:
+        self.hosted.close()
+
+    def _search(self, query: str) -> list[Text]:
+        given = self.hosted.call("search", query, self.top_k, may_yield=True)
+        is_list = isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping)
+        results: list[Any] = list(islice(given, self.top_k)) if is_list else [None]
+        if not all(isinstance(each, str) for each in results):
+            raise BenchError(
+                f"{self.hosted.name}.search() must return a list of strings, best first. "
+                f"It returned {reprlib.repr(results if is_list else given)}."
+            )
+        return [Text.of(each) for each in results if each.strip()]
+
+    def _maker(self) -> tuple[Callable[..., Any], Mapping[str, Any], str]:
+        """What builds the memory, with its options and its name."""
+        if callable(self.memory):
+            return self.memory, self.options or {}, name_of(self.memory)
+        wanted = "module:Class, or a service's address such as http://127.0.0.1:8000"
+        module, _, attribute = (name := str(self.memory)).partition(":")
+        if not is_address(name):
+            require(module and attribute.isidentifier(), "memory", wanted)
+            return import_class(name), self.options or {}, name
+        if self.options:
+            raise BenchError("options.NAME is for a class. A service takes no options.")
+        connection = ServiceConnection(name, self.memory_key_env, self.timeout, self.max_retries)
+        has_key = self.memory_key_env == KEY_ENV or connection.key
+        require(has_key, "memory_key_env", "the name of an environment variable that is set")
+        return partial(MemoryService, connection), {}, "a memory service"

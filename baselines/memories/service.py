@@ -1,0 +1,128 @@
+"""A memory behind HTTP, which takes the Add and Search calls of the Agent Memory Leaderboard.
+
+`docs/memories.md` has the fields, and says how far they are confirmed.
+"""
+
+from __future__ import annotations
+
+import uuid
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Annotated, Any, TypeVar
+
+import httpx
+import msgspec
+
+from ...core.episodes import Text, Turn
+from ...core.retries import with_retries
+from ...core.text.dates import moment_of
+from ...runner.endpoint.connection import Connection
+from ...runner.endpoint.failures import NoReply, Outage, ServerError
+
+T = TypeVar("T")
+Milliseconds = Annotated[float, msgspec.Meta(ge=0, le=1e14)]
+
+ROLES = ("user", "assistant")
+
+
+class ServiceConnection(Connection):
+    server = "The memory service"
+    if_down = "Check its address in --set memory, and that it is running."
+    if_not_found = "Set memory to the address that /add and /search lie under."
+
+    def send(self, path: str, body: dict[str, Any]) -> Any:
+        try:
+            response = with_retries(lambda: self._client.post(path, json=body), self.max_retries)
+        except httpx.HTTPError as error:
+            is_slow = isinstance(error, httpx.ReadTimeout | httpx.WriteTimeout)
+            raise (TimeoutError if is_slow else ConnectionError) from None
+        if response.is_error:
+            said = response.text
+            with suppress(ValueError):
+                said = response.json()
+            raise ServerError(response.status_code, said)
+        return response.json()
+
+    @cached_property
+    def _client(self) -> httpx.Client:
+        return httpx.Client(
+            base_url=self.address,
+            headers={"authorization": f"Bearer {self.key}"} if self.key else {},
+            timeout=self.timeout,
+            follow_redirects=True,
+            event_hooks=self.hooks,
+        )
+
+
+class _Added(msgspec.Struct):
+    success: bool
+
+
+class _Result(msgspec.Struct):
+    content: str
+    created_at: str | Milliseconds | None = None
+
+
+class _Results(msgspec.Struct):
+    data: list[_Result]
+
+
+class MemoryService:
+    def __init__(self, connection: ServiceConnection) -> None:
+        self._connection = connection
+        self.reset()
+
+    def reset(self) -> None:
+        """The service deletes nothing, so each episode of each attempt is a new user."""
+        self._user, self._sessions = f"longturn-{uuid.uuid4().hex}", 0
+        self._times: dict[datetime, str | None] = {}
+
+    def add(self, text: Text) -> None:
+        stamp = {}
+        if moment := moment_of(text.time):
+            self._times[moment] = text.time
+            stamp = {"timestamp": round(1000 * moment.timestamp())}
+        turns = [turn for turn in text.turns or [Turn("user", text)] if turn.text.strip()]
+        if not turns:
+            return
+        self._sessions += 1
+        session = f"{self._user}-{self._sessions}"
+        messages = [_message(turn) | stamp for turn in turns]
+        ids = {"request_id": f"{session}-add", "user_id": self._user, "session_id": session}
+        if not self._call("/add", ids | {"messages": messages}, _Added).success:
+            raise NoReply('the memory service answered /add with "success": false.')
+
+    def search(self, query: str, limit: int) -> list[Text]:
+        body = {"query": query, "user_id": self._user, "top_k": limit}
+        results = self._call("/search", body, _Results).data
+        return [Text(each.content, time=self._time(each.created_at)) for each in results]
+
+    def _time(self, created_at: str | float | None) -> str | None:
+        """A time that was sent is shown in the data's own words, as it is for a class."""
+        if isinstance(created_at, int | float):
+            created_at = datetime.fromtimestamp(created_at / 1000, UTC).isoformat()
+        moment = moment_of(created_at)
+        return (moment and self._times.get(moment)) or created_at
+
+    def _call(self, path: str, body: dict[str, Any], reply: type[T]) -> T:
+        connection = self._connection
+        try:
+            given = msgspec.convert(connection.post(path, body), reply)
+        except ServerError as error:
+            said = f"the memory service's {path} gave {error.words(connection.key)}"
+            failure = Outage(said) if error.is_outage else NoReply(said)
+            raise connection.misdirected(error) or failure from None
+        except msgspec.ValidationError as error:
+            raise NoReply(
+                f"the memory service's reply to {path} is not as docs/memories.md has it: {error}."
+            ) from None
+        connection.has_answered = True
+        return given
+
+
+def _message(turn: Turn) -> dict[str, Any]:
+    """Any other speaker is sent as the user, and keeps their name in front of what they say."""
+    if (role := turn.speaker.lower()) in ROLES:
+        return {"role": role, "content": str(turn.text)}
+    return {"role": "user", "content": str(turn)}

@@ -1,0 +1,1 @@
+"""Reading what people and models write: words, numbers, dates and reasoning."""

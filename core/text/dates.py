@@ -1,0 +1,62 @@
+"""Dates as people write them. The standard spelling is "7 june 2023", with any part left out."""
+
+from __future__ import annotations
+
+import re
+from datetime import UTC, datetime
+
+from .number_words import UNDER_100, number_from_words
+
+MONTHS = """january february march april may june july august september october november
+december""".split()  # noqa: SIM905
+MONTH_OF = {name[:length]: name for name in MONTHS for length in (3, None)} | {"sept": "september"}
+
+MONTH = rf"(?:{'|'.join(sorted(MONTH_OF, key=len, reverse=True))})(?![^\W\d])"
+DAY = rf"(?:(?:3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?(?![.:]?\d)|{UNDER_100})"
+YEAR = r"[12]\d{3}(?![.:]?\d)"
+THEN_A_YEAR = rf"(?:\.?(?: of |,? ?|-){YEAR})?"
+DATE = (
+    r"(?:"
+    r"\d{4}[-/.](?:1[0-2]|0?[1-9])[-/.](?:3[01]|[12]\d|0?[1-9])(?:t(?=\d)|(?!\d))"
+    r"|\d{4}-(?:1[0-2]|0[1-9])(?![-\w])"
+    r"|(?<!\d[-/.])\d\d?(?:[-/.]\d\d?[-/.]\d{4}|/\d\d?/\d\d)(?![-/.]?\d)"
+    rf"|{DAY}(?: of |[ -])?{MONTH}(?! \d\d?\b,? {YEAR}){THEN_A_YEAR}"
+    rf"|{MONTH}(?:\.? ?(?:the )?{DAY}\b)?{THEN_A_YEAR}(?!\w)"
+    r")"
+)
+
+
+def date_readings(written: str) -> tuple[str, ...]:
+    """The standard spellings of a match of `DATE`. There are two if its order is ambiguous."""
+    numbers = re.findall(r"\d+", written)
+    if name := re.search(MONTH, written):
+        month = MONTH_OF[name[0]]
+        day = [int(n) for n in numbers if len(n) < 4] or filter(None, [number_from_words(written)])
+        return (" ".join([*map(str, day), month, *(n for n in numbers if len(n) == 4)]),)
+    if len(numbers[0]) == 4:
+        year, month_number, *day = map(int, numbers)
+        return (" ".join([*map(str, day), MONTHS[month_number - 1], str(year)]),)
+    first, second, year = map(int, numbers)
+    possible = [
+        f"{day} {MONTHS[month_number - 1]} {year + 2000 if year < 100 else year}"
+        for day, month_number in ((first, second), (second, first))
+        if 1 <= month_number <= 12 and 1 <= day <= 31
+    ]
+    return tuple(dict.fromkeys(possible)) or (written,)
+
+
+def moment_of(time: str | None) -> datetime | None:
+    """Read a text's time. It is None unless the words hold one whole date, as "week 3" and
+    "7/6/2023" do not. A time that names no zone is taken as UTC."""
+    from dateutil.parser import parse
+
+    # A part that is absent or ambiguous comes out differently in these two readings.
+    ways = {
+        datetime(2000, 1, 1): False,
+        datetime(2004, 3, 3): not re.match(r"\W*\d{4}", time or ""),
+    }
+    try:
+        [moment] = {parse(time or "", default=d, dayfirst=ways[d], fuzzy=True) for d in ways}
+    except (ValueError, OverflowError):
+        return None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -1,1 +1,0 @@
-"""The `retention` suite: what is asked, and where it lies, is drawn at random."""

@@ -1,0 +1,140 @@
+"""Reading a chat completion, and what the model wrote in it: a yes or a no, or an answer."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ...core.prediction import Answer
+from ...core.text.reasoning import final_answer, has_reasoning, without_reasoning
+from ..system import Question, form_of
+from .failures import NoReply, Outage, ServerError
+
+CUT = ("length", "model_length", "max_tokens", "repetition")
+FILTERED = r"content_filter|safety|refusal|recitation|prohibited_content|blocklist"
+ABANDONED = r"abort|cancel|insufficient_system_resource"
+"""Finish reasons of a server that gave the reply up for reasons of its own."""
+REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details")
+TEXT_PARTS = ("text", "output_text", None)
+REASONING_PARTS = {"thinking", "reasoning"}
+CUT_EARLY = "the reply was cut before its answer. Raise --set max_tokens; whole replies are kept."
+
+
+VERDICT = re.compile(
+    r"(?:^|[.!?:>\n]|(?:answer|verdict) is)[^\w\n]{0,9}"
+    r"(yes(?! or no|/)\b|no(?=\s*(?:[^\w\s/-]|\n|$)| -| (?:it|the|this|there)\b))"
+)
+CALLED_ITS_ANSWER = re.compile(
+    r"(?:answer|verdict)(?: (?:\w+ ){0,2}?(?:is|be))?\W{1,9}(yes|no)\b(?! \w|/)"
+)
+CLOSING = re.compile(r"(?:^|[.!?:>\n])\W*(yes|no)\W*(?:</\w+>\s*)?$")
+STANDING_ALONE = re.compile(r"\byes\b(?! or no|/)|(?<!yes or )(?<!/)\bno(?=\s*(?:[^\w\s/-]|$))")
+SECOND_THOUGHTS = re.compile(r"\b(?:at first|initially|on (?:reflection|second thought)|wait)\b")
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    cut: bool = False
+    """Whether a token limit ended the reply."""
+    usage: dict[str, float] = field(default_factory=dict)
+    """The server's own token counts and price, where it gives them."""
+    note: str | None = None
+    """`refused` or `reasoning-only` if it holds no answer; `unfinished` if it may be incomplete."""
+    model: str | None = None
+    """The model that the server says it ran."""
+
+
+def read_completion(body: Any, max_tokens: int) -> Reply:
+    """Raises `ServerError` for an error inside an HTTP 200, and `NoReply` for any other fault."""
+    choices = _table(body).get("choices")
+    choice = _table(choices[0] if isinstance(choices, list) and choices else None)
+    if error := _table(body).get("error") or choice.get("error"):
+        raise ServerError(None, error)
+    if not choice:
+        raise NoReply("the response is not a chat completion.")
+    finish, message = str(choice.get("finish_reason")).lower(), _table(choice.get("message"))
+    if re.match(f"error|{ABANDONED}", finish):
+        failure = Outage if re.match(ABANDONED, finish) else NoReply
+        raise failure(f"the server ended the reply early (finish_reason: {finish[:40]}).")
+
+    usage, model = usage_of(body), body["model"] if isinstance(body.get("model"), str) else None
+    content = message.get("content")
+    parts = list(map(_table, content)) if isinstance(content, list) else []
+    kinds = {part.get("type") for part in parts}
+    if parts:
+        content = "".join(str(p.get("text") or "") for p in parts if p.get("type") in TEXT_PARTS)
+    if message.get("refusal") or "refusal" in kinds or re.match(FILTERED, finish):
+        return Reply("", usage=usage, note="refused", model=model)
+
+    text, has_finish = content if isinstance(content, str) else "", choice.get("finish_reason")
+    cut = finish in CUT if has_finish else usage.get("output_tokens", 0) >= max_tokens
+    note = None if has_finish or cut else "unfinished"
+    if without_reasoning(text).strip():
+        return Reply(text, cut, usage, note, model)
+    if cut:
+        raise NoReply(CUT_EARLY)
+    if any(map(message.get, REASONING_FIELDS)) or kinds & REASONING_PARTS or has_reasoning(text):
+        return Reply(text, usage=usage, note="reasoning-only", model=model)
+    if not isinstance(content, str) or message.get("tool_calls"):
+        raise NoReply(f"the reply has no content (finish_reason: {finish[:40]}).")
+    return Reply(text, usage=usage, note=note, model=model)
+
+
+def usage_of(body: Any) -> dict[str, float]:
+    """The server's token counts and price. A value that is absent or impossible is left out."""
+    given = _table(_table(body).get("usage"))
+    read, written, total = (
+        _count(given.get(f"{name}_tokens")) for name in ("prompt", "completion", "total")
+    )
+    if read and total and total - read > (written or 0):
+        written = total - read  # Gemini counts a model's reasoning only in the total.
+    # No prompt has 0 tokens, so that count is unknown too.
+    usage = {"input_tokens": read or None, "output_tokens": written, "cost_usd": _cost(given)}
+    return {name: value for name, value in usage.items() if value is not None}
+
+
+def _cost(usage: dict[str, Any]) -> float | None:
+    """With the user's own provider key, OpenRouter's `cost` is only its fee, and the provider
+    bills the upstream cost. Otherwise the upstream cost repeats `cost`, or is absent."""
+    cost = _amount(usage.get("cost"))
+    upstream = _amount(_table(usage.get("cost_details")).get("upstream_inference_cost"))
+    if upstream and usage.get("is_byok", upstream != cost):
+        return _amount((cost or 0) + upstream)
+    return cost
+
+
+def _amount(value: Any) -> float | None:
+    return value if type(value) in (int, float) and 0 <= value <= 1e9 else None
+
+
+def _count(value: Any) -> float | None:
+    return value if _amount(value) is not None and value == int(value) else None
+
+
+def _table(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def yes_or_no(reply: str) -> bool | None:
+    """The verdict of a reply, or None where it gives none for certain.
+
+    A yes or a no that opens a sentence is the verdict. But if the reply also says the other, or has
+    second thoughts, it must end on its verdict, or call one its answer.
+    """
+    text = final_answer(reply).lower()
+    called = CALLED_ITS_ANSWER.findall(text)
+    verdicts = {*VERDICT.findall(text), *called}
+    if len({*verdicts, *STANDING_ALONE.findall(text)}) > 1 or SECOND_THOUGHTS.search(text):
+        verdicts = set(CLOSING.findall(text) or called[-1:])
+    return verdicts == {"yes"} if verdicts else None
+
+
+def answer_from(reply: Reply | str, question: Question) -> Answer:
+    """A model's reply in the form that the question takes. An unreadable one says nothing."""
+    reply = Reply(reply) if isinstance(reply, str) else reply
+    form, asked = form_of(question)
+    reading = form.read(reply.text, asked, cut=reply.cut)
+    note = reply.note or ("cut" if reply.cut else "unreadable" if reading is None else None)
+    return replace(reading or form.nothing, usage=reply.usage, note=note, served_model=reply.model)

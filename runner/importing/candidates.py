@@ -1,0 +1,183 @@
+"""Finding the questions that an output could answer, by its question, context and reference."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import chain
+
+from ...core.episodes import QuestionId, Text
+from ...core.tables import cell_list
+from ...suites.cache import bare_episodes
+from ...validator.references import References
+from .rows import Output
+
+Ids = dict[str, None]
+"""A set of ids, in the suite's order. The same set is shared by many outputs, and never changed."""
+
+MEANINGFUL = re.compile(
+    r"""[^\s.,:;?!'"`¿¡«»\u2000-\u206f\u3000-\u303f\ufeff-]+|-(?= ?\d)|(?<=\d)[.,:](?=\d)"""
+)
+"""Anything but spaces and punctuation, which counts only as a part of a number."""
+LABEL = re.compile(r"(?im)(?:^|(?<=[.?!] ))\W{0,4}(?:question|query|q|user)\W{0,2}[:：]\**")
+CUE = re.compile(r"(?i)\b(?:answer|a|assistant):\Z")
+LONGEST_QUESTION = 20_000
+"""A question is sought in this many characters at the end of a prompt."""
+
+
+def loosely(text: str) -> str:
+    """Drop letter case, spacing and the punctuation of sentences. `5+3` stays apart from `5*3`."""
+    return "".join(MEANINGFUL.findall(unicodedata.normalize("NFKC", text).casefold()))
+
+
+class QuestionIndex:
+    """The questions of a suite, by each thing that an output may say about them."""
+
+    def __init__(self, known: References) -> None:
+        self.known = known
+        self.all: Ids = dict.fromkeys(known.questions)
+        self.episodes: dict[str, list[str]] = defaultdict(list)
+        self._exact, self._loose, self._by_reference = (defaultdict(Ids) for _ in range(3))
+        for id, question in known.questions.items():
+            self.episodes[QuestionId.of(id).episode].append(id)
+            self._exact[question.text.strip()][id] = None
+            self._loose[loosely(question.text)][id] = None
+            for version in known.versions(id):
+                for answers in [version.answers, *([each] for each in version.answers)]:
+                    self._by_reference[_reference_key(answers)][id] = None
+        self._of_context: dict[bytes, Ids | None] = {}
+        self._shared: dict[tuple[int, int], Ids] = {}
+        self._agreeing: dict[tuple[int, str], Ids] = {}
+        self._alike: dict[int, bool] = {}
+
+    def asking(self, text: str | None) -> Ids:
+        """Find the questions with this text. An exact match comes before a loose one."""
+        for wording in _wordings(text or ""):
+            if wording in self._exact:
+                return self._exact[wording]
+            key = loosely(wording) if len(wording) <= LONGEST_QUESTION else ""
+            if key and key in self._loose:
+                return self._loose[key]
+        return {}
+
+    def has_reference(self, given: object) -> bool:
+        keys = () if given is None else chain.from_iterable(_reference_keys(given))
+        return any(key in self._by_reference for key in keys)
+
+    def in_context(self, output: Output) -> Ids | None:
+        """Find the questions of the episodes that have the output's context.
+
+        Returns None if none has it, as when the column holds what a memory retrieved.
+        """
+        if not output.context:
+            return None
+        key = hashlib.sha256(_without_spaces(_context_text(output.context))).digest()
+        if key not in self._of_context:
+            episodes = self._texts[0].get(key, ())
+            ids = dict.fromkeys(id for episode in episodes for id in self.episodes[episode])
+            self._of_context[key] = ids or None
+        return self._of_context[key]
+
+    def narrowed(self, ids: Ids, output: Output) -> Ids:
+        """Keep the questions that fit the output's context, and then those with its reference.
+
+        A reference that fits none of them may have been fixed, and so rules none of them out.
+        """
+        if ids and (in_context := self.in_context(output)) is not None:
+            ids = self._common(ids, in_context)
+        if len(ids) < 2 or output.reference is None:
+            return ids
+        asked = id(ids), repr(output.reference)
+        if asked not in self._agreeing:
+            self._agreeing[asked] = self._with_reference(ids, output.reference) or ids
+        return self._agreeing[asked]
+
+    def are_alike(self, ids: Ids) -> bool:
+        """Whether these are one question, asked with no text read in between. An answer to any of
+        them is then an answer to the others."""
+        if len(ids) > 1 and id(ids) not in self._alike:
+            questions = [self.known.questions[each] for each in ids]
+            same = {(QuestionId.of(q.id).episode, q.text, q.facts, q.answers) for q in questions}
+            self._alike[id(ids)] = len(same) == 1 == len({self._texts[1][each] for each in ids})
+        return len(ids) < 2 or self._alike[id(ids)]
+
+    def _with_reference(self, ids: Ids, given: object) -> Ids:
+        for keys in _reference_keys(given):
+            sets = [
+                self._common(ids, self._by_reference[k]) for k in keys if k in self._by_reference
+            ]
+            if found := [each for each in sets if each]:
+                return found[0] if len(found) == 1 else dict.fromkeys(chain(*found))
+        return {}
+
+    def _common(self, first: Ids, second: Ids) -> Ids:
+        if (pair := (id(first), id(second))) not in self._shared:
+            smaller, larger = sorted((first, second), key=len)
+            self._shared[pair] = {each: None for each in smaller if each in larger}
+        return self._shared[pair]
+
+    @cached_property
+    def _texts(self) -> tuple[dict[bytes, Ids], dict[str, int]]:
+        """The episodes that have each context, and how many texts precede each question.
+
+        A context is a hash of one text, or of all the texts so far.
+        """
+        episodes, texts_before = defaultdict(Ids), {}
+        for episode in chain.from_iterable(map(bare_episodes, self.known.covering(self.all))):
+            so_far, texts = hashlib.sha256(), 0
+            for event in episode.events:
+                if isinstance(event, Text):
+                    so_far.update(content := _without_spaces(event))
+                    episodes[hashlib.sha256(content).digest()][episode.id] = None
+                    episodes[so_far.digest()][episode.id] = None
+                    texts += 1
+                else:
+                    texts_before[event.id] = texts
+        return episodes, texts_before
+
+
+def _wordings(text: str) -> Iterator[str]:
+    """Yield the text, and then the parts of it that are the question if it is a whole prompt.
+
+    Those are what follows the last label such as "Question:", or else the last line.
+    """
+    yield text.strip()
+    prompt = CUE.sub("", text.strip()[-LONGEST_QUESTION:]).strip()
+    *before, last = LABEL.split(prompt)
+    if not before and "\n" not in text.strip():
+        return
+    rest = (last if before else prompt.rpartition("\n")[2]).strip()
+    line = rest.partition("\n")[0].strip()
+    yield from filter(None, (rest, line, line[: line.rfind("?") + 1]))
+
+
+def _reference_keys(given: object) -> Iterator[list[str]]:
+    """Yield the key of the whole reference, and then the keys of its parts.
+
+    It may be a list of references, or one reference with its reasons after a semicolon.
+    """
+    items = cell_list(given)
+    yield [_reference_key(items)]
+    yield [
+        _reference_key([part]) for each in items for part in {str(each), str(each).split(";")[0]}
+    ]
+
+
+def _reference_key(answers: Iterable[object]) -> str:
+    return loosely(" ".join(str(each).removesuffix(".0") for each in answers))
+
+
+def _context_text(context: object) -> str:
+    """A context is a string, or a list of lines or of turns."""
+    if isinstance(context, dict):
+        who, what = ("speaker", "text") if "speaker" in context else ("role", "content")
+        return f"{context.get(who)}: {context.get(what)}"
+    return "\n".join(map(_context_text, context)) if isinstance(context, list) else str(context)
+
+
+def _without_spaces(text: str) -> bytes:
+    return "".join(text.split()).encode(errors="replace")

@@ -1,0 +1,207 @@
+"""Reading a file of outputs in any format, and finding its records, which each hold one answer."""
+
+from __future__ import annotations
+
+import csv
+import gzip
+import json
+import zlib
+from collections.abc import Callable, Iterator
+from io import BytesIO, StringIO, TextIOWrapper
+from pathlib import Path
+from typing import Any
+
+from ...core.episodes import QuestionId
+from ...core.errors import BenchError, cause_of
+from ...core.jsonl import json_documents
+from ...core.tables import WORKBOOK, find_header, rows_of_columns
+from .rows import SAMPLED, Keys, Record, search
+
+MOST_BYTES = 2**30
+TABLES = (".csv", ".tsv")
+PARQUET = ".parquet"
+
+
+Place = tuple[str, ...]
+"""The steps of a JMESPath: a quoted key after a dot, or `[]` for each item of a list."""
+
+
+def format_of(file: Path) -> str:
+    """Return the suffix that says how a file is read. A last `.gz` does not count."""
+    return Path(file.name.lower().removesuffix(".gz")).suffix
+
+
+def read_document(file: Path, is_known: Callable[[str], bool]) -> object:
+    """Read a table as a list of objects, and JSON as it is. `is_known` recognises column names."""
+    suffix = format_of(file)
+    try:
+        content = _content(file)
+        if suffix == PARQUET:
+            return _parquet(content)
+        if suffix in TABLES:
+            return _table(content.decode("utf-8-sig"), is_known)
+        documents = list(json_documents(TextIOWrapper(BytesIO(content), encoding="utf-8-sig")))
+    except UnicodeError:
+        raise BenchError(f"{file} is not UTF-8. Save it as UTF-8.") from None
+    except MemoryError:
+        raise BenchError(f"{file} does not fit in memory. Leave out its contexts.") from None
+    except (ValueError, RecursionError, EOFError, gzip.BadGzipFile, zlib.error) as error:
+        message = f"Cannot read {file}: {cause_of(error)}."
+        if suffix not in (*TABLES, PARQUET):
+            message += (
+                " It must be JSON or JSON Lines, unless its name ends in .csv, .tsv or .parquet."
+            )
+        raise BenchError(message) from None
+    return documents[0] if len(documents) == 1 else documents
+
+
+def _content(file: Path) -> bytes:
+    too_large = BenchError(
+        f"{file} holds over {MOST_BYTES / 2**30:g} GiB, which is the limit. Leave out its prompts "
+        "and contexts, or split it into several files."
+    )
+    if file.stat().st_size > MOST_BYTES:
+        raise too_large
+    content = file.read_bytes()
+    if content.startswith(b"\x1f\x8b"):
+        with gzip.open(BytesIO(content)) as unpacked:
+            content = unpacked.read(MOST_BYTES + 1)
+    if len(content) > MOST_BYTES:
+        raise too_large
+    if WORKBOOK.match(content):
+        if file.suffix.lower() == ".eval":
+            raise BenchError(f"{file} is a packed Inspect log. `inspect log dump` gives its JSON.")
+        raise BenchError(
+            f'{file} is a workbook or a zip archive. Save its sheet as "CSV UTF-8", or unpack it.'
+        )
+    return content
+
+
+def _table(text: str, is_known: Callable[[str], bool]) -> list[dict[str, str]]:
+    """Cells stay as they were typed, so the answer "None" is not a gap, and 007 is not 7."""
+    import pandas as pd
+
+    csv.field_size_limit(MOST_BYTES)
+    header = find_header(text, is_known)
+    options = {"sep": header.separator, "skipinitialspace": header.is_spaced, "engine": "python"}
+    options |= {"skiprows": header.rows_above, "skip_blank_lines": False, "header": None}
+    try:
+        frame = pd.read_csv(StringIO(text, newline=""), dtype=str, na_filter=False, **options)
+    except pd.errors.ParserError as error:
+        raise ValueError(
+            f"its cells do not line up ({cause_of(error)}). Put a cell that holds "
+            f'{header.separator!r} or a quote in double quotes, and write a quote inside them as ""'
+        ) from None
+    head, *rows = frame.fillna("").to_numpy().tolist()
+    names = [name.strip() for name in head]
+    if twice := [name for name in names if names.count(name) > 1 and is_known(name)]:
+        raise ValueError(f"two columns are named {twice[0]!r}. Rename one")
+    # In a table of one column, an empty cell is an empty answer.
+    kept = (cells for cells in rows if any(map(str.strip, cells)) or len(names) == 1)
+    return [dict(zip(names, cells, strict=True)) for cells in kept]
+
+
+def _parquet(content: bytes) -> list[dict[Any, Any]]:
+    """An index that has a name, such as `id`, becomes a column."""
+    import pandas as pd
+
+    frame = pd.read_parquet(BytesIO(content), dtype_backend="pyarrow")
+    return frame.reset_index(drop=not any(frame.index.names)).to_dict("records")
+
+
+def read_records(file: Path, keys: Keys, expression: str | None) -> list[Record]:
+    """Find the lists of objects that hold predictions, inside the JMESPath `expression` if given.
+
+    Where none holds a usual key, any list will do, so that the error can name the keys in it.
+    """
+    document = read_document(file, keys.is_known)
+    found = search(expression, document, "--records") if expression else document
+    try:
+        for is_wanted in (keys.has_prediction, keys.has_question, bool):
+            if lists := list(_lists(found, (), is_wanted)):
+                _require_one_kind(file, lists)
+                return [record for _, records in lists for record in records]
+    except RecursionError:
+        raise BenchError(f"{file} is nested too deeply.") from None
+    wanted = "rows" if format_of(file) in (*TABLES, PARQUET) else "list of objects"
+    raise BenchError(f"{file} holds no {wanted}{f' at {expression}' if expression else ''}.")
+
+
+def _lists(
+    value: object, place: Place, is_wanted: Callable[[Record], bool]
+) -> Iterator[tuple[Place, list[Record]]]:
+    for records in _readings(value):
+        if any(map(is_wanted, records[:SAMPLED])):
+            yield place, records
+            return
+    if isinstance(value, list):
+        for each in value:
+            yield from _lists(each, (*place, "[]"), is_wanted)
+    elif isinstance(value, dict):
+        found = [
+            each_list
+            for key, each in value.items()
+            for each_list in _lists(each, (*place, f".{json.dumps(key)}"), is_wanted)
+        ]
+        # A JSON Lines file of one line is a single record.
+        yield from found or ([(place, [value])] if not place and is_wanted(value) else [])
+
+
+def _readings(value: Any) -> Iterator[list[Record]]:
+    """Yield each way in which a value can be read as records, the likeliest first."""
+    if isinstance(value, list):
+        if value and all(isinstance(each, dict) for each in value):
+            yield value
+        return
+    if not isinstance(value, dict) or not value:
+        return
+    if all(map(QuestionId.parse, value)):
+        yield [
+            {"id": id} | (each if isinstance(each, dict) else {"prediction": each})
+            for id, each in value.items()
+        ]
+    yield from _frames(value)
+
+
+def _frames(value: dict[str, Any]) -> Iterator[list[Record]]:
+    """Read the layouts of pandas' `to_json` and `to_dict`: split, by column, and by index."""
+    first = next(iter(value.values()))
+    names, data = value.get("columns"), value.get("data")
+    if isinstance(names, list) and isinstance(data, list):
+        names = list(map(str, names))
+        fits = all(isinstance(cells, list) and len(cells) == len(names) for cells in data)
+        if fits and len(set(names)) == len(names):
+            yield _with_ids(
+                [dict(zip(names, cells, strict=True)) for cells in data], value.get("index")
+            )
+    elif all(key.isdigit() and isinstance(each, dict) for key, each in value.items()):
+        if not any(_holds_objects(cell) for cell in first.values()):
+            yield list(value.values())
+    elif (rows := rows_of_columns(value)) and not _holds_objects(first):
+        if isinstance(first, list) or all(key.isdigit() or QuestionId.parse(key) for key in first):
+            yield _with_ids(rows, list(first) if isinstance(first, dict) else None)
+        else:
+            yield list(value.values())
+
+
+def _holds_objects(value: object) -> bool:
+    if isinstance(value, dict):
+        return any(isinstance(each, dict) or _holds_objects(each) for each in value.values())
+    return isinstance(value, list) and any(isinstance(each, dict) for each in value)
+
+
+def _with_ids(rows: list[Record], index: object) -> list[Record]:
+    """A frame's index may hold the ids."""
+    if isinstance(index, list) and len(index) == len(rows) and all(map(QuestionId.parse, index)):
+        return [{"id": id} | row for id, row in zip(index, rows, strict=True)]
+    return rows
+
+
+def _require_one_kind(file: Path, lists: list[tuple[Place, list[Record]]]) -> None:
+    """Lists are of one kind if their objects share a key and their places differ in one step."""
+    places = list(dict.fromkeys(place for place, _ in lists))
+    differing_steps = sum(len(set(steps)) > 1 for steps in zip(*places, strict=False))
+    shares_a_key = set.intersection(*(set(records[0]) for _, records in lists))
+    if len(set(map(len, places))) > 1 or differing_steps > 1 or not shares_a_key:
+        paths = ", ".join("".join(place).removeprefix(".") or "@" for place in places[:5])
+        raise BenchError(f"{file} holds several kinds of list. Choose with --records: {paths}")

@@ -1,0 +1,154 @@
+"""Turning another harness's files into the lines of a prediction file."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ...core.episodes import KeyedQuestion
+from ...core.errors import BenchError
+from ...core.escaping import quoted
+from ...core.jsonl import is_unicode
+from ...core.prediction import ANSWER_FIELDS, Answer, prediction_line
+from ...recipes.locomo import is_left_out
+from ...suites.cache import answer_key
+from ...suites.suite import Suite
+from ...suites.task import Task
+from ...validator.predictions import prediction_of
+from ...validator.problems import Findings
+from ...validator.references import References
+from ...validator.schema import PREDICTION
+from .candidates import QuestionIndex
+from .files import read_records
+from .matching import Matching, matched
+from .rows import SAMPLED, Keys, Output, Record, question_text, value_of
+
+LOCOMO = "locomo/qa"
+LEFT_OUT_ADVICE = "Rows of LoCoMo's category 5 are skipped if the file has a `category` column."
+FIX_THE_ROWS = "Fix those rows, or name another key with --prediction."
+
+
+@dataclass(frozen=True)
+class Imported:
+    lines: list[dict[str, Any]]
+    keys: Keys
+    matching: Matching
+    skipped: int = 0
+    """How many rows answer LoCoMo's category 5, which the suite leaves out."""
+    unanswered: int = 0
+    """How many questions of the answered tasks have no line. Only a partial import has any."""
+
+
+def import_outputs(
+    file: Path,
+    suite: Suite,
+    keys: Keys,
+    *,
+    task: str | None = None,
+    records: str | None = None,
+    trust_order: bool = False,
+    more_files: Sequence[Path] = (),
+    partial: bool = False,
+) -> Imported:
+    """Raises `BenchError`, which shows the first rows in doubt, unless every match is certain."""
+    tasks = suite.select([task] if task else [])
+    found = _labelled_records([file, *more_files], keys, records)
+    is_locomo = all(each.recipe == LOCOMO for each in tasks)
+    kept = [(label, record) for label, record in found if not (is_locomo and is_left_out(record))]
+    if not kept:
+        raise BenchError(f"Every row of {file} is of LoCoMo's category 5, which is left out.")
+    keys, index = keys.found_in([record for _, record in kept]), QuestionIndex(References(tasks))
+    keys = _with_vague_keys(keys, [record for _, record in kept[:SAMPLED]], index)
+    outputs = [Output.of(label, record, keys) for label, record in kept]
+    matching = matched(outputs, index, trust_order=trust_order, partial=partial)
+    if is_locomo and matching.doubts and outputs[0].get("category") is None:
+        matching.doubts = [
+            (what, f"{advice} {LEFT_OUT_ADVICE}") for what, advice in matching.doubts
+        ]
+    matching.require_certain()
+    lines = _lines(matching, index.known)
+    matching.require_certain()
+    answered = map(answer_key, index.known.covering(matching.pairs))
+    unanswered = sum(each.id not in matching.pairs for key in answered for each in key.questions)
+    return Imported(lines, keys, matching, len(found) - len(kept), unanswered)
+
+
+def _labelled_records(
+    files: list[Path], keys: Keys, expression: str | None
+) -> list[tuple[str, Record]]:
+    found = []
+    for file in files:
+        where = f" of {file}" if files[1:] else ""
+        records = enumerate(read_records(file, keys, expression), 1)
+        labelled = [(f"row {number}{where}", record) for number, record in records]
+        # lm-eval writes its rows in any order, and numbers them.
+        if all(type(record.get("doc_id")) is int for _, record in labelled):
+            labelled.sort(key=lambda pair: pair[1]["doc_id"])
+        found += labelled
+    return found
+
+
+def _with_vague_keys(keys: Keys, sample: list[Record], index: QuestionIndex) -> Keys:
+    """RULER and Inspect keep the prompt under `input`, and RULER the references under `outputs`.
+
+    Other files keep other things there, so each key counts only if its values are the suite's.
+    """
+    if keys.question is None and keys.prediction != "input":
+        asking = sum(bool(index.asking(question_text(value_of(each, "input")))) for each in sample)
+        keys = replace(keys, question="input") if asking > len(sample) / 2 else keys
+    if keys.reference is None and keys.prediction != "outputs":
+        values = (value_of(each, "outputs") for each in sample)
+        if all(isinstance(each, list) and index.has_reference(each) for each in values):
+            keys = replace(keys, reference="outputs")
+    return keys
+
+
+def _lines(matching: Matching, known: References) -> list[dict[str, Any]]:
+    """Make a line of each pair, in the suite's order. What is wrong with one goes to the doubts."""
+    # Ids and order are only positions, so alone they prove nothing about the data.
+    is_proven = matching.by == "question" or matching.agreeing == len(matching.pairs)
+    answer_keys = {task.name: answer_key(task) for task in known.covering(matching.pairs)}
+    lines = []
+    for id in (id for id in known.questions if id in matching.pairs):
+        output, task, question = matching.pairs[id], known.tasks[id], known.questions[id]
+        line, key = _line(output, task, question), answer_keys[task.name]
+        given = output.get("fingerprint") or None
+        if not key.accepts(given):
+            matching.doubt(f"{output.label} answers other data: {quoted(given)}", "Run it again.")
+        if fault := _fault(line, task, question):
+            matching.doubt(f"{output.label}: {fault}", FIX_THE_ROWS)
+        lines.append(line | {"fingerprint": key.fingerprint} if given or is_proven else line)
+    return lines
+
+
+def _line(output: Output, task: Task, question: KeyedQuestion) -> dict[str, Any]:
+    """Other fields of an answer, such as `usage`, are kept if the file has them in our form."""
+    given = output.prediction
+    if type(given) in (int, float) and given == given:
+        given = str(given).removesuffix(".0")
+    answer = Answer(given)
+    if isinstance(given, str):
+        reading = task.kind.form.read(given, question.asked, cut=False)
+        answer = reading or replace(task.kind.form.nothing, note="unreadable")
+    own = {name: output.get(name) for name in ANSWER_FIELDS}
+    kept = {name: value for name, value in own.items() if _is_meant_as(name, value)}
+    return {"id": question.id} | kept | prediction_line(question.id, answer, None)
+
+
+def _is_meant_as(field: str, value: object) -> bool:
+    """A CSV's column named `usage` holds text, and so is not the field of that name."""
+    is_text_field = isinstance(value, str) and is_unicode(value) and PREDICTION.allows(field, value)
+    return (is_text_field or isinstance(value, list | dict)) and bool(value)
+
+
+def _fault(line: dict[str, Any], task: Task, question: KeyedQuestion) -> str | None:
+    if not isinstance(line["prediction"], str | list):
+        return f'its prediction is {quoted(line["prediction"])}. Write "" for no answer'
+    if not is_unicode(str(line["prediction"])):
+        return "its prediction holds half of a character, a lone surrogate"
+    findings = Findings("")
+    if prediction := prediction_of(line, 0, findings):
+        findings.add(task.kind.form.findings(question, prediction))
+    return findings.problems[0].message if findings.failed else None

@@ -1,1 +1,0 @@
-"""What a maintainer has a model do: judge replies, and make new dialogues."""

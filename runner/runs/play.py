@@ -1,0 +1,153 @@
+"""Playing one episode to one system."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from ...core.episodes import BareEpisode, BareQuestion
+from ...core.errors import BenchError
+from ...core.jsonl import parse
+from ...core.prediction import Answer, prediction_line
+from ...core.retrieved import retrieved_line
+from ...suites.task import Task
+from ...validator.predictions import prediction_of
+from ...validator.problems import Findings
+from ..endpoint.failures import NoReply, Outage, failure_of
+from ..endpoint.replies import answer_from
+from ..hosted import Hosted, described_error
+from ..stopwatch import Stopwatch, stopwatch
+from ..system import Question, pose
+from .journal import Journal
+from .workers import Tally
+
+
+class _Lines(NamedTuple):
+    """What is stored of one answer."""
+
+    prediction: dict[str, Any]
+    retrieved: dict[str, Any] | None
+
+
+@dataclass(frozen=True)
+class Player:
+    system: Hosted
+    fingerprints: dict[str, str]
+    journal: Journal
+    retrieved: Journal
+    tally: Tally
+    failed_before: set[str]
+    give_up: bool
+    served: dict[str, str]
+    """The workers share this. Its key `model` holds what the server ran for the stored answers."""
+
+    def __call__(self, job: tuple[Task, BareEpisode]) -> None:
+        try:
+            with stopwatch() as watch:
+                self._play(*job, watch)
+        except Exception:
+            self.tally.stop()  # The other workers ask nothing more.
+            raise
+
+    def _play(self, task: Task, episode: BareEpisode, watch: Stopwatch) -> None:
+        """Answer the questions that the journal lacks.
+
+        The cost of reading a text belongs to the next question. If that question gets no new
+        answer, the cost is dropped, so that it counts once however often the run is resumed.
+        """
+        pending = {asked.id for asked in episode.questions if asked.id not in self.journal.lines}
+        since, read_s = watch.now(), 0.0
+        fault = self._attempt("reset") or self._attempt("begin", episode.id)
+        for event in episode.events:
+            if not pending or self.tally.hopeless(task.name):
+                return
+            if isinstance(event, str):
+                began = watch.now()
+                fault = fault or self._attempt("read", event)
+                read_s += watch.now() - began
+                continue
+            made = None
+            if event.id in pending:
+                pending.remove(event.id)
+                made = fault or self._answer(task, event, watch, since, read_s)
+                if isinstance(made, NoReply):
+                    self._fail(event.id, made, task, episode)
+                else:
+                    self._store(*made)
+            if not isinstance(made, _Lines):
+                fault = fault or self._attempt("drop_costs")
+            since, read_s = watch.now(), 0.0
+
+    def _fail(self, id: str, failure: NoReply, task: Task, episode: BareEpisode) -> None:
+        if is_outage := isinstance(failure, Outage):
+            self.tally.outages.add(id)
+        is_sign = id not in self.failed_before and (is_outage or not self.give_up)
+        self.tally.fail(id, str(failure), task=task.name, episode=episode.id, is_sign=is_sign)
+
+    def _store(self, line: dict[str, Any], retrieved: dict[str, Any] | None) -> None:
+        now = line.get("served_model")
+        if now and now != (was := self.served.setdefault("model", now)):
+            raise BenchError(
+                f"The server ran {was!r} for the stored answers, and now runs {now!r}. Ask for the "
+                f"first with --set model, if it is still served. Or begin again with --restart."
+            )
+        if retrieved:  # This goes first, so that a kill leaves no answer without it.
+            self.retrieved.append(retrieved)
+        self.journal.append(line)
+        self.tally.succeed(line.get("note"))
+
+    def _answer(
+        self, task: Task, asked: BareQuestion, watch: Stopwatch, since: float, read_s: float
+    ) -> _Lines | NoReply:
+        """The lines to store, or why there are none."""
+        try:
+            question = pose(task, asked)
+            answer = _in_its_form(self.system.call("answer", question), question)
+            times = {"latency_s": round(watch.now() - since, 6), "read_s": round(read_s, 6)}
+            answer = replace(
+                answer,
+                unsure=list(answer.unsure or ()),
+                usage={**times, **(answer.usage or {})},
+                note=answer.note and str(answer.note),
+                served_model=answer.served_model and str(answer.served_model),
+            )
+            line = prediction_line(asked.id, answer, self.fingerprints[task.name])
+            # NumPy's and torch's numbers become plain ones.
+            line = parse(json.dumps(line, default=_plain, ensure_ascii=False, allow_nan=False))
+            retrieved = None if answer.retrieved is None else retrieved_line(line, answer.retrieved)
+        except BenchError:
+            raise
+        except Exception as error:
+            return failure_of(error, described_error(error))
+        findings = Findings(self.journal.path)
+        if prediction := prediction_of(line, 0, findings):
+            findings.add(task.kind.form.findings(asked, prediction))
+        return NoReply(findings.problems[0].message) if findings.failed else _Lines(line, retrieved)
+
+    def _attempt(self, method: str, *arguments: str) -> NoReply | None:
+        """Call a method, and return why it failed, if it did. A system may raise anything."""
+        try:
+            self.system.call(method, *arguments)
+        except BenchError:
+            raise
+        except Exception as error:
+            return failure_of(error, f"{method}: {described_error(error)}")
+        return None
+
+
+def _in_its_form(given: Any, question: Question) -> Answer:
+    """Turn what a system returned into an `Answer`. A string is read as a model's reply."""
+    answer = given if isinstance(given, Answer) else Answer(given)
+    if not isinstance(answer.prediction, str):
+        return answer
+    read = answer_from(answer.prediction, question)
+    return replace(
+        answer, prediction=read.prediction, unsure=read.unsure, note=answer.note or read.note
+    )
+
+
+def _plain(value: Any) -> object:
+    if not hasattr(value, "tolist"):
+        raise TypeError(f"an answer cannot hold a {type(value).__name__}")
+    return value.tolist()

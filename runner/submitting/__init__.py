@@ -1,1 +1,0 @@
-"""Turning predictions into a submission."""

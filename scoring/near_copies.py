@@ -1,0 +1,74 @@
+"""Noticing that one submission is a near copy of another.
+
+Good systems share their right answers, so only mistakes are compared.
+"""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..core.text.words import squeezed
+from ..suites.task import AnsweredTask
+from ..validator.layout import PREDICTIONS
+from ..validator.problems import Problem
+from .results import Entry
+
+SKETCHED = 128
+"""How many of a task's questions are looked at. They are evenly spaced."""
+ENOUGH = 20
+NEAR = 0.85
+
+
+def sketch(task: AnsweredTask, scores: np.ndarray) -> bytes:
+    """A hash of each sampled answer. A right answer gets 0, and so does one given over and over."""
+    places = np.linspace(0, len(scores) - 1, min(SKETCHED, len(scores))).astype(int)
+    answers = map(task.form.gist, [task.pairs[at][1] for at in places.tolist()])
+    hashes = np.array([zlib.crc32(squeezed(answer)) for answer in answers], "<u4")
+    _, which, times = np.unique(hashes, return_inverse=True, return_counts=True)
+    return (hashes * ((scores[places] < 99.99) & (times[which] <= 2))).astype("<u4").tobytes()
+
+
+def near_copies(entries: Sequence[Entry]) -> Iterator[list[Problem]]:
+    """For each entry, a warning if it makes nearly all the mistakes that another makes.
+
+    Dates are self-reported, so each of the two is warned. But an entry is no copy of one that
+    lacks the tasks in which it makes most of its mistakes.
+    """
+    widths = {n: len(t.mistakes) for e in entries for n, t in e.tasks.items() if not t.partial}
+    sketches = np.array([_whole_sketch(entry, widths) for entry in entries])
+    mistakes = np.array([[_count_mistakes(entry, name) for name in widths] for entry in entries])
+    has_task = np.array([[name in _whole_tasks(entry) for name in widths] for entry in entries])
+    for number, (entry, own) in enumerate(zip(entries, sketches, strict=True)):
+        theirs = sketches[:, own != 0]
+        same, comparable = (theirs == own[own != 0]).sum(1), (theirs != 0).sum(1)
+        is_near = same >= np.maximum(ENOUGH, NEAR * comparable)
+        is_near &= 2 * (has_task @ mistakes[number]) >= mistakes[number].sum()
+        is_near[number] = False
+        if not is_near.any():
+            yield []
+            continue
+        other = int(np.where(is_near, same, 0).argmax())
+        shared = [name for name in _whole_tasks(entry) if name in _whole_tasks(entries[other])]
+        message = (
+            f"This is nearly a copy of {entries[other].name}, in {', '.join(shared)}: of "
+            f"{comparable[other]} sampled questions that both get less than right, {same[other]} "
+            "have the same answer."
+        )
+        file = entry.path / PREDICTIONS if entry.metadata else entry.path
+        yield [Problem("warning", "near-copy", str(file), None, message)]
+
+
+def _whole_tasks(entry: Entry) -> dict[str, bytes]:
+    return {name: task.mistakes for name, task in entry.tasks.items() if not task.partial}
+
+
+def _count_mistakes(entry: Entry, task: str) -> int:
+    return int(np.count_nonzero(np.frombuffer(_whole_tasks(entry).get(task, b""), "<u4")))
+
+
+def _whole_sketch(entry: Entry, widths: dict[str, int]) -> np.ndarray:
+    whole = _whole_tasks(entry)
+    return np.frombuffer(b"".join(whole.get(n, bytes(width)) for n, width in widths.items()), "<u4")

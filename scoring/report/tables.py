@@ -1,0 +1,150 @@
+"""A board as rows of text, and as Markdown."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from ...core.escaping import printable
+from ..board import Board, categories_of, category_notes
+from ..costs import COSTS, cost_of, written_cost
+from ..results import Entry
+from ..stats.ranks import Rank
+from .numbers import NONE, number, with_interval
+
+Table = Sequence[Sequence[str]]
+BELOW_CONTROL = "‡ Not significantly above the control, which has no model and next to no memory."
+LOWER = " (rerun lower)"
+OUTCOMES = {
+    "lower": "That is significantly lower.",
+    "holds": "The claim holds.",
+    "unsure": "That neither confirms the claim nor refutes it.",
+}
+
+
+def score_cell(entry: Entry, task: str | None) -> str:
+    return with_interval(entry.score_in(task)) + marks_of(entry, task)
+
+
+def marks_of(entry: Entry, task: str | None) -> str:
+    is_partial = task in entry.tasks and entry.tasks[task].partial
+    return (" partial" if is_partial else "") + (" ‡" if entry.fails_control(task) else "")
+
+
+def place(entry: Entry, rank: Rank | None) -> str:
+    return "control" if entry.control else str(rank or NONE)
+
+
+def marked(entry: Entry) -> str:
+    """The entry's name, with * if it is imported, † too if a competitor ran it, and whether its
+    rerun was lower."""
+    origin = entry.imported
+    signs = "" if not origin else " *†" if origin.get("by_competitor") else " *"
+    return entry.name + signs + (LOWER if entry.lower else "")
+
+
+def rerun_note(entry: Entry) -> str:
+    """What came of an entry's rerun, with both scores."""
+    rerun = entry.rerun
+    assert rerun
+    assert entry.suite
+    data = "the same questions" if rerun.suite == entry.suite.name else "a fresh draw"
+    part = f" of {', '.join(rerun.tasks)}" if len(rerun.tasks) < len(entry.suite.tasks) else ""
+    doubt = " The rerun may not be of the same system." if rerun.departures else ""
+    return (
+        f"Rerun by {rerun.by} on {data}{part}, it scored {number(rerun.mean.rerun.value)} where "
+        f"it claims {number(rerun.mean.submitted.value)}. {OUTCOMES[rerun.outcome]}{doubt}"
+    )
+
+
+def board_rows(board: Board, tasks: Sequence[str | None], ranked_by: str | None = None) -> Table:
+    """A column for each of these tasks. None stands for the overall score."""
+    titles = (f"{task} {board.tasks[task].headline}" if task else "overall" for task in tasks)
+    return [["rank", "name", *titles]] + [
+        [place(e, e.rank_in(ranked_by)), marked(e), *(score_cell(e, task) for task in tasks)]
+        for e in board.entries
+    ]
+
+
+def part_title(part: Board) -> str | None:
+    """The heading of one of `Board.parts`. The entries with an overall score need none."""
+    if part.entries[0].overall:
+        return None
+    if not part.tasks:
+        return "Without scores"
+    if part.ranked_by:
+        return f"Only {part.ranked_by}, with the ranks in that task"
+    return f"Only part of the suite: {', '.join(part.tasks)}"
+
+
+def cost_rows(board: Board) -> Table:
+    """A column for each cost that some entry gives.
+
+    Where no entry has every task, as in a sweep of one task, the costs are those of the task that
+    most entries have.
+    """
+    task = costed_task(board)
+    kinds = [kind for kind in COSTS if any(cost_of(entry, kind, task) for entry in board.entries)]
+    head = [COSTS[kind].title.lower() + (f" in {task}" if task else "") for kind in kinds]
+    return [head, *([written_cost(e, kind, task) for kind in kinds] for e in board.entries)]
+
+
+def category_tables(board: Board) -> dict[str, Table]:
+    """A table for each task that has categories, by its title. Each entry has a row."""
+    tables = {}
+    for task, fullest in board.tasks.items():
+        if categories := categories_of(board, task):
+            rows = [
+                [marked(entry), *(with_interval(each.score_of(entry)) for each in categories)]
+                for entry in board.entries
+                if task in entry.tasks
+            ]
+            head = ["name", *(each.label for each in categories)]
+            tables[f"{task} {fullest.headline}, by category"] = [head, *rows]
+    return tables
+
+
+def costed_task(board: Board) -> str | None:
+    def having(task: str | None) -> int:
+        return sum(entry.score_in(task) is not None for entry in board.entries)
+
+    return None if having(None) else max(board.tasks, key=having, default=None)
+
+
+def board_notes(board: Board) -> list[str]:
+    notes = ["Scores run from 0 to 100, with 95% intervals from resampling episodes."]
+    if few := [f"{name} ({t.episodes})" for name, t in board.tasks.items() if t.few_episodes]:
+        notes.append(f"Under 30 episodes, so the intervals are wide: {', '.join(few)}.")
+    if any(e.fails_control(task) for e in board.entries for task in [None, *e.tasks]):
+        notes.append(BELOW_CONTROL)
+    notes += category_notes(board)
+    if board.imports_note:
+        notes.append(f"* {board.imports_note}")
+    origins = filter(None, (entry.imported for entry in board.entries))
+    if rivals := sorted({origin["run_by"] for origin in origins if origin["by_competitor"]}):
+        notes.append(f"† Run by a competitor, {', '.join(rivals)}, not by its makers.")
+    notes += [f"{entry.name}: {rerun_note(entry)}" for entry in board.entries if entry.lower]
+    return [*notes, f"Signature: {board.signature}"]
+
+
+def markdown_text(text: object) -> str:
+    """Escape a text so that Markdown, with GitHub's additions, shows it as typed."""
+    escaped = re.sub(r"[\\`*_{}\[\]<>()#!|~&$@]|:(?=\S)|(?<=www)\.", r"\\\g<0>", printable(text))
+    return re.sub(r"^[=+-]", r"\\\g<0>", escaped)
+
+
+def markdown_table(rows: Table, *, left: int = 1) -> list[str]:
+    """The head and the first `left` columns are escaped. The rest must hold only our own text."""
+    head, *body = rows
+    rule = ["---" if number < left else "---:" for number in range(len(head))]
+    cells = [[*map(markdown_text, row[:left]), *row[left:]] for row in body]
+    return [f"| {' | '.join(row)} |" for row in [list(map(markdown_text, head)), rule, *cells]]
+
+
+def as_markdown(board: Board) -> str:
+    scores = board_rows(board, [None, *board.tasks])
+    rows = [[*a, *b] for a, b in zip(scores, cost_rows(board), strict=True)]
+    lines = [f"### {markdown_text(board.suite.name)}", "", *markdown_table(rows, left=2), ""]
+    for title, table in category_tables(board).items():
+        lines += [f"#### {markdown_text(title)}", "", *markdown_table(table), ""]
+    return "\n".join([*lines, *map(markdown_text, board_notes(board)), ""])

@@ -1,0 +1,1 @@
+"""The statistics: the cluster bootstrap, intervals, paired differences, ranks and reach."""

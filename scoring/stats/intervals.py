@@ -1,0 +1,137 @@
+"""95% intervals that hold their coverage with few episodes, and near 0 and 100."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+import numpy as np
+from scipy.special import ndtr, stdtrit
+
+LEVEL = 0.05
+"""The share of the intervals that may miss."""
+Z = 1.959963984540054
+"""The standard normal's quantile for that level."""
+NOISE = 1e-7
+"""Scores that are closer than this are equal."""
+FEW_EPISODES = 30
+FEW_DIFFERING = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    """A score with its 95% interval. One episode has no interval."""
+
+    value: float
+    low: float | None
+    high: float | None
+
+
+def effective_episodes(sizes: np.ndarray) -> np.ndarray:
+    """How many episodes of equal size these are worth: `(Σn)² / Σn²` (Kish 1965).
+
+    Three episodes of 100 questions beside 32 of 3 are worth five. Two or more episodes are always
+    worth at least two. The episodes lie along the last axis.
+    """
+    present, squares = np.count_nonzero(sizes, -1), np.square(sizes).sum(-1)
+    worth = abs(sizes).sum(-1) ** 2 / np.where(squares > 0, squares, 1)
+    return np.where(present < 2, present, np.maximum(2, worth + 1e-6)).astype(int)
+
+
+def expanded(z: float, episodes: int) -> float:
+    """Widen a normal quantile to allow for a variance that is estimated from few episodes."""
+    return math.sqrt(episodes / (episodes - 1)) * float(stdtrit(episodes - 1, ndtr(z)))
+
+
+@lru_cache(maxsize=1024)
+def tail_share(episodes: int, level: float = LEVEL) -> float:
+    """The share of the resamples in each tail of the expanded percentile interval (Hesterberg
+    2015)."""
+    return float(ndtr(math.sqrt(episodes / (episodes - 1)) * stdtrit(episodes - 1, level / 2)))
+
+
+def percentiles(resamples: np.ndarray, tail: float) -> tuple[float, float]:
+    """The plain percentile interval, interpolated as `numpy.quantile` does."""
+    rising, place = np.sort(resamples), tail * (len(resamples) - 1)
+    return _value_at(rising, place), _value_at(rising[::-1], place)
+
+
+def _value_at(ordered: np.ndarray, place: float) -> float:
+    before, after = ordered[math.floor(place)], ordered[math.ceil(place)]
+    return float(before + place % 1 * (after - before))
+
+
+def widened(resamples: np.ndarray, tail: float, low: float, high: float) -> tuple[float, float]:
+    """The interval from `low` to `high`, widened to include the resamples' `percentiles`."""
+    return _lowered(low, resamples, tail), -_lowered(-high, -resamples, tail)
+
+
+def _lowered(end: float, resamples: np.ndarray, tail: float) -> float:
+    """The lower of `end` and the resamples' percentile.
+
+    Sorting all the resamples is slow, and only those under `end` can lower it. The exception is a
+    percentile that lies between the last of those and the next resample.
+    """
+    under, place = resamples.compress(resamples < end), tail * (len(resamples) - 1)
+    if len(under) <= math.floor(place):
+        return end
+    enough = under if len(under) > math.ceil(place) else resamples
+    return min(end, _value_at(np.sort(enough), place))
+
+
+def wilson(share: float, size: float) -> tuple[float, float]:
+    centre = share + Z**2 / (2 * size)
+    spread = Z * math.sqrt(share * (1 - share) / size + (Z / (2 * size)) ** 2)
+    return 100 * (centre - spread) / (1 + Z**2 / size), 100 * (centre + spread) / (1 + Z**2 / size)
+
+
+@cache
+def _critical(episodes: int) -> float:
+    return expanded(Z, episodes)
+
+
+def score_estimate(value: float, resamples: np.ndarray, episodes: int) -> Estimate:
+    """The expanded percentile interval, widened to include Wilson's at the effective size.
+
+    That size is `p(1−p)/variance`, shrunk as the tails are expanded (Korn and Graubard 1998). It
+    is at least the number of episodes: a score clipped at 0 has a variance that no proportion has.
+    """
+    if episodes < 2:
+        return Estimate(value, None, None)
+    if math.isnan(variance := float(resamples.var())):
+        # The score is undefined in a resample that takes none of its slice's episodes.
+        return score_estimate(value, resamples[~np.isnan(resamples)], episodes)
+    share, variance = value / 100, variance / 100**2
+    size = (
+        share * (1 - share) / variance * (Z / _critical(episodes)) ** 2
+        if variance > NOISE**2
+        else 0
+    )
+    low, high = widened(resamples, tail_share(episodes), *wilson(share, max(episodes, size)))
+    return Estimate(value, max(0.0, min(low, value)), min(100.0, max(high, value)))
+
+
+def unseen_margin(episodes: int, level: float = LEVEL) -> float:
+    """How large the share of episodes that differ could be, when none of those seen does."""
+    return 100 * (1 - (level / 2) ** (1 / episodes))
+
+
+def gap_estimate(near: Estimate, far: Estimate) -> Estimate | None:
+    """One slice minus another, from their own intervals (Newcombe 1998), so that a side with few
+    episodes is as unsure here as it is alone. Sides that share episodes make it somewhat wide."""
+    if near.low is None or near.high is None or far.low is None or far.high is None:
+        return None
+    gap = near.value - far.value
+    below = math.hypot(near.value - near.low, far.high - far.value)
+    above = math.hypot(near.high - near.value, far.value - far.low)
+    return Estimate(gap, max(-100.0, gap - below), min(100.0, gap + above))
+
+
+def pooled_episodes(variances: Sequence[float], episodes: Sequence[int]) -> int:
+    """How many episodes a mean of tasks is worth, by Welch and Satterthwaite."""
+    if min(episodes) < 2 or sum(variances) < NOISE**2:
+        return min(episodes)
+    spread = sum(variance**2 / (n - 1) for variance, n in zip(variances, episodes, strict=True))
+    return 1 + int(sum(variances) ** 2 / spread + 1e-6)

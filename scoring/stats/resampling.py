@@ -1,0 +1,140 @@
+"""The cluster bootstrap. An episode's questions are not independent, so episodes are resampled."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from statistics import fmean
+
+import numpy as np
+
+from .intervals import Estimate, effective_episodes, pooled_episodes, score_estimate
+
+RESAMPLES = 10_000
+CELLS = 2**16
+"""How many episodes times resamples are worked on at once, which bounds the memory that is used."""
+FEWEST_RESAMPLES = 100
+NOTHING = 1e-9
+"""A sum that is smaller than this is 0, apart from rounding."""
+
+
+def seed_of(fingerprint: str) -> int:
+    return int.from_bytes(hashlib.sha256(fingerprint.encode()).digest()[:4])
+
+
+@lru_cache(maxsize=16)
+def counts(fingerprint: str, episodes: int) -> np.ndarray:
+    """How often each resample takes each episode: [episodes, RESAMPLES], the same for every
+    submission.
+
+    Pick `i` is MurmurHash3's finaliser of `seed + i·0x9E3779B9`. Unlike NumPy's generators, that is
+    fixed for good, and the site's compare page can repeat it (`site/assets/bootstrap.js`).
+    """
+    taken = np.empty((episodes, RESAMPLES), np.uint8)
+    for resamples in _blocks(episodes):
+        count = resamples.stop - resamples.start
+        picks = np.arange(resamples.start * episodes, resamples.stop * episodes).astype(np.uint32)
+        picks = picks * 0x9E3779B9 + seed_of(fingerprint)
+        for shift, factor in ((16, 0x85EBCA6B), (13, 0xC2B2AE35), (16, 1)):
+            picks ^= picks >> shift
+            picks *= factor
+        cells = (picks % episodes).reshape(count, episodes) + episodes * np.arange(count)[:, None]
+        taken[:, resamples] = (
+            np.bincount(cells.ravel(), minlength=cells.size).reshape(cells.shape).T
+        )
+    return taken
+
+
+def _blocks(episodes: int) -> list[slice]:
+    size = max(FEWEST_RESAMPLES, CELLS // episodes)
+    return [slice(first, min(first + size, RESAMPLES)) for first in range(0, RESAMPLES, size)]
+
+
+def scores(numerators: np.ndarray, denominators: np.ndarray) -> np.ndarray:
+    """Turn sums into scores. A score is NaN where its denominator is not above 0."""
+    return (100 * numerators / _defined(denominators)).clip(0, 100)
+
+
+def _defined(denominators: np.ndarray) -> np.ndarray:
+    return np.where(denominators > NOTHING, denominators, np.nan)
+
+
+def exactly_summable(values: np.ndarray) -> np.ndarray:
+    """Round to multiples of 2⁻³⁶, which add up without any rounding.
+
+    A matrix product then gives the same bytes in whatever order a processor sums it.
+    """
+    return np.round(values * 2.0**36) / 2.0**36
+
+
+def resample(fingerprint: str, sums: np.ndarray) -> np.ndarray:
+    """Turn sums of shape [series, episodes, 2] into scores of shape [series, RESAMPLES]."""
+    numerators, denominators = exactly_summable(sums).transpose(2, 0, 1)
+    # Most series share their denominators, and so do most submissions. Those are resampled once.
+    keys = [row.tobytes() for row in denominators]
+    divisors = _resampled_denominators(fingerprint, tuple(dict.fromkeys(keys)))
+    resampled = _resampled(fingerprint, numerators)
+    for row, key in zip(resampled, keys, strict=True):
+        row *= 100
+        row /= divisors[key]
+    return resampled.clip(0, 100, out=resampled)
+
+
+@lru_cache(maxsize=8)
+def _resampled_denominators(fingerprint: str, rows: tuple[bytes, ...]) -> dict[bytes, np.ndarray]:
+    resampled = _resampled(fingerprint, np.array([np.frombuffer(row) for row in rows]))
+    return dict(zip(rows, map(_defined, resampled), strict=True))
+
+
+def _resampled(fingerprint: str, rows: np.ndarray) -> np.ndarray:
+    """Each resample's total of each row."""
+    rows, taken = np.ascontiguousarray(rows), counts(fingerprint, rows.shape[1])
+    resampled = np.empty((len(rows), RESAMPLES))
+    for resamples in _blocks(len(taken)):
+        np.matmul(rows, taken[:, resamples].astype(float), out=resampled[:, resamples])
+    return resampled
+
+
+@dataclass(frozen=True)
+class Sums:
+    """A headline's numerator and denominator in each episode. Comparing and ranking need no
+    more."""
+
+    fingerprint: str
+    parts: tuple[tuple[float, float], ...]
+
+    @classmethod
+    def of(cls, fingerprint: str, sums: np.ndarray) -> Sums:
+        return cls(fingerprint, tuple(map(tuple, sums.tolist())))
+
+    @property
+    def array(self) -> np.ndarray:
+        return np.array(self.parts)
+
+    @property
+    def episodes(self) -> int:
+        """How many episodes of equal size these are worth."""
+        return int(effective_episodes(self.array[:, 1]))
+
+    @property
+    def value(self) -> float:
+        return float(scores(*self.array.sum(0)))
+
+    @property
+    def resamples(self) -> np.ndarray:
+        return headline_resamples(self.fingerprint, self.array[None])[0]
+
+
+def headline_resamples(fingerprint: str, sums: np.ndarray) -> np.ndarray:
+    """A paired resample cannot be dropped, so where a score is undefined, its value stands in."""
+    resamples = resample(fingerprint, sums)
+    return np.where(np.isnan(resamples), scores(*sums.sum(1).T)[:, None], resamples)
+
+
+def mean_estimate(tasks: Sequence[Sums]) -> Estimate:
+    """The mean of some tasks' scores. The tasks are resampled independently."""
+    resamples = np.array([each.resamples for each in tasks])
+    episodes = pooled_episodes(resamples.var(1).tolist(), [each.episodes for each in tasks])
+    return score_estimate(fmean(each.value for each in tasks), resamples.mean(0), episodes)
