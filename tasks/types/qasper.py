@@ -15,13 +15,13 @@ from ..sheet import AnswerSheet
 from ..task_type import TaskType
 
 UNANSWERABLE = "Unanswerable"
-PUNCTUATION = str.maketrans("", "", string.punctuation)
+PUNCTUATION = string.punctuation.encode()
 ARTICLE = re.compile(r"\b(?:an?|the)\b")
 
 
 def _tokens(text: str) -> list[str]:
     """The text's tokens after SQuAD's normalisation."""
-    return ARTICLE.sub(" ", text.lower().translate(PUNCTUATION)).split()
+    return ARTICLE.sub(" ", text.lower().encode().translate(None, PUNCTUATION).decode()).split()
 
 
 @lru_cache(maxsize=2**15)

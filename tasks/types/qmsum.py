@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
 from math import cbrt, prod
 
-from ...core.text.words import Stemmer, limited, stem, words_of
+from ...core.text.words import Stemmer, limited, stem
 from ..fair_play import CopiedReferences, empty_answers, long_answers, one_answer
 from ..metrics import Parts, f_measure, mean_of, overlap
 from ..needs import never_holds
@@ -43,7 +44,7 @@ def _counted(reference: str) -> tuple[list[str], dict[object, int], dict[object,
 
 def _stems(text: str, stemmer: Stemmer) -> list[str]:
     """To `rouge-score`, a letter that is not ASCII is a sign between two words."""
-    return list(map(stemmer, words_of(text.lower().encode("ascii", "replace").decode())))
+    return list(map(stemmer, re.findall("[a-z0-9]+", text.lower())))
 
 
 def measure(sheet: AnswerSheet) -> dict[str, Parts]:
