@@ -6,9 +6,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from operator import attrgetter
 
 from ..core.episodes import AnswerKey
 from ..core.errors import Finding
+from ..core.prediction import Prediction
 from ..core.text.reasoning import labelled_answer
 from ..core.text.words import squeezed
 from .sheet import AnswerSheet
@@ -74,10 +76,11 @@ class CopiedReferences:
     """Warns where at least this share of the long references is repeated word for word."""
 
     share: float
+    graded: Callable[[Prediction], str] = attrgetter("text")
 
     def __call__(self, sheet: AnswerSheet) -> Iterator[Finding]:
         pairs = [(p, long) for q, p in sheet.pairs if (long := _long_references(q.answers))]
-        copied = sum(_is_copy(each.final_text, references) for each, references in pairs)
+        copied = sum(_is_copy(self.graded(each), references) for each, references in pairs)
         if copied >= max(ENOUGH, self.share * len(pairs)):
             message = (
                 f"{copied:,} of the {len(pairs):,} long references are repeated word for word. "

@@ -44,11 +44,7 @@ class Bm25(Retrieval):
         return scores
 
     def search(self, query: str) -> list[int]:
+        """The latest passage wins a tie."""
         if not (stems := content_stems(query)):
             return []
-        scores = self.scores(stems)
-        # A score's bits sort in the same order as the score. The passage's place goes in the
-        # low bits, so that the latest passage wins a tie.
-        keys = scores.view(np.int32).astype(np.int64) << 32 | np.arange(self._size)
-        best = np.sort(np.partition(keys, -min(self.top_k, self._size))[-self.top_k :])
-        return (best[::-1] & 0xFFFFFFFF).tolist()
+        return np.argsort(self.scores(stems), kind="stable")[::-1][: self.top_k].tolist()

@@ -55,9 +55,6 @@ def final_answer(reply: str) -> str:
 
 def labelled_answer(reply: str) -> str | None:
     """What follows the last `Final answer:`, or lies in the last `<answer>` or `\\boxed{}`."""
-    lowered = reply.casefold()
-    if "answer" not in lowered and "boxed" not in lowered:  # Far faster than the pattern.
-        return None
     text = _outside_the_blocks(reply) if has_reasoning(reply) else reply
     if not (labels := list(_LABEL.finditer(text))):
         return None

@@ -63,24 +63,6 @@ def _value_at(ordered: np.ndarray, place: float) -> float:
     return float(before + place % 1 * (after - before))
 
 
-def widened(resamples: np.ndarray, tail: float, low: float, high: float) -> tuple[float, float]:
-    """The interval from `low` to `high`, widened to include the resamples' `percentiles`."""
-    return _lowered(low, resamples, tail), -_lowered(-high, -resamples, tail)
-
-
-def _lowered(end: float, resamples: np.ndarray, tail: float) -> float:
-    """The lower of `end` and the resamples' percentile.
-
-    Sorting all the resamples is slow, and only those under `end` can lower it. The exception is a
-    percentile that lies between the last of those and the next resample.
-    """
-    under, place = resamples.compress(resamples < end), tail * (len(resamples) - 1)
-    if len(under) <= math.floor(place):
-        return end
-    enough = under if len(under) > math.ceil(place) else resamples
-    return min(end, _value_at(np.sort(enough), place))
-
-
 def wilson(share: float, size: float) -> tuple[float, float]:
     centre = share + Z**2 / (2 * size)
     spread = Z * math.sqrt(share * (1 - share) / size + (Z / (2 * size)) ** 2)
@@ -109,8 +91,12 @@ def score_estimate(value: float, resamples: np.ndarray, episodes: int) -> Estima
         if variance > NOISE**2
         else 0
     )
-    low, high = widened(resamples, tail_share(episodes), *wilson(share, max(episodes, size)))
-    return Estimate(value, max(0.0, min(low, value)), min(100.0, max(high, value)))
+    ends = [
+        value,
+        *percentiles(resamples, tail_share(episodes)),
+        *wilson(share, max(episodes, size)),
+    ]
+    return Estimate(value, max(0.0, min(ends)), min(100.0, max(ends)))
 
 
 def unseen_margin(episodes: int, level: float = LEVEL) -> float:

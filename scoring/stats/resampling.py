@@ -54,11 +54,7 @@ def _blocks(episodes: int) -> list[slice]:
 
 def scores(numerators: np.ndarray, denominators: np.ndarray) -> np.ndarray:
     """Turn sums into scores. A score is NaN where its denominator is not above 0."""
-    return (100 * numerators / _defined(denominators)).clip(0, 100)
-
-
-def _defined(denominators: np.ndarray) -> np.ndarray:
-    return np.where(denominators > NOTHING, denominators, np.nan)
+    return (100 * numerators / np.where(denominators > NOTHING, denominators, np.nan)).clip(0, 100)
 
 
 def exactly_summable(values: np.ndarray) -> np.ndarray:
@@ -71,30 +67,9 @@ def exactly_summable(values: np.ndarray) -> np.ndarray:
 
 def resample(fingerprint: str, sums: np.ndarray) -> np.ndarray:
     """Turn sums of shape [series, episodes, 2] into scores of shape [series, RESAMPLES]."""
-    numerators, denominators = exactly_summable(sums).transpose(2, 0, 1)
-    # Most series share their denominators, and so do most submissions. Those are resampled once.
-    keys = [row.tobytes() for row in denominators]
-    divisors = _resampled_denominators(fingerprint, tuple(dict.fromkeys(keys)))
-    resampled = _resampled(fingerprint, numerators)
-    for row, key in zip(resampled, keys, strict=True):
-        row *= 100
-        row /= divisors[key]
-    return resampled.clip(0, 100, out=resampled)
-
-
-@lru_cache(maxsize=8)
-def _resampled_denominators(fingerprint: str, rows: tuple[bytes, ...]) -> dict[bytes, np.ndarray]:
-    resampled = _resampled(fingerprint, np.array([np.frombuffer(row) for row in rows]))
-    return dict(zip(rows, map(_defined, resampled), strict=True))
-
-
-def _resampled(fingerprint: str, rows: np.ndarray) -> np.ndarray:
-    """Each resample's total of each row."""
-    rows, taken = np.ascontiguousarray(rows), counts(fingerprint, rows.shape[1])
-    resampled = np.empty((len(rows), RESAMPLES))
-    for resamples in _blocks(len(taken)):
-        np.matmul(rows, taken[:, resamples].astype(float), out=resampled[:, resamples])
-    return resampled
+    parts = np.ascontiguousarray(exactly_summable(sums).transpose(2, 0, 1))
+    taken = counts(fingerprint, sums.shape[1])
+    return np.hstack([scores(*parts @ taken[:, b].astype(float)) for b in _blocks(len(taken))])
 
 
 @dataclass(frozen=True)

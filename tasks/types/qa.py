@@ -125,7 +125,7 @@ QA = TaskType(
         empty_answers,
         long_answers(SCORED_CHARACTERS),
         unlabelled_answers,
-        CopiedReferences(0.3),
+        CopiedReferences(0.3, lambda prediction: prediction.final_text),
     ),
     caveats={
         "answer_recall": "Answer recall counts the reference’s words in an answer. It cannot see "
