@@ -1,5 +1,5 @@
 // Paired differences in the browser, so that the site needs no file for each pair. This repeats
-// scoring/resampling.py and scoring/differences.py resample for resample, and a test holds them equal.
+// resampling.py and differences.py of scoring/stats, resample for resample, and a test holds them equal.
 
 import { normalShare, studentQuantile } from "./distributions.js";
 
@@ -13,7 +13,7 @@ const sum = (values) => values.reduce((total, value) => total + value, 0);
 const score = (numerator, denominator) => Math.min(100, Math.max(0, (100 * numerator) / denominator));
 export const valueOf = (parts) => score(sum(parts.map(([n]) => n)), sum(parts.map(([, d]) => d)));
 
-function drawsOf(parts, seed, count) {
+function resamplesOf(parts, seed, count) {
   return Float64Array.from({ length: count }, (_, resample) => {
     let [numerator, denominator] = [0, 0];
     for (let at = resample * parts.length; at < (resample + 1) * parts.length; at++) {
@@ -66,17 +66,17 @@ function withPValue(interval) {
 export function difference(a, b, seed, count) {
   const [value, episodes] = [valueOf(a) - valueOf(b), Math.min(effectiveEpisodes(a), effectiveEpisodes(b))];
   if (episodes < 2) return { value, low: null, high: null, p: null, episodes };
-  const theirs = drawsOf(b, seed, count);
-  const resamples = drawsOf(a, seed, count).map((resample, at) => resample - theirs[at]);
+  const theirs = resamplesOf(b, seed, count);
+  const resamples = resamplesOf(a, seed, count).map((resample, at) => resample - theirs[at]);
   const ordered = resamples.toSorted();
   const differing = a.filter((part, at) => part.some((sum, side) => Math.abs(sum - b[at][side]) > NOISE)).length;
-  const isBlind = differing < FEW_DIFFERING || ordered.at(-1) - ordered[0] < NOISE;
-  const marginAt = (level) => (isBlind ? 100 * (1 - (level / 2) ** (1 / episodes)) : 0);
+  const needsMargin = differing < FEW_DIFFERING || ordered.at(-1) - ordered[0] < NOISE;
+  const marginAt = (level) => (needsMargin ? 100 * (1 - (level / 2) ** (1 / episodes)) : 0);
 
   function interval(level) {
     const [tail, margin] = [tailShare(episodes, level), marginAt(level)];
     const ends = [...percentiles(ordered, tail), value - margin, value + margin];
-    if (isBlind && level <= signTest(differing)) ends.push(...(differing < FEW_DIFFERING ? [-margin, margin] : [0]));
+    if (needsMargin && level <= signTest(differing)) ends.push(...(differing < FEW_DIFFERING ? [-margin, margin] : [0]));
     return spanning(value, ends, tail, count);
   }
   return { ...withPValue(interval), resamples, episodes, differing, marginAt };

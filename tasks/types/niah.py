@@ -35,7 +35,7 @@ def strict_recall(answer: str, references: Sequence[object]) -> float:
     """The references found, over the larger of the number wanted and the number of values given.
 
     A reference must stand whole, and not inside a longer value. A needle is a code rather than a
-    quantity, so 007 is not 7 here, as it is in `core/values.py`.
+    quantity, so 007 is not 7 here, as it is in `core/text/values.py`.
     """
     wanted, forms = _needles(tuple(references))
     # "123 456" is one value, unless the needles have only three digits.
