@@ -14,7 +14,7 @@ from ..core.prediction import Answer
 from ..core.text.words import FUNCTION_WORDS, WORD, content_stems
 from ..recipes.errands.dialogues import DATE_WORDS, PLACE_KINDS
 from ..runner.system import Question
-from ..tasks.forms.exact_values import UNKNOWN
+from ..tasks.forms.free_text import UNKNOWN
 from .memories.passages import bytes_of, passages_of, sentences
 from .memories.quoting import YES_OR_NO, quoted_answer
 

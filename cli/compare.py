@@ -17,7 +17,9 @@ from ..scoring.report.numbers import p_value, with_interval
 from ..scoring.report.tables import rerun_note
 from ..scoring.results import Entry
 from . import options
-from .output import print_table, say, say_json, tell
+from .output import counted, print_table, say, say_json, tell
+
+LOST_SHOWN = 20
 
 
 def _points(_context: click.Context, _option: click.Parameter, given: float | None) -> float | None:
@@ -42,7 +44,7 @@ def _points(_context: click.Context, _option: click.Parameter, given: float | No
     type=float,
     metavar="POINTS",
     callback=_points,
-    help="Exit with 1 if A is significantly lower, by more than this, overall or in a task.",
+    help="Exit with 1 if A is lower by more than this, overall or in a task.",
 )
 @click.option(
     "--metric",
@@ -72,7 +74,7 @@ def compare_command(
     for sentence in cautions(a, b, suite, partial):
         (tell if form == "json" else say)(sentence)
     if regression:
-        for sentence in _sentences(regression):
+        for sentence in _sentences(regression, comparison.lost):
             (tell if form == "json" else say)(sentence)
         if regression.worse:
             raise SystemExit(1)
@@ -89,8 +91,7 @@ def print_comparison(comparison: Comparison) -> None:
     print_table([*rows, ["overall", *overall, ""]])
 
 
-def _sentences(regression: Regression) -> list[str]:
-
+def _sentences(regression: Regression, lost: dict[str, list[str]]) -> list[str]:
     def listed(drops: list[Drop]) -> str:
         return "; ".join(
             f"{drop.task or 'overall'} {with_interval(drop.difference, signed=True)}"
@@ -101,6 +102,12 @@ def _sentences(regression: Regression) -> list[str]:
     sentences = []
     if regression.worse:
         sentences.append(f"Worse. There is a {drop}: {listed(regression.worse)}.")
+    for task in (each.task for each in regression.worse if each.task):
+        more = ", and more that --format json gives" if lost[task][LOST_SHOWN:] else ""
+        sentences.append(
+            f"In {task}, {counted(len(lost[task]), 'question')} earned less: "
+            f"{', '.join(lost[task][:LOST_SHOWN])}{more}."
+        )
     if regression.not_ruled_out:
         sentences.append(
             f"These runs are too small to rule out a {drop}: {listed(regression.not_ruled_out)}. "

@@ -7,12 +7,15 @@ from collections.abc import Sequence
 from dataclasses import asdict, astuple
 from itertools import combinations
 from pathlib import Path
+from typing import Any
 
 import click
 import msgspec
 
+from ..baselines import SYSTEMS
 from ..core.errors import BenchError
 from ..core.escaping import csv_text
+from ..runner.reruns import departures
 from ..runner.runs.record import read_record
 from ..scoring.board import Board, boards_of
 from ..scoring.compare import Pooled, PooledScore, pool
@@ -169,13 +172,18 @@ def print_pooled(paths: Sequence[Path], suite: str | None, partial: bool, form: 
 def _differences(first: Path, second: Path) -> list[str]:
     """What two runs say that they differ in. Another harness's file says nothing of itself."""
     if first.is_dir() and second.is_dir():
-        files = (first / METADATA, second / METADATA)
-        ours, theirs = (read_metadata(file, Findings(file)).fields for file in files)
-        return [
-            f"they differ in {key}" for key in SAYS_WHAT_RAN if ours.get(key) != theirs.get(key)
-        ]
+        ours, theirs = map(_claim_of, (first, second))
+        return [f"they differ in {k}" for k in SAYS_WHAT_RAN if ours.get(k) != theirs.get(k)]
+    if first.is_dir() or second.is_dir():
+        file, folder = sorted((first, second), key=Path.is_dir)
+        record = read_record(file)
+        return departures(_claim_of(folder), record, SYSTEMS, "the file") if record else []
     earlier, later = read_record(first), read_record(second)
     return earlier.system_differences(later) if earlier and later else []
+
+
+def _claim_of(folder: Path) -> dict[str, Any]:
+    return read_metadata(folder / METADATA, Findings(folder)).fields
 
 
 def _scores(pooled: Pooled) -> list[tuple[tuple[str, str], PooledScore]]:

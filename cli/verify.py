@@ -11,6 +11,7 @@ from ..baselines import SYSTEMS
 from ..core.errors import BenchError
 from ..core.escaping import quoted
 from ..runner.reruns import departures, record_rerun, rerun_commands
+from ..runner.runs.record import read_record
 from ..scoring.report.numbers import share, with_interval
 from ..scoring.reruns import rerun_of
 from ..scoring.results import Rerun
@@ -62,7 +63,7 @@ def verify_command(
         return
 
     again = _checked_rerun(rerun, claimed, draw)
-    departed = departures(claimed, again, SYSTEMS)
+    departed = departures(claimed.metadata, read_record(again.path), SYSTEMS, "the rerun")
     result = replace(rerun_of(claimed, again), by=by, departures=tuple(departed))
     if by is not None:
         record_rerun(claimed, again, by, departed, force=force)

@@ -174,6 +174,8 @@ class Episode:
     events: tuple[str | KeyedQuestion, ...]
     evidence: Mapping[str, Evidence] = field(default_factory=dict, compare=False, repr=False)
     """Each question's, by its id. Only an episode that is being prepared has this."""
+    overlaps: bool = False
+    """Whether it also holds texts of the next episode."""
 
     @property
     def texts(self) -> list[str]:
@@ -204,6 +206,7 @@ class AnswerKey:
     """The edges of the distance bands in tokens, where the task sets its own."""
     aliases: tuple[str, ...] = ()
     """Any other fingerprints under which answers to this data were stored."""
+    episodes_overlap: bool = False
 
     def accepts(self, fingerprint: str | None) -> bool:
         """Whether answers that carry this fingerprint, or none, were made on this data."""
@@ -238,6 +241,7 @@ class Script:
     offsets: list[int] = field(default_factory=lambda: [0])
     """The number of characters before each text. The last item is the total."""
     evidence: dict[str, Evidence] = field(default_factory=dict)
+    overlaps: bool = False
 
     def read(self, text: str) -> None:
         self.offsets.append(self.offsets[-1] + len(text))
@@ -299,4 +303,4 @@ class Script:
             e if isinstance(e, str) else replace(e, id=f"{task_id}/{e.id}") for e in self.events
         )
         evidence = {f"{task_id}/{id}": each for id, each in self.evidence.items()}
-        return Episode(f"{task_id}/{self.row}", self.row, tuple(events), evidence)
+        return Episode(f"{task_id}/{self.row}", self.row, tuple(events), evidence, self.overlaps)

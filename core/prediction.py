@@ -10,8 +10,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from .text.reasoning import labelled_answer
-
 
 @dataclass(frozen=True)
 class Answer:
@@ -61,11 +59,9 @@ class Prediction:
         return self.answer if isinstance(self.answer, str) else ""
 
     @property
-    def final_text(self) -> str:
-        """The answer that the reply labels as its final one, or else the whole of `text`."""
-        text = self.text
-        labelled = labelled_answer(self.written.get("prediction", text)) if text else None
-        return text if labelled is None else labelled
+    def reply(self) -> str:
+        """The reply as it was written, in which `core/text/answers.py` finds the answer."""
+        return self.written.get("prediction", self.text) if self.text else ""
 
     @property
     def claimed(self) -> set[int]:

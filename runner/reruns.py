@@ -30,7 +30,7 @@ from ..validator.problems import Findings
 from ..validator.reruns import RerunRecord, answers_digest, claim_digest
 from ..validator.validation import Report
 from .options import as_flags, flattened, published
-from .runs.record import CHECK, Pairs, read_record
+from .runs.record import CHECK, Pairs, RunRecord
 
 UNQUOTABLE = re.compile(r"[^ -~]|['\\]|##\[")
 OPTION = re.compile(r"[A-Za-z_]\w*(\.[\w-]+)*=.*")
@@ -158,11 +158,12 @@ def _is_class(name: str) -> bool:
     return name.isascii() and bool(CLASS.fullmatch(name))
 
 
-def departures(submission: Report, rerun: Report, shipped: Container[str]) -> list[str]:
-    """How the rerun's own record says that its system differs from the one that is claimed."""
-    if not (run := read_record(rerun.path)):
+def departures(
+    claim: Mapping[str, Any], run: RunRecord | None, shipped: Container[str], called: str
+) -> list[str]:
+    """How a run's record says that its system differs from the one that a submission claims."""
+    if not run:
         return ["no run's record shows which system made it"]
-    claim = submission.metadata
     system = claimed_system(claim, shipped) or claim["method"]
     pairs: Pairs = {"the system": (system, run.system)}
     stated = claim.get("settings", {})
@@ -174,7 +175,7 @@ def departures(submission: Report, rerun: Report, shipped: Container[str]) -> li
         if claim.get(key) and repeated.get(key):
             pairs[key] = claim[key], repeated[key]
     return [
-        f"{name} is {quoted(again)} in the rerun, and {quoted(claimed)} in the submission"
+        f"{name} is {quoted(again)} in {called}, and {quoted(claimed)} in the submission"
         for name, (claimed, again) in pairs.items()
         if claimed != again
     ][:MOST_DEPARTURES]

@@ -17,6 +17,7 @@ from ..core.errors import BenchError
 from ..core.jsonl import line_of
 from ..core.retrieved import without_retrieved
 from ..core.secrets import WITHHELD, fields_without_secrets
+from ..core.setups import TASK_PROMPT
 from ..core.storage import digest, naming, replacing
 from ..suites.cache import answer_key
 from ..suites.suite import SUBMISSIONS, Suite, find_suite, load_suite
@@ -181,6 +182,8 @@ def _metadata(
     for key, value in fields.items():
         if value is not None:
             known[key] = merged(known.get(key, {}), value) if isinstance(value, dict) else value
+    if prompt := known.get("prompt"):
+        known["prompt"] = prompt + _wording(prompt, record, suite)
     if record and record.allowed_changes:
         changes = textwrap.shorten("; ".join(record.allowed_changes), 1000, placeholder="…")
         notice = f"Made with --allow-changes, so its answers were not all made alike: {changes}."
@@ -202,7 +205,15 @@ def _prompt(record: RunRecord) -> str | None:
     if not (prompt := record.about.get("prompt")) or record.allowed_changes:
         return None
     instructions = sorted(set(record.instructions.values()))
-    return f"{prompt[:160]}, with instructions {digest(instructions)}" if instructions else prompt
+    return f"{prompt[:140]}, with instructions {digest(instructions)}" if instructions else prompt
+
+
+def _wording(prompt: str, record: RunRecord | None, suite: Suite) -> str:
+    """What tells a type's present instruction from its first, which release 0.1.0 had."""
+    is_ours = not record.is_of_first_release if record else prompt == TASK_PROMPT
+    tasks = (task for task in suite.tasks.values() if task.instruction == task.kind.instruction)
+    wording = max((task.kind.wording for task in tasks), default=1)
+    return f" (wording {wording})" if is_ours and wording > 1 else ""
 
 
 def _command(record: RunRecord, suite: Suite, tasks: Mapping[str, str]) -> str:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import compress
 from pathlib import Path
 from statistics import stdev
 
@@ -39,6 +40,8 @@ class Comparison:
     p_value: float | None = None
     lacking: tuple[str, ...] = ()
     """The tasks that the second answers and that could not be compared."""
+    lost: dict[str, list[str]] = field(default_factory=dict)
+    """In each task, the ids of the questions on which the first earns less."""
 
 
 def compare(
@@ -61,21 +64,20 @@ def compare(
     assert b.suite
     if a.suite.name != b.suite.name:
         raise BenchError(f"{first} answers {a.suite.name}, and {second} answers {b.suite.name}.")
-    ours, theirs = {}, {}
+    ours, theirs, lost = {}, {}, {}
     for name in (name for name in a.tasks if name in b.tasks):
         if len({signature_of(each.tasks[name].task, each.tasks[name].key) for each in (a, b)}) > 1:
             raise BenchError(f"{first} and {second} answer different data in task {name}.")
-        shared = a.tasks[name].predictions.keys() & b.tasks[name].predictions.keys()
-        if (
-            shared
-            and (own := _sums(a.tasks[name], shared))
-            and (other := _sums(b.tasks[name], shared))
-        ):
-            ours[name], theirs[name] = own, other
+        shared = [q.id for q, _ in a.tasks[name].pairs if q.id in b.tasks[name].predictions]
+        own, other = (_score_on(each.tasks[name], shared) for each in (a, b))
+        if own and other:
+            ours[name], theirs[name] = own.sums, other.sums
+            new, old = (np.frombuffer(each.question_scores, "<f4") for each in (own, other))
+            lost[name] = list(compress(shared, new < old))
     if not ours:
         raise BenchError(f"{first} and {second} share no question that both have a score in.")
     lacking = tuple(name for name in b.tasks if name not in ours)
-    return replace(compare_sums(ours, theirs, a.suite.tasks), lacking=lacking)
+    return replace(compare_sums(ours, theirs, a.suite.tasks), lacking=lacking, lost=lost)
 
 
 def compare_sums(
@@ -116,9 +118,9 @@ def _mean_of(tasks: list[TaskDifference]) -> MeanDifference | TaskDifference:
     return MeanDifference.of(tasks) if len(tasks) > 1 else tasks[0]
 
 
-def _sums(task: AnsweredTask, ids: set[str]) -> Sums | None:
-    score = score_task(replace(task, predictions={id: task.predictions[id] for id in ids}))
-    return score.sums if score else None
+def _score_on(task: AnsweredTask, ids: list[str]) -> TaskScore | None:
+    answers = {id: task.predictions[id] for id in ids}
+    return score_task(replace(task, predictions=answers)) if ids else None
 
 
 @dataclass(frozen=True)
@@ -132,7 +134,7 @@ class Drop:
 class Regression:
     points: float
     worse: list[Drop]
-    """Where the new run is significantly lower, and its estimate is down by more than `points`."""
+    """Where the new run's estimate is down by more than `points`."""
     not_ruled_out: list[Drop]
     """Where else the interval allows such a drop, because the runs are too small to see it."""
 
@@ -145,7 +147,7 @@ def regression_in(comparison: Comparison, points: float) -> Regression:
     worse, not_ruled_out, limit = [], [], -points - NOISE
     for drop in drops:
         difference = drop.difference
-        if difference.high is not None and difference.high < 0 and difference.value < limit:
+        if difference.value < limit:
             worse.append(drop)
         elif difference.low is None or difference.low < limit:
             not_ruled_out.append(drop)

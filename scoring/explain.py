@@ -259,7 +259,11 @@ def compare_found(
         if a.tasks[name].key != b.tasks[name].key:
             raise BenchError(f"{first} and {second} answer different data in task {name}.")
     shared = a.retrieved.keys() & b.retrieved.keys()
-    ours, theirs = (_sums_by_task(run, shared) for run in (a, b))
+    new, old = (_cases_by_task(run, shared) for run in (a, b))
+    ours, theirs = (
+        {n: sums for n in cases if (sums := found_sums(a.tasks[n].key.fingerprint, cases[n]))}
+        for cases in (new, old)
+    )
     if not ours:
         raise BenchError(
             f"{first} and {second} share no question whose evidence holds its reference, so "
@@ -269,13 +273,17 @@ def compare_found(
     without_found = (a.tasks.keys() & b.tasks.keys()) - ours.keys()
     tasks = [name for name in a.suite.tasks if name not in without_found]
     lacking = tuple(name for name in b.tasks if name not in a.tasks)
-    return replace(compare_sums(ours, theirs, tasks), lacking=lacking)
+    was_found = {case.question.id for cases in old.values() for case in cases if case.is_found}
+    lost = {
+        name: [c.question.id for c in new[name] if c.question.id in was_found and not c.is_found]
+        for name in ours
+    }
+    return replace(compare_sums(ours, theirs, tasks), lacking=lacking, lost=lost)
 
 
-def _sums_by_task(run: RetrievingRun, ids: set[str]) -> dict[str, Sums]:
-    sums = {}
-    for name, task in run.tasks.items():
-        if kept := {id: each for id, each in task.predictions.items() if id in ids}:
-            cases = cases_of(replace(task, predictions=kept), run.retrieved)
-            sums[name] = found_sums(task.key.fingerprint, cases)
-    return {name: each for name, each in sums.items() if each}
+def _cases_by_task(run: RetrievingRun, ids: set[str]) -> dict[str, list[Case]]:
+    return {
+        name: list(cases_of(replace(task, predictions=kept), run.retrieved))
+        for name, task in run.tasks.items()
+        if (kept := {id: each for id, each in task.predictions.items() if id in ids})
+    }

@@ -157,6 +157,7 @@ class RerunDifference:
             value=rerun.value - submitted.value,
             resamples=rerun.resamples - (claimed := submitted.resamples),
             episodes=min(rerun.episodes, submitted.episodes),
+            questions=min(rerun.questions, submitted.questions),
             differing=min(len(earned) - int(times.max()), len(rerun.parts)),
         )
         return cls(difference, len(rerun.parts), float(claimed.var()))
@@ -167,7 +168,7 @@ class RerunDifference:
         shrinking = max(0.0, float(difference.resamples.var()) - self.lasting_variance)
         width = Z * math.sqrt(self.lasting_variance + shrinking / growth)
         keeps_margin = difference.differing * growth < FEW_DIFFERING or width < NOISE
-        return max(width, unseen_margin(episodes) if keeps_margin else 0)
+        return max(width, unseen_margin(difference.questions * growth) if keeps_margin else 0)
 
 
 class _WholeDifference(TaskDifference):

@@ -33,6 +33,8 @@ USAGE_KEYS = tuple(PREDICTION.document["properties"]["usage"]["properties"])
 
 
 WINDOW_SIDES = ("in_window", "out_of_window")
+BLOCK = 3
+"""Episodes that share texts with their neighbours are resampled in blocks of this many."""
 
 
 def score_task(task: AnsweredTask) -> TaskScore | None:
@@ -48,7 +50,7 @@ def score_measured(task: AnsweredTask, measured: Mapping[str, Parts]) -> TaskSco
     questions = tuple(question for question, _ in task.pairs)
     slicing = slicing_of(questions, key.window_tokens, key.band_edges)
     parts = np.array(list(measured.values()), dtype=float).mT  # [metrics, questions, 2]
-    sums, resamples, estimates = _on_each_subset(parts, slicing, key.fingerprint)
+    sums, resamples, estimates = _on_each_subset(parts, slicing, key)
     metrics = [dict(zip(measured, each, strict=True)) for each in estimates]
     slices = {
         name: replace(part, metrics=metrics[at]) for name, (at, part) in slicing.slices.items()
@@ -94,16 +96,20 @@ def _question_scores(parts: np.ndarray, questions: tuple[KeyedQuestion, ...]) ->
 
 
 def _on_each_subset(
-    parts: np.ndarray, slicing: Slicing, fingerprint: str
+    parts: np.ndarray, slicing: Slicing, key: AnswerKey
 ) -> tuple[np.ndarray, np.ndarray, list[list[Estimate | None]]]:
     """For each subset and metric: the sums of each episode, the resamples, and the estimate."""
     masked = (parts * mask[:, None] for mask in slicing.subsets)
-    sums = np.stack([np.add.reduceat(each, slicing.starts, 1) for each in masked])
+    block = BLOCK if key.episodes_overlap and len(slicing.starts) > BLOCK else 1
+    sums = np.stack([np.add.reduceat(each, slicing.starts[::block], 1) for each in masked])
     subsets, metrics, episodes, _ = sums.shape
-    resamples = resample(fingerprint, sums.reshape(-1, episodes, 2)).reshape(subsets, metrics, -1)
+    resamples = resample(key.fingerprint, sums.reshape(-1, episodes, 2))
+    resamples = resamples.reshape(subsets, metrics, -1)
     values = scores(*np.moveaxis(sums.sum(2), -1, 0)).tolist()
-    worth = effective_episodes(sums[..., 1]).tolist()
-    estimates = [list(map(_estimate, *each)) for each in zip(values, resamples, worth, strict=True)]
+    sizes = effective_episodes(sums[..., 1]).tolist(), sums[..., 1].sum(2).tolist()
+    estimates = [
+        list(map(_estimate, *each)) for each in zip(values, resamples, *sizes, strict=True)
+    ]
     return sums, resamples, estimates
 
 
@@ -115,8 +121,8 @@ def signature_of(task: Task, key: AnswerKey) -> str:
     return f"{task.name}={key.fingerprint},{metric},w{key.window_tokens},k{rest}"
 
 
-def _estimate(value: float, resamples: np.ndarray, episodes: int) -> Estimate | None:
-    return None if math.isnan(value) else score_estimate(value, resamples, episodes)
+def _estimate(value: float, resamples: np.ndarray, episodes: int, size: float) -> Estimate | None:
+    return None if math.isnan(value) else score_estimate(value, resamples, episodes, size)
 
 
 def _gap(slices: dict[str, Slice], headline: str) -> Estimate | None:

@@ -96,7 +96,7 @@ def _index(board: Board, keys: dict[str, AnswerKey], files: PredictionFiles) -> 
             name: {
                 "seed": seed_of(key.fingerprint),
                 "headline": spaced(board.tasks[name].headline),
-                "hasRightAnswers": board.suite.tasks[name].kind.has_right_answers,
+                "outcomes": (each := board.suite.tasks[name].kind.outcomes) and each._asdict(),
             }
             for name, key in keys.items()
         },

@@ -94,9 +94,11 @@ def write_task(
     content, checksum = Fingerprint(), hashlib.sha256()
     questions: list[tuple[KeyedQuestion, ...]] = []
     evidence: dict[str, Evidence] = {}
+    overlap = False
     with replacing(folder / EPISODES) as file:
         for episode in made.episodes:
             content.add(episode)
+            overlap |= episode.overlaps
             if episode.questions:
                 questions.append(tuple(episode.questions))
                 evidence |= episode.evidence
@@ -120,6 +122,7 @@ def write_task(
         checksum=checksum_of(questions),
         revision=made.revision,
         aliases=aliases,
+        episodes_overlap=overlap,
     )
     write_cached(folder / EVIDENCE, evidence)
     write_cached(folder / KEY, key)

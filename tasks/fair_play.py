@@ -11,7 +11,7 @@ from operator import attrgetter
 from ..core.episodes import AnswerKey
 from ..core.errors import Finding
 from ..core.prediction import Prediction
-from ..core.text.reasoning import labelled_answer
+from ..core.text.answers import labelled_answer
 from ..core.text.words import squeezed
 from .sheet import AnswerSheet
 
@@ -46,10 +46,12 @@ def long_answers(scored_characters: int | None = None) -> Rule:
     `scored_characters` is how much of an answer counts, where saying everything would pay.
     """
     limit = scored_characters or STUFFED_CHARACTERS
-    effect = f" Only the first {limit:,} count." if scored_characters else ""
+    effect = f" Only {limit:,} count." if scored_characters else ""
 
     def rule(sheet: AnswerSheet) -> Iterator[Finding]:
-        long = [p.line for _, p in sheet.pairs if len(p.text) > limit and len(p.final_text) > limit]
+        long = [
+            p.line for _, p in sheet.pairs if len(p.text) > limit and not labelled_answer(p.reply)
+        ]
         if len(long) >= HABIT * len(sheet.pairs):
             message = (
                 f"{len(long):,} of {len(sheet.pairs):,} answers are over {limit:,} characters."
@@ -61,12 +63,12 @@ def long_answers(scored_characters: int | None = None) -> Rule:
 
 def unlabelled_answers(sheet: AnswerSheet) -> Iterator[Finding]:
     """A reply that reasons and then labels its answer may reach its token limit in between."""
-    replies = [(p, p.written.get("prediction", "")) for _, p in sheet.pairs if p.text]
-    lacking = [prediction.line for prediction, reply in replies if not labelled_answer(reply)]
+    replies = [prediction for _, prediction in sheet.pairs if prediction.text]
+    lacking = [prediction.line for prediction in replies if not labelled_answer(prediction.reply)]
     if lacking and len(replies) - len(lacking) >= max(ENOUGH, HABIT * len(replies)):
         message = (
             f"{len(lacking):,} of {len(sheet.pairs):,} replies end before a labelled final answer, "
-            "which the others have. They may have been cut. One with no label is graded whole."
+            "which the others have. They may have been cut."
         )
         yield Finding("warning", "cut-before-answer", message, min(lacking))
 
@@ -104,4 +106,4 @@ def _is_copy(text: str, references: list[bytes]) -> bool:
 @lru_cache(maxsize=2**15)
 def _long_references(answers: tuple[object, ...]) -> list[bytes]:
     references = [squeezed(str(answer)) for answer in answers]
-    return references if min(map(len, references)) >= LONG_REFERENCE else []
+    return references if min(map(len, references), default=0) >= LONG_REFERENCE else []

@@ -12,14 +12,13 @@ from ..core.episodes import KeyedQuestion
 from ..core.text.values import values_in
 from ..core.text.words import squeezed
 from .forms.exact_values import kind_of, wanted_values
-from .metrics.answer_words import stem_sets, wanted_stems
+from .metrics.answer_words import VERDICTS, stem_sets, wanted_stems
 
 Holds = Callable[[KeyedQuestion, Sequence[str], Sequence[str]], bool]
 """It is given a question, the texts, and the `names` of the question's `Evidence`."""
 
-VERDICTS = frozenset({"yes", "no"})
-PIECE = re.compile(r"\S.{0,1999}(?!\S)")
-"""A line, or as much of one as is read for values."""
+PIECE = re.compile(r"\S.{0,1999}(?!\S)|\S{2000}")
+"""A line, or as much of one as is read for values. It ends at a space, if it has one."""
 
 
 def holds_words(question: KeyedQuestion, texts: Sequence[str], _: Sequence[str]) -> bool:

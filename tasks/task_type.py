@@ -28,12 +28,29 @@ class Curve(NamedTuple):
     about: str = ""
 
 
+class Outcomes(NamedTuple):
+    """What the site calls one answer, by its score."""
+
+    high: str
+    middle: str
+    low: str
+    high_from: float
+    low_under: float
+
+
+EXACT = Outcomes("right", "partly right", "wrong", 100, 0.05)
+OVERLAP = Outcomes("high overlap", "some overlap", "low overlap", 80, 30)
+"""A metric that counts shared words cannot know that an answer is right, or that it is wrong."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class TaskType:
     about: str
     """A sentence for readers."""
     instruction: str
-    """What a model is told before each question."""
+    """What a model is told with each question."""
+    wording: int = 1
+    """Raise this when the instruction changes. It is part of a row's setup."""
     max_new_tokens: int
     form: Form = FREE_TEXT
     shapes: tuple[str, ...] = ("sequence", "flat")
@@ -41,6 +58,10 @@ class TaskType:
     first shape that they fit, or else as the last."""
     quotes_context: bool = False
     """Whether the references stand in the context, and so locate the evidence."""
+    may_be_unanswerable: bool = False
+    """Whether a row may have `[]` as its answers."""
+    value_kinds: tuple[str, ...] = ()
+    """If there are any, each row must name one as its `value_kind`."""
 
     measure: Callable[[AnswerSheet], dict[str, Parts]]
     headlines: tuple[str, ...]
@@ -63,8 +84,8 @@ class TaskType:
     curves: tuple[Curve, ...] = (Curve("distance"), Curve("delay"))
     asks_again: bool = False
     """Whether the same things are asked about from near and from far."""
-    has_right_answers: bool = True
-    """Whether an answer can be called right or wrong. A summary can only score more or less."""
+    outcomes: Outcomes | None = OVERLAP
+    """This is None where an answer, such as a summary, can only score more or less."""
     caveats: Mapping[str, str] = field(default_factory=dict)
     """For a headline's name, the warning that the site shows beside it."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, timedelta
 
 from .number_words import UNDER_100, number_from_words
 
@@ -14,7 +14,7 @@ MONTH_OF = {name[:length]: name for name in MONTHS for length in (3, None)} | {"
 MONTH = rf"(?:{'|'.join(sorted(MONTH_OF, key=len, reverse=True))})(?![^\W\d])"
 DAY = rf"(?:(?:3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?(?![.:]?\d)|{UNDER_100})"
 YEAR = r"[12]\d{3}(?![.:]?\d)"
-THEN_A_YEAR = rf"(?:\.?(?: of |,? ?|-){YEAR})?"
+THEN_A_YEAR = rf"(?:\.?(?: of | ?,? ?|-){YEAR})?"
 DATE = (
     r"(?:"
     r"\d{4}[-/.](?:1[0-2]|0?[1-9])[-/.](?:3[01]|[12]\d|0?[1-9])(?:t(?=\d)|(?!\d))"
@@ -24,6 +24,59 @@ DATE = (
     rf"|{MONTH}(?:\.? ?(?:the )?{DAY}\b)?{THEN_A_YEAR}(?!\w)"
     r")"
 )
+
+
+FIELD = rf"(?:day|month|year)(?: ?[:=]|\":| \|)? \"?(\d{{1,4}}|{MONTH})(?:st|nd|rd|th)?"
+IN_PIECES = (
+    (r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日号일]", r" \1-\2-\3 "),
+    (rf"\b({DAY})(?: day of |, ?|\. )({MONTH})(?=,? ?{YEAR})", r"\1 \2"),
+    (rf"\b(\d\d?)[-/]({MONTH})[-/](?:20)?(\d\d)\b", r"\1 \2 20\3"),
+    (rf"(?<![\w,] )\b({YEAR})[-/, ] ?({MONTH})[-/, ] ?(\d\d?)\b(?!,? ?\d)", r"\3 \2 \1"),
+    (rf"({MONTH}(?: {DAY})?),? \(({YEAR})\)", r"\1 \2"),
+)
+"""Rarer ways to write a date, and how each is rewritten so that `DATE` finds it."""
+
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+WHOLE_DATE = rf"\b\d\d? (?:{'|'.join(MONTHS)}) \d{{4}}\b"
+COUNTED_FROM_A_DATE = (
+    rf"\b(?:(?P<count>\d\d?) )?(?P<unit>{'|'.join(WEEKDAYS)}|day|weekend|week)s? "
+    rf"(?P<direction>before|after) (?P<date>{WHOLE_DATE})"
+)
+"""Both are for text whose values have their standard spelling."""
+
+
+def with_whole_dates(text: str) -> str:
+    """Join the dates that are given in pieces, as in "day: 9, month: march, year: 2018"."""
+
+    def joined(fields: re.Match[str]) -> str:
+        parts = dict(zip(re.findall("day|month|year", fields[0]), fields.groups(), strict=True))
+        if len(parts) < 3:
+            return fields[0]
+        order = "{year}-{month}-{day}" if parts["month"].isdecimal() else "{day} {month} {year}"
+        return order.format(**parts)
+
+    text = re.sub(r"\b" + r"\W{1,9}(?:and )?".join([FIELD] * 3), joined, text)
+    for pattern, replacement in IN_PIECES:
+        text = re.sub(pattern, replacement, text)
+    return text
+
+
+def days_meant(counted: re.Match[str]) -> list[str]:
+    """The days that a match of `COUNTED_FROM_A_DATE`, such as "week before 9 june 2023", covers."""
+    count, unit = max(1, int(counted["count"] or 1)), counted["unit"]
+    day, month, year = counted["date"].split()
+    step = timedelta(-1 if counted["direction"] == "before" else 1)
+    distances = [count] if unit == "day" else range(7 * count - 6, 7 * count + 1)
+    try:
+        days = [date(int(year), MONTHS.index(month) + 1, int(day)) + n * step for n in distances]
+    except (ValueError, OverflowError):
+        return []
+    named = {"day": WEEKDAYS, "week": WEEKDAYS, "weekend": WEEKDAYS[5:]}.get(unit, [unit])
+    return [
+        f"{each.day} {MONTHS[each.month - 1]} {each.year}"
+        for each in days
+        if WEEKDAYS[each.weekday()] in named
+    ]
 
 
 def date_readings(written: str) -> tuple[str, ...]:

@@ -21,16 +21,10 @@ BLOCKS = {
 }
 """What opens a block of reasoning, and what closes it."""
 WRAPPING = (
-    r"</?answer>|<\|(?:START|END)_(?:RESPONSE|TEXT)\|>|<\|(?:return|end)\|>|<\|start\|>assistant"
+    r"<\|(?:START|END)_(?:RESPONSE|TEXT)\|>|<\|(?:return|end)\|>|<\|start\|>assistant"
     r"|<\|(?:begin|end)_of_solution\|>"
 )
 """What some models put around the answer that follows such a block."""
-_LABEL = re.compile(
-    r"<answer>|\\boxed\s*\{|\bfinal(?: \w+)? answer(?:[*_ ]*[:：]| is\b:?)[*_]*"
-    r"|^[#*_ ]*final answer[*_ ]*$",
-    re.IGNORECASE | re.MULTILINE,
-)
-"""What a reply puts before the part of it that is its answer."""
 _MARKS = [*BLOCKS, *BLOCKS.values()]
 _MARK = re.compile(f"({'|'.join(map(re.escape, _MARKS))})")
 _IN_WORDS = re.compile(r"\s*(?:analysis(?=[A-Z])|(?P<granite>Here(?: is|'s) my thought process:))")
@@ -44,43 +38,12 @@ def without_reasoning(reply: str) -> str:
     """
     if not has_reasoning(reply):
         return reply
-    return _unwrapped(_outside_the_blocks(reply))
+    return re.sub("</?answer>", "", outside_reasoning(reply)).lstrip()
 
 
-def final_answer(reply: str) -> str:
-    """The reply's last labelled answer, or else all that stands outside its reasoning."""
-    labelled = labelled_answer(reply)
-    return without_reasoning(reply) if labelled is None else labelled
-
-
-def labelled_answer(reply: str) -> str | None:
-    """What follows the last `Final answer:`, or lies in the last `<answer>` or `\\boxed{}`."""
-    text = _outside_the_blocks(reply) if has_reasoning(reply) else reply
-    if not (labels := list(_LABEL.finditer(text))):
-        return None
-    answer = text[labels[-1].end() :]
-    if labels[-1][0].endswith("{"):
-        answer = _in_plain_text(_up_to_the_closing_brace(answer))
-    return _unwrapped(re.split("(?i)</answer>", answer)[0]).rstrip()
-
-
-def _up_to_the_closing_brace(text: str) -> str:
-    depth = 1
-    for brace in re.finditer("[{}]", text):
-        depth += 1 if brace[0] == "{" else -1
-        if not depth:
-            return text[: brace.start()]
-    return text
-
-
-def _in_plain_text(latex: str) -> str:
-    """The LaTeX without the commands that only choose a font, make a space or escape a sign."""
-    spaced = re.sub(r"\\[ ,;:]|~", " ", latex.replace(r",\!", ","))
-    return re.sub(r"\\(?:text|math)\w*|[{}]|\\(?=[$%&#])", "", spaced)
-
-
-def _unwrapped(answer: str) -> str:
-    return re.sub(WRAPPING, "", answer).lstrip()
+def outside_reasoning(reply: str) -> str:
+    """The same, with any tags that mark its answer."""
+    return re.sub(WRAPPING, "", _outside_the_blocks(reply))
 
 
 def _outside_the_blocks(reply: str) -> str:

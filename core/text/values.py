@@ -10,21 +10,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
-from .dates import DATE, date_readings
+from .dates import DATE, date_readings, with_whole_dates
+from .markup import without_markup
 from .number_words import NUMBER_IN_WORDS, SCALES, number_from_words
-from .words import FUNCTION_WORDS, folded
+from .words import folded
 
 KINDS = ("number", "money", "date", "phone")
 
 PHONE = (
-    r"(?<![\w+])(?:\(?\+?1\)?[ .-]*)?\(?(?P<area>\d{3})\)?[ .-]*(?P<local>\d{3}[ .-]*\d{4})(?!\w)"
+    r"(?<![\w+])(?:(?:\(\+?1\)|\+?1)[ .-]{0,3})?(?P<area>\(\d{3}\)|\d{3})[ .-]{0,3}"
+    r"(?P<local>\d{3}[ .-]{0,3}\d{4})(?!\w)"
 )
 """A North American number in its usual groups. Several of these may stand side by side."""
 LOOSE_PHONE = re.compile(r"(?<![\w$.])\+?\(?\d(?:[ ()-]{0,3}\d){6,14}(?![ ()-]{0,3}\d|\w)")
 """Any run of 7 to 15 digits. It is read as a phone number only where one is asked for."""
 CODE = r"(?<![\w.])\d+(?:(?:[:/]\d+)+|(?:\.\d+){2,})(?!\d)"
 """A time, a fraction or a version. Its parts mean nothing apart, so it stays one word."""
-DIGITS = r"\d{1,3}(?:,\d{3})+(?!,?\d)(?:\.\d+)?|\d+(?:\.\d+)?|(?<![^\s($-])\.\d+"
+DIGITS = r"\d{1,3}(?:,\d{3}){1,12}(?!,?\d)(?:\.\d+)?|\d+(?:\.\d+)?|(?<![^\s($-])\.\d+"
 NUMBER = (
     r"(?P<sign>(?<![^\s(\[=*`\"'])-|\b(?:minus|negative) )?(?P<symbol>(?:\bus)?\$ ?|\busd ?)?"
     r"(?P<inner_sign>(?<=\$)-)?(?<![^\W\d]-)(?<!\d\.)"
@@ -32,10 +34,11 @@ NUMBER = (
     rf"|(?P<words>{NUMBER_IN_WORDS}))(?=[ap]m\b|(?!\w))"
     r"(?P<unit> ?\$(?! ?\d)| (?:us )?(?:dollars?|bucks|usd)\b(?: and (?P<cents>\d\d?) cents?\b)?)?"
 )
-VALUE = re.compile(
-    rf"(?<!\w)(?:(?P<date>{DATE})|(?P<phone>{PHONE})|(?P<code>{CODE})|(?P<number>{NUMBER}))"
-)
-"""For text in lower case."""
+VALUE = rf"(?<!\w)(?:(?P<date>{DATE})|(?P<phone>{PHONE})|(?P<code>{CODE})|(?P<number>{NUMBER}))"
+"""For text that is `readable`. It is slow to compile, so that is left until it is used."""
+UNSPACED = re.compile("[\u0e00-\u0eff\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
+"""Letters that may touch a value: Thai, Lao, Japanese, Chinese and Korean ones."""
+TIMES = r"\btwice\b|\bonce\b(?! [^\W\d])"
 ORDINAL = re.compile(r"(?:\dst|\dnd|\drd|th|first|second|third)$")
 LONGEST_NUMBER = 100
 """Characters. A longer run of digits is no quantity, and is left as it is."""
@@ -52,9 +55,23 @@ class Value:
         return not set(self.readings).isdisjoint(other.readings)
 
 
+def readable(text: str) -> str:
+    """The text in lower case, without markup, with plain signs and digits, and with spaces
+    between its values and any letters that they touch."""
+    text = without_markup(folded(text.replace("—", " — ")).lower())
+    text = re.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), text)
+    text = re.sub(r"(?<=\d),(?=\d\d ?(?:\$(?!\d)|usd\b|d[oó]l))", ".", text)  # As in "16,52 $".
+    text = re.sub(TIMES, lambda word: "1" if word[0] == "once" else "2", text)
+    return UNSPACED.sub(r" \g<0> ", with_whole_dates(text))
+
+
+def without_values(text: str) -> str:
+    return re.sub(VALUE, " ", text)
+
+
 def values_in(text: str, kind: str) -> list[Value]:
     """The text's distinct values of one kind, in the order in which they first stand."""
-    text = folded(text).lower()
+    text = readable(text)
     found = {"date": _dates, "phone": _phones, "money": _amounts, "number": _numbers}[kind](text)
     distinct: dict[tuple[str, ...], Value] = {}
     for value in found:
@@ -67,8 +84,8 @@ def standard_spellings(text: str) -> list[str]:
 
     There are two results if a date is ambiguous, and one otherwise.
     """
-    text, last, pieces = folded(text).lower(), 0, []
-    for match in VALUE.finditer(text):
+    text, last, pieces = readable(text), 0, []
+    for match in re.finditer(VALUE, text):
         pieces += [(text[last : match.start()],), _value_of(match).readings]
         last = match.end()
     pieces.append((text[last:],))
@@ -79,7 +96,9 @@ def _value_of(match: re.Match[str]) -> Value:
     if match["date"]:
         return Value("date", date_readings(match[0]), match[0])
     if match["phone"]:
-        return Value("phone", (match["area"] + re.sub(r"\D", "", match["local"]),), match[0])
+        national = re.sub(r"\D", "", match["area"] + match["local"])
+        as_a_number = [match[0]] if match[0].isdecimal() and match[0] != national else []
+        return Value("phone", (national, *as_a_number), match[0])
     if match["code"] or len(match[0]) > LONGEST_NUMBER:
         return Value("code", (re.sub(r"^0(?=\d:)|:00$", "", match[0]),), match[0])
     kind = "money" if match["symbol"] or match["unit"] else "number"
@@ -99,30 +118,24 @@ def _standard_number(match: re.Match[str]) -> str:
 
 def _dates(text: str) -> Iterator[Value]:
     """A month alone is no date."""
-    dates = (_value_of(match) for match in VALUE.finditer(text) if match["date"])
+    dates = (_value_of(match) for match in re.finditer(VALUE, text) if match["date"])
     return (date for date in dates if " " in date.readings[0])
 
 
 def _numbers(text: str) -> Iterator[Value]:
-    return (_value_of(match) for match in VALUE.finditer(text) if match["number"])
+    """Ten digits in a row may be a phone number too, but here a number is asked for."""
+    for match in re.finditer(VALUE, text):
+        if match["number"]:
+            yield _value_of(match)
+        elif match["phone"] and match[0].isdecimal():
+            yield Value("number", (match[0].lstrip("0"),), match[0])
 
 
 def _amounts(text: str) -> Iterator[Value]:
-    """A bare number counts as money, unless it is an ordinal. Beside an amount that is marked as
-    one, a number that belongs to a word does not: "the cab to 12 Elm St cost $9" has one amount."""
-    found = [(_value_of(match), match) for match in VALUE.finditer(text) if match["number"]]
-    has_marked = any(value.kind == "money" for value, _ in found)
-    for value, match in found:
-        is_other = ORDINAL.search(match[0]) or (has_marked and _belongs_to_a_word(match))
-        if value.kind == "money" or not is_other:
-            yield value
-
-
-def _belongs_to_a_word(match: re.Match[str]) -> bool:
-    text, (start, end) = match.string, match.span()
-    before = re.findall(r"([^\W\d]+) $", text[max(0, start - 30) : start])
-    after = re.findall(r"^[ -](\w+)", text[end : end + 30])
-    return not FUNCTION_WORDS.issuperset(before + after)
+    """If an amount is marked as money, no bare number is one. An ordinal never is."""
+    numbers = list(_numbers(text))
+    marked = [value for value in numbers if value.kind == "money"]
+    return iter(marked or [value for value in numbers if not ORDINAL.search(value.written)])
 
 
 def _phones(text: str) -> Iterator[Value]:
@@ -139,7 +152,7 @@ def _phones(text: str) -> Iterator[Value]:
             return match[0]
         return "|" * len(match[0])
 
-    for match in LOOSE_PHONE.finditer(VALUE.sub(blanked, text)):
+    for match in LOOSE_PHONE.finditer(re.sub(VALUE, blanked, text)):
         digits = re.sub(r"\D", "", match[0])
         national = digits.removeprefix("1") if len(digits) == 11 else digits
         placed.append((match.start(), Value("phone", (national,), match[0])))

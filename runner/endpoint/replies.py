@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ...core.prediction import Answer
-from ...core.text.reasoning import final_answer, has_reasoning, without_reasoning
+from ...core.text.answers import final_answer
+from ...core.text.reasoning import has_reasoning, without_reasoning
 from ..system import Question, form_of
 from .failures import NoReply, Outage, ServerError
 

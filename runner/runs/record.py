@@ -19,6 +19,7 @@ from ...core.errors import BenchError
 from ...core.escaping import quoted
 from ...core.retrieved import retrieved_path
 from ...core.secrets import fields_without_secrets
+from ...core.setups import NO_READER
 from ...core.storage import digest, replacing
 from ...suites.cache import outline
 from ...suites.suite import Suite, find_suite
@@ -63,7 +64,7 @@ class RunRecord:
     instructions: dict[str, str] = field(default_factory=dict)
     """The instruction of each task whose suite file sets one."""
     prompts: dict[str, str] = field(default_factory=dict)
-    """How each task's type words a question."""
+    """How each task words a question."""
     maker: str | None = None
     """A hash of the lambda, or the like, that made the system."""
     hashes: dict[str, list[str]] = field(default_factory=dict)
@@ -72,6 +73,10 @@ class RunRecord:
     """What had changed when `--allow-changes` let the run go on."""
     longturn: str | None = None
     """The version of Longturn that last wrote answers. Earlier releases recorded none."""
+
+    @property
+    def is_of_first_release(self) -> bool:
+        return self.longturn in (None, "0.1.0")
 
     @property
     def code_hash(self) -> str | None:
@@ -93,11 +98,9 @@ class RunRecord:
             for each in (self, other)
         )
         pairs |= {f"option {key}": (ours.get(key), theirs.get(key)) for key in ours | theirs}
-        for task in self.fingerprints.keys() & other.fingerprints.keys():
-            ours, theirs = (each.instructions.get(task, "the type's") for each in (self, other))
-            pairs[f"the instruction of {task}"] = ours, theirs
+        if self.about.get("model") != NO_READER and self.about.get("reader") != NO_READER:
+            pairs |= self._wordings(other)
         pairs |= _shared("max_new_tokens of", self.max_new_tokens, other.max_new_tokens)
-        pairs |= _shared("the prompt of", self.prompts, other.prompts)
         pairs |= _shared("the revision of", self._revisions, other._revisions)
         pairs["the version of the system's prompt"] = self._prompt_version, other._prompt_version
         pairs |= _shared("the setup's", self._setup, other._setup)
@@ -129,6 +132,18 @@ class RunRecord:
     def limit(self, task: str) -> int:
         """The most tokens that an endpoint's answer could have."""
         return self.settings.get("max_tokens") or self.max_new_tokens.get(task, 0)
+
+    def _wordings(self, other: RunRecord) -> Pairs:
+        """A suite file may give a type's earlier instruction, and the prompt is then the same."""
+        pairs: Pairs = {}
+        for task in self.fingerprints.keys() & other.fingerprints.keys():
+            was, now = (each.prompts.get(task) for each in (self, other))
+            ours, theirs = (each.instructions.get(task, "the type's") for each in (self, other))
+            if ours != theirs and not (was and was == now):
+                pairs[f"the instruction of {task}"] = ours, theirs
+            elif was and now:
+                pairs[f"the prompt of {task}"] = was, now
+        return pairs
 
     def _edited(self, other: RunRecord) -> set[str]:
         """Only what both records hash is compared. An earlier release's record hashes nothing."""
@@ -193,11 +208,13 @@ def read_record(predictions: Path) -> RunRecord | None:
         record = msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=RunRecord)
     except (msgspec.DecodeError, UnicodeError) as error:
         raise BenchError(f"{path} is not a run's record: {error}. Restore or remove it.") from None
-    # Release 0.1.0 kept every option's value, and quoted it among the allowed changes.
-    changes = (re.sub(QUOTES_AN_OPTION, r"\1 has changed", each) for each in record.allowed_changes)
-    is_old = record.longturn in (None, "0.1.0")
-    kept = tuple(changes) if is_old else record.allowed_changes
-    return replace(record, settings=recorded(record.settings), allowed_changes=kept)
+    if record.is_of_first_release:
+        # It quoted options' values among the allowed changes, and kept the type's prompt even for a
+        # task with an instruction of its own.
+        changes = (re.sub(QUOTES_AN_OPTION, r"\1 has changed", c) for c in record.allowed_changes)
+        prompts = {task: p for task, p in record.prompts.items() if task not in record.instructions}
+        record = replace(record, allowed_changes=tuple(changes), prompts=prompts)
+    return replace(record, settings=recorded(record.settings))
 
 
 def write_record(predictions: Path, record: RunRecord) -> None:
@@ -228,7 +245,7 @@ def record_of(suite: Suite, tasks: list[Task], system: Hosted, settings: Setting
         longturn=version("longturn"),
         instructions={t.name: t.instruction for t in tasks if t.instruction != t.kind.instruction},
         prompts={
-            t.name: context_of(["{text}"]) + t.kind.form.prompt(t.kind.instruction, sample)
+            t.name: context_of(["{text}"]) + t.kind.form.prompt(t.instruction, sample)
             for t in tasks
         },
     )

@@ -35,15 +35,15 @@ class TaskDifference:
     resamples: np.ndarray
     episodes: int
     """How many episodes of equal size the task's are worth."""
+    questions: float
     differing: int
     """The number of episodes in which the two score differently."""
 
     @classmethod
     def of(cls, a: Sums, b: Sums) -> TaskDifference:
         differing = int((abs(a.array - b.array) > NOISE).any(1).sum())
-        return cls(
-            a.value - b.value, a.resamples - b.resamples, min(a.episodes, b.episodes), differing
-        )
+        sizes = min(a.episodes, b.episodes), min(a.questions, b.questions)
+        return cls(a.value - b.value, a.resamples - b.resamples, *sizes, differing)
 
     @property
     def needs_margin(self) -> bool:
@@ -51,7 +51,7 @@ class TaskDifference:
         return self.differing < FEW_DIFFERING or bool(np.ptp(self.resamples) < NOISE)
 
     def margin(self, level: float) -> float:
-        return unseen_margin(self.episodes, level) if self.needs_margin else 0.0
+        return unseen_margin(self.questions, level) if self.needs_margin else 0.0
 
     def interval(self, level: float = LEVEL) -> Estimate:
         """The expanded percentile interval, widened by the margin on each side of the value."""

@@ -74,34 +74,37 @@ def _critical(episodes: int) -> float:
     return expanded(Z, episodes)
 
 
-def score_estimate(value: float, resamples: np.ndarray, episodes: int) -> Estimate:
+def score_estimate(
+    value: float, resamples: np.ndarray, episodes: int, questions: float
+) -> Estimate:
     """The expanded percentile interval, widened to include Wilson's at the effective size.
 
-    That size is `p(1−p)/variance`, shrunk as the tails are expanded (Korn and Graubard 1998). It
-    is at least the number of episodes: a score clipped at 0 has a variance that no proportion has.
+    That size is `p(1−p)/variance` or, where the variance is 0, the number of questions. It is
+    shrunk as the tails are expanded (Korn and Graubard 1998). It is at least the number of
+    episodes: a score clipped at 0 has a variance that no proportion has.
     """
     if episodes < 2:
         return Estimate(value, None, None)
     if math.isnan(variance := float(resamples.var())):
         # The score is undefined in a resample that takes none of its slice's episodes.
-        return score_estimate(value, resamples[~np.isnan(resamples)], episodes)
-    share, variance = value / 100, variance / 100**2
-    size = (
-        share * (1 - share) / variance * (Z / _critical(episodes)) ** 2
-        if variance > NOISE**2
-        else 0
-    )
+        return score_estimate(value, resamples[~np.isnan(resamples)], episodes, questions)
+    share, variance, shrinking = value / 100, variance / 100**2, (Z / _critical(episodes)) ** 2
+    size = share * (1 - share) / variance if variance > NOISE**2 else questions
+    # Partial credit can make a size larger than the questions. Still, no run is surer of a high
+    # score than a perfect one is, nor of a low score than one that earns nothing.
+    perfect_low, _ = wilson(1, max(episodes, questions * shrinking))
     ends = [
         value,
         *percentiles(resamples, tail_share(episodes)),
-        *wilson(share, max(episodes, size)),
+        *wilson(share, max(episodes, size * shrinking)),
     ]
-    return Estimate(value, max(0.0, min(ends)), min(100.0, max(ends)))
+    low, high = min(*ends, perfect_low), max(*ends, 100 - perfect_low)
+    return Estimate(value, max(0.0, low), min(100.0, high))
 
 
-def unseen_margin(episodes: int, level: float = LEVEL) -> float:
-    """How large the share of episodes that differ could be, when none of those seen does."""
-    return 100 * (1 - (level / 2) ** (1 / episodes))
+def unseen_margin(questions: float, level: float = LEVEL) -> float:
+    """How large the share of questions that differ could be, when none of those seen does."""
+    return 100 * (1 - (level / 2) ** (1 / max(1, questions)))
 
 
 def gap_estimate(near: Estimate, far: Estimate) -> Estimate | None:

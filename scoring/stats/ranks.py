@@ -37,7 +37,7 @@ class Rank:
 class _Field:
     """The entries that are ranked together, on one task or on the mean of several.
 
-    `differing` and `margins` have a number for each pair of entries.
+    `differing`, `margins` and `never_behind` have a cell for each pair of entries.
     """
 
     values: np.ndarray
@@ -45,6 +45,7 @@ class _Field:
     episodes: int
     differing: np.ndarray
     margins: np.ndarray
+    never_behind: np.ndarray
 
 
 def ranks_of(entries: Sequence[Sequence[Sums]]) -> list[Rank]:
@@ -53,7 +54,8 @@ def ranks_of(entries: Sequence[Sequence[Sums]]) -> list[Rank]:
     An entry's best place is one more than the number significantly above it, and its worst leaves
     room for those significantly below. "Significantly" holds for all pairs at once, by the 95th
     percentile of the largest standardised difference. Pairs that differ in under five episodes are
-    never separated.
+    never separated. Ranks are then widened so that an entry which is behind another in no episode
+    does not have the worse rank.
     """
     tasks = [list(task) for task in zip(*entries, strict=True)]
     field = _mean(tasks) if tasks[1:] else _task(tasks[0])
@@ -65,9 +67,10 @@ def ranks_of(entries: Sequence[Sequence[Sums]]) -> list[Rank]:
         critical = _critical_value(field, weights)
         gaps = field.values[:, None] - field.values
         above = separable & (gaps > np.hypot(critical * errors, field.margins) + NOISE)
+    best, worst = 1 + above.sum(0), len(entries) - above.sum(1)
     return [
-        Rank(1 + int(over), len(entries) - int(under))
-        for over, under in zip(above.sum(0), above.sum(1), strict=True)
+        Rank(int(best[behind_it].min()), int(worst[ahead_of_it].max()))
+        for behind_it, ahead_of_it in zip(field.never_behind, field.never_behind.T, strict=True)
     ]
 
 
@@ -78,7 +81,14 @@ def _task(entries: list[Sums]) -> _Field:
     resamples -= resamples.mean(1, keepdims=True)
     differing = _differing(sums)
     needs_margin = (differing < FEW_DIFFERING) | (_standard_errors(resamples) <= 1e-4)
-    return _Field(values, resamples, episodes, differing, needs_margin * unseen_margin(episodes))
+    margins = needs_margin * unseen_margin(sums[..., 1].sum(1).min())
+    return _Field(values, resamples, episodes, differing, margins, _never_behind(sums))
+
+
+def _never_behind(sums: np.ndarray) -> np.ndarray:
+    """Whether the first of each pair earns at least as much as the second in every episode."""
+    earned = sums[..., 0] / sums[..., 1].clip(NOISE)
+    return np.array([(own >= earned - NOISE).all(1) for own in earned])
 
 
 def _differing(sums: np.ndarray) -> np.ndarray:
@@ -95,7 +105,7 @@ def _differing(sums: np.ndarray) -> np.ndarray:
 
 def _mean(tasks: list[list[Sums]]) -> _Field:
     values, resamples, differing, squares = (np.zeros(()),) * 4
-    variances, episodes = [], []
+    variances, episodes, never_behind = [], [], np.ones((), bool)
     for task in map(_task, tasks):
         values, resamples = (
             values + task.values / len(tasks),
@@ -104,8 +114,9 @@ def _mean(tasks: list[list[Sums]]) -> _Field:
         differing, squares = differing + task.differing, squares + task.margins**2
         variances.append(float(task.resamples.var(0).mean()))
         episodes.append(task.episodes)
+        never_behind = never_behind & task.never_behind
     pooled = pooled_episodes(variances, episodes)
-    return _Field(values, resamples, pooled, differing, np.sqrt(squares) / len(tasks))
+    return _Field(values, resamples, pooled, differing, np.sqrt(squares) / len(tasks), never_behind)
 
 
 def _standard_errors(centred: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from statistics import fmean
+from statistics import fmean, harmonic_mean
 
 import numpy as np
 
@@ -94,6 +94,11 @@ class Sums:
         return int(effective_episodes(self.array[:, 1]))
 
     @property
+    def questions(self) -> float:
+        """How much there is to earn: about one for each question, or for each fact."""
+        return float(self.array[:, 1].sum())
+
+    @property
     def value(self) -> float:
         return float(scores(*self.array.sum(0)))
 
@@ -112,4 +117,6 @@ def mean_estimate(tasks: Sequence[Sums]) -> Estimate:
     """The mean of some tasks' scores. The tasks are resampled independently."""
     resamples = np.array([each.resamples for each in tasks])
     episodes = pooled_episodes(resamples.var(1).tolist(), [each.episodes for each in tasks])
-    return score_estimate(fmean(each.value for each in tasks), resamples.mean(0), episodes)
+    questions = len(tasks) * harmonic_mean([each.questions for each in tasks])
+    value = fmean(each.value for each in tasks)
+    return score_estimate(value, resamples.mean(0), episodes, questions)

@@ -71,7 +71,8 @@ export function difference(a, b, seed, count) {
   const ordered = resamples.toSorted();
   const differing = a.filter((part, at) => part.some((sum, side) => Math.abs(sum - b[at][side]) > NOISE)).length;
   const needsMargin = differing < FEW_DIFFERING || ordered.at(-1) - ordered[0] < NOISE;
-  const marginAt = (level) => (needsMargin ? 100 * (1 - (level / 2) ** (1 / episodes)) : 0);
+  const questions = Math.min(...[a, b].map((parts) => sum(parts.map(([, size]) => size))));
+  const marginAt = (level) => (needsMargin ? 100 * (1 - (level / 2) ** (1 / Math.max(1, questions))) : 0);
 
   function interval(level) {
     const [tail, margin] = [tailShare(episodes, level), marginAt(level)];

@@ -37,17 +37,18 @@ function showQuestions(form, task) {
   const both = (ours, theirs) => being(b, theirs, being(a, ours));
   const [wins, losses] = [[a, b], [b, a]].map(([{ scores: ours }, { scores: theirs }]) =>
     asked.filter((at) => isBetter(task, ours[at], theirs[at])).sort((x, y) => ours[y] - theirs[y] - (ours[x] - theirs[x])));
+  const { high, low } = task.outcomes ?? {};
   const byOutcome = [
-    ["only-a", "A is right, B is wrong", both("right", "wrong")],
-    ["only-b", "B is right, A is wrong", both("wrong", "right")],
-    ["both", "Both are right", both("right", "right")],
-    ["neither", "Both are wrong", both("wrong", "wrong")],
+    ["only-a", `A: ${high}, B: ${low}`, both("high", "low")],
+    ["only-b", `B: ${high}, A: ${low}`, both("low", "high")],
+    ["both", `Both: ${high}`, both("high", "high")],
+    ["neither", `Both: ${low}`, both("low", "low")],
   ];
   const byScore = [["", "Where they differ", [...wins, ...losses]], ["a", "A does better", wins], ["b", "B does better", losses]];
-  showCards(task, offerFilters(form.side, task.hasRightAnswers ? [...byScore, ...byOutcome] : byScore));
+  showCards(task, offerFilters(form.side, task.outcomes ? [...byScore, ...byOutcome] : byScore));
 
-  const tally = (entry) => `${count(being(entry, "right").length)} right and ${count(being(entry, "wrong").length)} wrong`;
-  const tallies = task.hasRightAnswers ? ` A has ${tally(a)}, and B has ${tally(b)}.` : "";
+  const tally = (entry) => `${count(being(entry, "high").length)} marked “${high}” and ${count(being(entry, "low").length)} “${low}”`;
+  const tallies = task.outcomes ? ` A has ${tally(a)}, and B has ${tally(b)}.` : "";
   find(".lt-count").textContent = `Of ${count(asked.length)} questions, A does better on ${count(wins.length)} and B on ${count(losses.length)}.${tallies}`;
 }
 

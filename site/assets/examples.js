@@ -1,4 +1,4 @@
-import { outcomeOf } from "./outcomes.js";
+import { capitalised, outcomeOf } from "./outcomes.js";
 import { controls, count, find, offer, offerSubmissions } from "./page.js";
 import { loadTask, offerFilters, offerSlices, showCards, showSides } from "./question.js";
 
@@ -6,8 +6,8 @@ function filters(task, asked) {
   const [{ scores }] = task.answered;
   const being = (outcome) => asked.filter((at) => outcomeOf(task, scores[at]) === outcome);
   const rising = asked.toSorted((a, b) => scores[a] - scores[b]);
-  const others = task.hasRightAnswers
-    ? [["full", "Right", being("right")], ["part", "Partly right", being("partly right")], ["none", "Wrong", being("wrong")]]
+  const others = task.outcomes
+    ? Object.entries({ full: "high", part: "middle", none: "low" }).map(([value, outcome]) => [value, capitalised(task.outcomes[outcome]), being(outcome)])
     : [["high", "Best first", rising.toReversed()], ["low", "Worst first", rising]];
   return [["", "All", asked], ...others];
 }

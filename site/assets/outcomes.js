@@ -1,27 +1,29 @@
-// Whether an answer is right or wrong. Scores are corrected for chance, so a right answer that is long
-// gets a little under 100, and a wrong one that shares a few words with the reference gets more than 0.
+// What an answer is called, by its score. The task's type gives the words and their limits, since only
+// an exact metric knows that an answer is right or wrong.
 
-const RIGHT_FROM = 80;
-const WRONG_UNDER = 30;
 const LEAST_GAP = 10;
 
-/** "right", "partly right" or "wrong". It is "" in a task whose answers can only score more or less. */
-export function outcomeOf(task, score) {
-  if (!task.hasRightAnswers) return "";
-  return score >= RIGHT_FROM ? "right" : score < WRONG_UNDER ? "wrong" : "partly right";
+/** "high", "middle" or "low". It is "" in a task whose answers can only score more or less. */
+export function outcomeOf({ outcomes }, score) {
+  if (!outcomes) return "";
+  return score >= outcomes.high_from ? "high" : score < outcomes.low_under ? "low" : "middle";
 }
+
+export const capitalised = (words) => words[0].toUpperCase() + words.slice(1);
 
 /** One right answer is no better than another, nor is one wrong answer. */
 export function isBetter(task, ours, theirs) {
   const outcome = outcomeOf(task, ours);
-  const areAlike = ["right", "wrong"].includes(outcome) && outcome === outcomeOf(task, theirs);
+  const areAlike = ["high", "low"].includes(outcome) && outcome === outcomeOf(task, theirs);
   return ours - theirs >= LEAST_GAP && !areAlike;
 }
 
-export function aboutOutcomes(task) {
-  const own = task.hasRightAnswers
-    ? `An answer counts as right from a score of ${RIGHT_FROM}, and as wrong under ${WRONG_UNDER}.`
-    : "An answer in this task is neither right nor wrong, and only scores more or less.";
-  if (task.answered.length < 2) return own;
-  return `${own} To do better is to score ${LEAST_GAP} points more${task.hasRightAnswers ? ", unless both are right or both are wrong" : ""}.`;
+export function aboutOutcomes({ outcomes, answered }) {
+  const own = !outcomes
+    ? "An answer in this task is neither right nor wrong, and only scores more or less."
+    : outcomes.high_from < 100
+      ? `This metric counts the words that an answer shares with a reference, so it cannot tell right from wrong. Overlap is high from a score of ${outcomes.high_from}, and low under ${outcomes.low_under}.`
+      : "An answer is right with a score of 100, and wrong with 0.";
+  if (answered.length < 2) return own;
+  return `${own} To do better is to score ${LEAST_GAP} points more${outcomes ? `, unless both are marked “${outcomes.high}” or both “${outcomes.low}”` : ""}.`;
 }

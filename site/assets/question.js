@@ -40,7 +40,7 @@ function answer({ texts, notes, file }, at, meanings) {
 
 function scoreOf(task, score) {
   const outcome = outcomeOf(task, score);
-  const mark = element("span", { className: "lt-mark" }, outcome);
+  const mark = element("span", { className: "lt-mark" }, task.outcomes?.[outcome] ?? "");
   mark.dataset.outcome = outcome;
   return [element("b", {}, number(score)), ...(outcome ? [" ", mark] : [])];
 }

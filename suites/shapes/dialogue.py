@@ -54,7 +54,9 @@ def scripts(task: Task, rows: Iterable[Row], opening: re.Pattern[str] = TURN) ->
             sessions += _continuation(
                 conversation, conversations[(number + 1) % len(conversations)]
             )
-        yield _script(task, number, sessions[:SESSIONS])
+        script = _script(task, number, sessions[:SESSIONS])
+        script.overlaps = len(script.texts) > len(conversation.sessions)
+        yield script
 
 
 def native(row: Row, where: str) -> Conversation:

@@ -70,9 +70,20 @@ class Fields:
             raise self.error(row, f"the {role} field is empty.")
         return strings
 
-    def references(self, value: object, value_kind: str | None, row: int) -> list[str]:
-        """A question with a `value_kind` may have no references, which makes it unanswerable."""
-        return [] if value_kind and value == [] else self.strings_of(value, "answers", row)
+    def references(self, value: object, row: int) -> list[str]:
+        """Where the task's type allows it, a question with no references is unanswerable."""
+        is_unanswerable = self.task.kind.may_be_unanswerable and value == []
+        return [] if is_unanswerable else self.strings_of(value, "answers", row)
+
+    def value_kind(self, value: object, row: int) -> str | None:
+        given, kinds = str(value or ""), self.task.kind.value_kinds
+        if kinds and (given := given.strip().lower()) not in kinds:
+            found = f"has {value!r:.40}" if value else "has none"
+            wanted = (
+                f"the question needs a value_kind, and {found}. Give one of: {', '.join(kinds)}."
+            )
+            raise self.error(row, wanted)
+        return given or None
 
     def text(self, value: object, role: str, row: int) -> Text:
         """Read a text that is given as a string, as a list of lines, or as a list of turns."""

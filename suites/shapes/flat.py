@@ -43,8 +43,8 @@ def scripts(task: Task, rows: Iterable[Row]) -> Iterator[Script]:
             by_context[context].read(context)
         if cells.get("time") is not None:
             times[context].add(str(cells["time"]))
-        value_kind = str(cells.get("value_kind") or "") or None
-        answers = fields.references(cell_list(cells["answers"]), value_kind, number)
+        value_kind = fields.value_kind(cells.get("value_kind"), number)
+        answers = fields.references(cell_list(cells["answers"]), number)
         evidence = [str(quote) for quote in cell_list(cells.get("evidence") or [])]
         category = cells.get("category")
         by_context[context].ask(

@@ -58,8 +58,8 @@ def scripts(task: Task, rows: Iterable[Row]) -> Iterator[Script]:
 
 def _ask(script: Script, item: Row, fields: Fields, sources: dict[str, int]) -> None:
     question = fields.strings(item, "question", script.row)[0]
-    value_kind = str(fields.find(item, "value_kind") or "") or None
-    answers = fields.references(fields.require(item, "answers", script.row), value_kind, script.row)
+    value_kind = fields.value_kind(fields.find(item, "value_kind"), script.row)
+    answers = fields.references(fields.require(item, "answers", script.row), script.row)
     evidence = fields.find(item, "evidence") or []
     quotes = [str(quote) for quote in (evidence if isinstance(evidence, list) else [evidence])]
     if not quotes and fields.task.kind.quotes_context:

@@ -7,21 +7,14 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from ...core.episodes import BareQuestion, KeyedQuestion
-from ...core.errors import BenchError
 from ...core.prediction import Answer
 from ...core.tables import cell_list
-from ...core.text.values import KINDS, Value, values_in
-from .free_text import FreeText
-
-UNKNOWN = "unknown"
+from ...core.text.values import Value, values_in
+from .free_text import UNKNOWN, FreeText
 
 
 def kind_of(question: BareQuestion | KeyedQuestion) -> str:
-    if question.value_kind is None or question.value_kind not in KINDS:
-        raise BenchError(
-            f"The question {question.text!r} needs a value_kind, since its task has the type "
-            f"values. Give one of: {', '.join(KINDS)}."
-        )
+    assert question.value_kind, "each row of such a task is checked for one"
     return question.value_kind
 
 
@@ -32,7 +25,8 @@ def wanted_values(question: KeyedQuestion) -> list[Value]:
 
 @lru_cache(maxsize=2**14)
 def _values_among(references: tuple[object, ...], kind: str) -> list[Value]:
-    return values_in("\n".join(map(str, references)), kind)
+    values = (value for reference in references for value in values_in(str(reference), kind))
+    return list({value.readings: value for value in values}.values())
 
 
 @dataclass(frozen=True)
@@ -56,11 +50,6 @@ class ExactValues(FreeText):
         theirs = _values_among(tuple(map(str, cell_list(given))), kind_of(question))
         ours = wanted_values(question)
         return len(theirs) == len(ours) and all(any(map(each.matches, theirs)) for each in ours)
-
-    def shown_question(self, question: KeyedQuestion) -> list[tuple[str, list[str]]]:
-        if not question.answers:
-            return [("Reference", ["None. The text does not give it."])]
-        return super().shown_question(question)
 
 
 EXACT_VALUES = ExactValues()

@@ -1,7 +1,8 @@
 """An answer that lists which of some numbered statements are true.
 
-A reply is read in one of three layouts: labelled lists ("True: 1, 4", also as JSON), a verdict
-after each number ("1. True"), or a bare list. Anything else is unreadable, and is counted as such.
+A reply is read in one of four layouts: labelled lists ("True: 1, 4", also as JSON), a verdict after
+each number ("1. True"), a bare list, or sentences ("1 and 4 are true"). Anything else is
+unreadable, and is counted as such.
 """
 
 from __future__ import annotations
@@ -13,7 +14,8 @@ from itertools import takewhile
 from ...core.episodes import BareQuestion, KeyedQuestion
 from ...core.errors import Finding
 from ...core.prediction import Answer, Prediction
-from ...core.text.reasoning import final_answer
+from ...core.text.answers import final_answer
+from ...core.text.reasoning import without_reasoning
 from ...core.text.words import folded
 from . import BREAK
 
@@ -127,20 +129,19 @@ FACTS = FactList()
 
 def read_facts(reply: str, facts: Sequence[str]) -> Labels | None:
     """A label for each fact that the reply judges, or None if the reply is unreadable."""
-    text, numbers = _bare(_final_list(reply), facts), range(1, len(facts) + 1)
+    reply = BOXED_LIST.sub(r"\1 \2", reply)  # A box after "True:" is only that one list.
+    answer = final_answer(reply)
+    if re.fullmatch(rf"\W*(?:{LABEL}|yes|no)\W*", answer.lower()):  # It labels each fact's verdict.
+        answer = without_reasoning(reply)
+    text, numbers = _bare(answer, facts), range(1, len(facts) + 1)
     if re.search(r"\b(?:except|all but|other than)\b[^\n]{0,20}\d", text):
         return None
-    for layout in (_labelled_lists, _verdicts, _bare_list):
+    for layout in (_labelled_lists, _verdicts, _bare_list, _sentences):
         if (labels := layout(text, len(facts))) is not None:
             known = {number: labels[number] for number in numbers if number in labels}
             return known if known or not labels else None
     knows_none = re.search(LABELS["unsure"], text) and not re.search(r"\d", text)
     return dict.fromkeys(numbers, "unsure") if knows_none else None
-
-
-def _final_list(reply: str) -> str:
-    """The reply's last labelled answer. A box after "True:" or "Unsure:" is only that one list."""
-    return final_answer(BOXED_LIST.sub(r"\1 \2", reply))
 
 
 def _bare(reply: str, facts: Sequence[str]) -> str:
@@ -229,6 +230,14 @@ def _bare_list(text: str, facts: int) -> Labels | None:
     if not re.search(r"\d|none|\[", claimed) or any(_meaning(each) == "true" for each in rest[::2]):
         return None
     return _labelled_lists(f"true: {claimed}\n" + ":".join(rest), facts)
+
+
+def _sentences(text: str, facts: int) -> Labels | None:
+    """Read sentences such as "1 and 4 are true". The reply must open with one."""
+    sentence = rf"(?:^|(?<=[.;\n]))\s*(?:only )?(\d(?:[\d ,&-]|and)*) (?:is|are) ({LABEL})"
+    said = re.findall(sentence, text) if re.match(sentence, text) else []
+    labels = {n: _meaning(label) for listed, label in said for n in _list(listed, facts) or ()}
+    return labels if "true" in labels.values() else None
 
 
 def _meaning(word: str) -> str:

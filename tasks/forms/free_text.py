@@ -12,6 +12,8 @@ from ...core.tables import cell_list
 from ...core.text.words import squeezed
 from . import BREAK
 
+UNKNOWN = "unknown"
+
 
 @dataclass(frozen=True)
 class FreeText:
@@ -19,11 +21,14 @@ class FreeText:
     """What stands before the question in a prompt."""
     stock_answer: str | None = None
     """The guess for every question. Without one, a guess repeats the question."""
+    closing_instruction: str | None = None
+    """This instruction stands after the question, where small models heed it."""
     name = "text"
     nothing = Answer("")
 
     def prompt(self, instruction: str, asked: BareQuestion) -> str:
-        return f"{instruction}{BREAK}{self.label}: {asked.text}"
+        parts = [instruction, f"{self.label}: {asked.text}"]
+        return BREAK.join(reversed(parts) if instruction == self.closing_instruction else parts)
 
     def guess(self, asked: BareQuestion) -> Answer:
         return Answer(self.stock_answer or asked.text)
@@ -49,7 +54,8 @@ class FreeText:
         return tuple(map(str, each))
 
     def right_answers(self, question: KeyedQuestion) -> Sequence[str]:
-        return [str(question.answers[0]), " ".join(map(str, question.answers))]
+        answers = list(map(str, question.answers)) or [UNKNOWN]
+        return [answers[0], " ".join(answers)]
 
     def agrees(self, question: KeyedQuestion, given: object) -> bool:
         """The copy may be one reference, all in a list or a string, or one with its reasons."""
@@ -64,6 +70,8 @@ class FreeText:
         return prediction.text
 
     def shown_question(self, question: KeyedQuestion) -> list[tuple[str, list[str]]]:
+        if not question.answers:
+            return [("Reference", ["None. The text does not give it."])]
         label = "References" if question.answers[1:] else "Reference"
         return [(label, list(map(str, question.answers)))]
 

@@ -6,7 +6,9 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from ...core.text.values import standard_spellings
+from ...core.text.answers import declines, without_side_remarks
+from ...core.text.dates import COUNTED_FROM_A_DATE, MONTHS, WHOLE_DATE, days_meant
+from ...core.text.values import readable, standard_spellings
 from ...core.text.words import FUNCTION_WORDS, WORD, folded, stem
 
 READ_FOR_VALUES = 2500
@@ -26,43 +28,78 @@ OTHER_NO = re.compile(
     r"\bno(?=[ -](?!(?:i|s?he|it|we|they|there|the|because|since|as|but|never|not)\b)\w)"
 )
 """As in "no pets" or "no one", where it does not answer a question."""
-OPENING = re.compile(rf"\W*(?:{HEDGE}[ ,]+)?(?:(yes|no)\b|(?<=ly )not\b(?! \w))")
+OPENING = re.compile(
+    rf"\W*(?:(?:{HEDGE}[ ,]+)?(?:(?P<yes>yes)\b|no\b|(?<=ly )not\b(?! \w))"
+    rf"|(?:(?:very|highly) )?unlikely\b|(?P<likely>{HEDGE})(?=\s*(?:[.;!]|$)))"
+)
+ENDS_THE_VERDICT = re.compile(r"\s*(?:[.,;:!(]|- |$|since\b|because\b|as\b)")
+VERDICTS = frozenset({"yes", "no"})
+DIRECTION = re.compile(rf"\b(before|after)(?= (?:\d\d? )?(?:{'|'.join(MONTHS)})\b)")
+"""Before a date, these words are part of the answer."""
 
 
 def token_lists(text: str) -> list[list[str]]:
     """For each reading of the text, its tokens after SQuAD's normalisation."""
-    return [_tokens(reading) for reading in _readings(text)]
+    return [_tokens(each) for reading in _readings(text) for each in _with_days(reading)]
 
 
 def stem_sets(text: str) -> list[frozenset[str]]:
-    """For each reading of the text, the stems of all its words."""
-    return [frozenset(map(stem, _words(reading))) for reading in _readings(text)]
+    """For each reading of the text: the stems of its words, each whole date, and its verdict."""
+    readings = [each for reading in _readings(text) for each in _with_days(reading)]
+    sets = [frozenset([*map(stem, _words(r)), *re.findall(WHOLE_DATE, r)]) for r in readings]
+    opening = OPENING.match(readable(text[:100]))
+    if not opening or (
+        declines(text) and not ENDS_THE_VERDICT.match(opening.string, opening.end())
+    ):
+        return sets  # "No idea" is no verdict.
+    return [each - VERDICTS | {_verdict(opening)} for each in sets]
 
 
 def wanted_stems(reference: str, question: str) -> list[frozenset[str]]:
     """For each reading of a reference, its content stems minus those of the question.
 
-    Where that leaves none, all its content stems are wanted, or else all its words.
+    Where that leaves none, all its content stems are wanted, or else all its words. Of a yes or a
+    no with its reasons, only that is wanted. "The Friday before" a date is also that day, whole.
     """
-    asked = _content(_readings(question)[0]) - {"yes", "no"}
+    opening = OPENING.match(readable(reference))
+    if opening and ENDS_THE_VERDICT.match(opening.string, opening.end()):
+        return [frozenset({_verdict(opening)})]
+    asked, readings = _content(_readings(question)[0]) - VERDICTS, _readings(reference)
+    counted = re.fullmatch(rf"(?:(?:on|in|the|a|last) )*{COUNTED_FROM_A_DATE}\W*", readings[0])
     return [
         _content(reading) - asked or _content(reading) or frozenset(map(stem, _words(reading)))
-        for reading in _readings(reference)
-    ]
+        for reading in readings
+    ] + [frozenset({day}) for day in (days_meant(counted) if counted else ())]
 
 
 def _readings(text: str) -> list[str]:
     """An ambiguous date gives a text two readings. In each, "may" is only ever the month, and
     "no" only ever the answer: their other uses become the function words "might" and "not"."""
-    text = VERB_MAY.sub("might", HAN_AND_KANA.sub(r" \g<0> ", folded(text)))
+    text = VERB_MAY.sub("might", folded(text.replace("—", " — ")))
     start, rest = text[:READ_FOR_VALUES], text[READ_FOR_VALUES:].lower()
-    return [spelling + rest for spelling in _spellings(start)]
+    readings = (HAN_AND_KANA.sub(r" \g<0> ", spelling + rest) for spelling in _spellings(start))
+    return [" ".join(reading.split()) for reading in readings]
 
 
 @lru_cache(maxsize=2**13)
 def _spellings(text: str) -> list[str]:
     """Several metrics read each answer, and every submission has the same references."""
-    return standard_spellings(_with_one_verdict(OTHER_NO.sub("not", text.lower())))
+    text = without_side_remarks(readable(text))
+    unaccented = re.sub("(?<=[a-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFD", text))
+    return standard_spellings(_with_one_verdict(OTHER_NO.sub("not", unaccented)))
+
+
+def _with_days(reading: str) -> list[str]:
+    """A text that says "the Friday before" a date also has a reading that names that day."""
+
+    def named(counted: re.Match[str]) -> str:
+        return days[0] if len(days := days_meant(counted)) == 1 else counted[0]
+
+    return list(dict.fromkeys([reading, re.sub(COUNTED_FROM_A_DATE, named, reading)]))
+
+
+def _verdict(opening: re.Match[str]) -> str:
+    return "yes" if opening["yes"] or opening["likely"] else "no"
 
 
 def _with_one_verdict(text: str) -> str:
@@ -70,7 +107,7 @@ def _with_one_verdict(text: str) -> str:
     if not (opening := OPENING.match(text)):
         return text
     rest = re.sub(r"\b(?:yes|no)\b", "", text[opening.end() :])
-    return f"{opening[1] or 'no'} {rest}"
+    return f"{_verdict(opening)} {rest}"
 
 
 def _tokens(reading: str) -> list[str]:
@@ -94,5 +131,5 @@ def _words(reading: str) -> list[str]:
 
 
 def _content(reading: str) -> frozenset[str]:
-    words = _words(reading)
-    return frozenset(stem(w) for w in words if w not in FUNCTION_WORDS or w in ("may", "no"))
+    kept = {"may", "no", *DIRECTION.findall(reading)}
+    return frozenset(stem(w) for w in _words(reading) if w not in FUNCTION_WORDS or w in kept)

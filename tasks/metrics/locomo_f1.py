@@ -17,7 +17,7 @@ def measure(sheet: AnswerSheet) -> Parts:
     stemmer = limited(stem_however_short, [p.text for _, p in sheet.pairs])
     return mean_of(
         [
-            max(official_f1(p.text, str(each), q.category, stemmer) for each in q.answers)
+            max((official_f1(p.text, str(r), q.category, stemmer) for r in q.answers), default=0)
             for q, p in sheet.pairs
         ]
     )

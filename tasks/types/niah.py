@@ -11,11 +11,13 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from ...core.errors import Finding
+from ...core.prediction import Prediction
+from ...core.text.answers import final_answer, without_side_remarks
 from ..fair_play import ENOUGH, HABIT, empty_answers, long_answers, one_answer
 from ..metrics import Parts, mean_of
 from ..needs import holds_needles
 from ..sheet import AnswerSheet
-from ..task_type import TaskType
+from ..task_type import EXACT, TaskType
 
 SCORED_CHARACTERS = 1000
 THOUSANDS = re.compile(
@@ -89,11 +91,15 @@ def _form_of(reference: str) -> str | None:
     return r"(?=\S*\d)" + RUN.join(map(re.escape, re.split(RUN, reference)))
 
 
+def _answer_in(prediction: Prediction) -> str:
+    return without_side_remarks(final_answer(prediction.reply)[:SCORED_CHARACTERS])
+
+
 def measure(sheet: AnswerSheet) -> dict[str, Parts]:
     pairs = sheet.pairs
     return {
         "recall": mean_of([recall(p.text, q.answers) for q, p in pairs]),
-        "strict_recall": mean_of([strict_recall(p.final_text, q.answers) for q, p in pairs]),
+        "strict_recall": mean_of([strict_recall(_answer_in(p), q.answers) for q, p in pairs]),
     }
 
 
@@ -117,7 +123,8 @@ NIAH = TaskType(
     quotes_context=True,
     measure=measure,
     headlines=("strict_recall", "recall"),
-    version=3,
+    version=4,
     fair_play=(one_answer, empty_answers, long_answers(SCORED_CHARACTERS), many_guesses),
     holds=holds_needles,
+    outcomes=EXACT,
 )

@@ -23,6 +23,10 @@ from ..sheet import AnswerSheet
 from ..task_type import TaskType
 
 SCORED_CHARACTERS = 2500
+INSTRUCTION = (
+    "First write one sentence that gives, in the user's own words, the preference which they "
+    "stated earlier and which bears on this request. Then reply to the request."
+)
 
 
 def measure(sheet: AnswerSheet) -> dict[str, Parts]:
@@ -95,9 +99,10 @@ The user stated the preference earlier, and then made the request. {check} Answe
 
 PREFEVAL = TaskType(
     about="Reply to a request, recalling a preference that the user stated long before.",
-    instruction="Reply to the user's next message in the conversation above.",
+    instruction=INSTRUCTION,
+    wording=2,
     max_new_tokens=512,
-    form=FreeText("User"),
+    form=FreeText("User", closing_instruction=INSTRUCTION),
     shapes=("static", "flat"),
     quotes_context=True,
     measure=measure,

@@ -11,9 +11,11 @@ from __future__ import annotations
 from collections import defaultdict
 from functools import lru_cache
 from itertools import product, starmap
+from statistics import fmean
 
 from ...core.episodes import KeyedQuestion
 from ...core.prediction import Prediction
+from ...core.text.answers import GRADED_CHARACTERS, declines, final_answer, guesses_in, short_answer
 from ..fair_play import (
     CopiedReferences,
     empty_answers,
@@ -28,21 +30,23 @@ from ..metrics.wanted import Pool, Wanted, share_held
 from ..sheet import AnswerSheet
 from ..task_type import TaskType
 
-SCORED_CHARACTERS = 1000
-
 
 def measure(sheet: AnswerSheet) -> dict[str, Parts]:
+    """A question with no reference is unanswerable, and a reply that declines earns it."""
     gains = _gains(sheet.key.episodes)
-    answers = [(question, prediction.final_text) for question, prediction in sheet.pairs]
-    pairings = [_pairings(answer, question) for question, answer in answers]
-    return {
-        "answer_recall": (
-            [gains.of(answer, question.id) for question, answer in answers],
-            [gains.of_reference[question.id] for question, _ in answers],
-        ),
-        "f1": mean_of([max(starmap(token_f1, pairs)) for pairs in pairings]),
-        "exact": mean_of([any(given == right for given, right in pairs) for pairs in pairings]),
-    }
+    earned, possible, f1, exact = [], [], [], []
+    for question, prediction in sheet.pairs:
+        answer = short_answer(prediction.reply)
+        if question.answers:
+            pairs = _pairings(answer, question)
+            earned.append(gains.of(answer, question.id))
+            f1.append(max(starmap(token_f1, pairs)))
+            exact.append(any(given == right for given, right in pairs))
+        else:
+            for scores in (earned, f1, exact):
+                scores.append(declines(answer))
+        possible.append(gains.of_reference.get(question.id, 1.0))
+    return {"answer_recall": (earned, possible), "f1": mean_of(f1), "exact": mean_of(exact)}
 
 
 def _pairings(answer: str, question: KeyedQuestion) -> list[tuple[list[str], list[str]]]:
@@ -56,15 +60,13 @@ def _wanted(question: KeyedQuestion) -> Wanted:
 
 
 def _has_every_word(question: KeyedQuestion, prediction: Prediction) -> bool:
-    readings = stem_sets(prediction.final_text[:SCORED_CHARACTERS])
+    readings = stem_sets(short_answer(prediction.reply))
     return any(share_held(stems, _wanted(question)) == 1 for stems in readings)
 
 
 class _Gains:
     def __init__(self, episodes: tuple[tuple[KeyedQuestion, ...], ...]) -> None:
-        questions = [
-            (row, question) for row, episode in enumerate(episodes) for question in episode
-        ]
+        questions = [(row, q) for row, episode in enumerate(episodes) for q in episode if q.answers]
         self._wanted = {question.id: _wanted(question) for _, question in questions}
         # A question is compared with the others of its category in its episode. If there are none,
         # it is compared with the rest of its episode, or else with the rest of the task.
@@ -81,10 +83,13 @@ class _Gains:
         self.of_reference = {q.id: self.of(str(q.answers[0]), q.id) for _, q in questions}
 
     def of(self, text: str, id: str) -> float:
-        readings = stem_sets(text[:SCORED_CHARACTERS])
+        """A list of guesses earns its share."""
+        readings = stem_sets(text[:GRADED_CHARACTERS])
         held = max(readings, key=lambda stems: share_held(stems, self._wanted[id]))
         own, pool = share_held(held, self._wanted[id]), self._pool[id]
-        return own - (pool.total(held) - own) / max(1, pool.size - 1)
+        gain = own - (pool.total(held) - own) / max(1, pool.size - 1)
+        hits = [share_held(stem_sets(each)[0], self._wanted[id]) > 0 for each in guesses_in(text)]
+        return gain * fmean(hits) if any(hits) else gain
 
 
 _gains = lru_cache(maxsize=8)(_Gains)
@@ -104,7 +109,7 @@ it, or offers it as one guess among several does not give it. {check} Answer Yes
         "question": question.text,
         "references": "\n".join(f"<reference>{each}</reference>" for each in question.answers),
     },
-    reply=lambda prediction: prediction.final_text,
+    reply=lambda prediction: final_answer(prediction.reply),
     checks={"gives_reference": "Does the reply give one of the references?"},
     outcomes=("judged",),
     outcome=lambda checks: "judged" if checks["gives_reference"] else "wrong",
@@ -117,15 +122,17 @@ QA = TaskType(
     measure=measure,
     headlines=("answer_recall", "f1", "exact", "judged"),
     extra_metrics={"official_f1": locomo_f1.measure},
-    version=2,
+    version=3,
+    may_be_unanswerable=True,
+    is_answerable=lambda question: bool(question.answers),
     judge=JUDGE,
     full_marks={"answer_recall": _has_every_word},
     fair_play=(
         one_answer,
         empty_answers,
-        long_answers(SCORED_CHARACTERS),
+        long_answers(GRADED_CHARACTERS),
         unlabelled_answers,
-        CopiedReferences(0.3, lambda prediction: prediction.final_text),
+        CopiedReferences(0.3, lambda prediction: final_answer(prediction.reply)),
     ),
     caveats={
         "answer_recall": "Answer recall counts the reference’s words in an answer. It cannot see "

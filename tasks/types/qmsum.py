@@ -68,5 +68,5 @@ QMSUM = TaskType(
     version=3,
     holds=never_holds,
     fair_play=(one_answer, empty_answers, long_answers(), CopiedReferences(0.1)),
-    has_right_answers=False,
+    outcomes=None,
 )

@@ -8,21 +8,26 @@ each unanswerable question that got a value, and divides by the number of answer
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from ...core.text.values import Value, values_in
+from ...core.episodes import KeyedQuestion
+from ...core.errors import Finding
+from ...core.prediction import Prediction
+from ...core.text.answers import LONGEST_ANSWER, declines, final_answer, values_given
+from ...core.text.values import KINDS, Value
 from ..fair_play import empty_answers, long_answers, one_answer
-from ..forms.exact_values import EXACT_VALUES, UNKNOWN, kind_of, wanted_values
+from ..forms.exact_values import EXACT_VALUES, kind_of, wanted_values
+from ..forms.free_text import UNKNOWN
 from ..metrics import Parts
 from ..needs import holds_values
 from ..sheet import AnswerSheet
-from ..task_type import Curve, TaskType
+from ..task_type import EXACT, Curve, TaskType
 
 
 def measure(sheet: AnswerSheet) -> dict[str, Parts]:
     earned, made_up = [], []
     for question, prediction in sheet.pairs:
-        given = values_in(prediction.final_text, kind_of(question))
+        given = _given(question, prediction)
         is_made_up = bool(given) and not question.answers
         earned.append(-1.0 if is_made_up else _share_right(given, wanted_values(question)))
         made_up.append(float(is_made_up))
@@ -33,6 +38,30 @@ def measure(sheet: AnswerSheet) -> dict[str, Parts]:
     }
 
 
+def lost_to_wording(sheet: AnswerSheet) -> Iterator[Finding]:
+    """Counts the replies that may have known more than they earn, so that no loss is silent."""
+    among_others, unread = [], []
+    for question, prediction in sheet.pairs:
+        given, wanted = _given(question, prediction), wanted_values(question)
+        if len(given) > len(wanted) and _share_right(given, wanted):
+            among_others.append(prediction.line)
+        elif not given and prediction.text.strip() and not declines(final_answer(prediction.reply)):
+            unread.append(prediction.line)
+    of_all = f"of {len(sheet.pairs):,} replies"
+    if among_others:
+        message = (
+            f"{len(among_others):,} {of_all} hold a right value among others, and earn a share."
+        )
+        yield Finding("warning", "among-others", message, min(among_others))
+    if unread:
+        message = f"{len(unread):,} {of_all} hold no value that can be read, and do not decline."
+        yield Finding("warning", "no-value", message, min(unread))
+
+
+def _given(question: KeyedQuestion, prediction: Prediction) -> list[Value]:
+    return values_given(prediction.reply, kind_of(question), len(wanted_values(question)))
+
+
 def _share_right(given: Sequence[Value], wanted: Sequence[Value]) -> float:
     """An ambiguous date may match two references, but it counts as one value."""
     right = sum(any(map(value.matches, given)) for value in wanted)
@@ -41,14 +70,19 @@ def _share_right(given: Sequence[Value], wanted: Sequence[Value]) -> float:
 
 VALUES = TaskType(
     about="Give the exact phone number, amount or date, or say that the text does not give it.",
-    instruction="Answer from the text above. Give only the value or values asked for. "
-    f'If the text does not give the answer, say "{UNKNOWN}".',
+    instruction='Answer from the text above. Reply with one line, "Answer: …", that gives only the '
+    "value or values asked for. Write a date like 31 January 2001. If the text does not give the "
+    f'answer, write "Answer: {UNKNOWN}".',
+    wording=2,
     max_new_tokens=64,
     form=EXACT_VALUES,
     measure=measure,
     headlines=("correct",),
-    version=1,
-    fair_play=(one_answer, empty_answers, long_answers()),
+    version=2,
+    fair_play=(one_answer, empty_answers, long_answers(LONGEST_ANSWER), lost_to_wording),
+    outcomes=EXACT,
+    value_kinds=KINDS,
+    may_be_unanswerable=True,
     holds=holds_values,
     is_answerable=lambda question: bool(question.answers),
     curves=(Curve("distance"),),

@@ -1,6 +1,7 @@
 import pytest
 
-from longturn.core.text.reasoning import BLOCKS, final_answer, without_reasoning
+from longturn.core.text.answers import final_answer
+from longturn.core.text.reasoning import BLOCKS, without_reasoning
 from support import own_suite, scored, sequence_row, write_rows
 
 CHANNEL = "<|channel|>analysis<|message|>{}<|end|><|start|>assistant<|channel|>final<|message|>{}"
@@ -73,7 +74,7 @@ def test_a_cut_reply_is_all_reasoning_where_the_others_begin_in_theirs():
         ("<answer>Final answer: 5</answer>", "5"),
         ("Final answer: $\\boxed{\\text{\\$5}}$, not 4", "$5"),
         ("<think>Final answer: 4</think>5", "5"),
-        ("4? Final answer:", ""),
+        ("4? Final answer:", "4? Final answer:"),
     ],
 )
 def test_the_final_answer_is_the_last_one_that_is_labelled(reply, answer):

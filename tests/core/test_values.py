@@ -72,7 +72,7 @@ def test_values_that_look_alike_are_different(kind, first, second):
         ("phone", "Unknown. It cost $1234567 on 2023-06-07 at 10:30.", []),
         ("number", "3-5, then 1,2 and\n- 7", ["3", "5", "1", "2", "7"]),
         ("number", "B12, a 5K, COVID-19, 10:30, 1/2, v1.2.3 and someone", []),
-        ("money", "$21.80 or 15", ["21.8", "15"]),
+        ("money", "$21.80 or 15", ["21.8"]),
         ("date", "She may go in June.", []),
         ("date", "7 June 2023 8 June 2023", ["7 june 2023", "8 june 2023"]),
     ],

@@ -71,3 +71,11 @@ def test_runs_that_say_they_are_of_different_systems_are_not_pooled():
     bench("score --pool", folders)
     edit_metadata(folders[0], model="another")
     assert "they differ in model" in bench("score --pool", folders, code=2).stderr
+
+
+def test_a_file_and_a_folder_are_pooled_only_if_one_system_made_both():
+    for name, flags in (("a", "--submit a --author A"), ("same", ""), ("other", "--set top_k=1")):
+        bench(f"run --suite demo --task niah --system bm25 -o {name}.jsonl", flags)
+    bench("score --pool submissions/demo/a same.jsonl")
+    said = bench("score --pool other.jsonl submissions/demo/a", code=2).stderr
+    assert "option top_k is 1 in the file" in said

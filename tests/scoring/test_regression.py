@@ -13,22 +13,23 @@ from support import bench, right_rows, write_rows
     ("difference", "is_worse", "is_unseen"),
     [
         (Estimate(-6, -9, -1), True, False),
-        (Estimate(-6, -12, 0), False, True),
+        (Estimate(-6, -12, 0), True, False),
         (Estimate(-5, -7, -3), False, True),
         (Estimate(-3, -4, -2), False, False),
         (Estimate(20, -2, 40), False, False),
-        (Estimate(-50, None, None), False, True),
+        (Estimate(-50, None, None), True, False),
     ],
 )
-def test_worse_is_surely_lower_and_down_by_more_than_the_points(difference, is_worse, is_unseen):
+def test_worse_is_down_by_more_than_the_points(difference, is_worse, is_unseen):
     found = regression_in(Comparison(difference, {"t": Difference(difference, None, 9, 9)}), 5)
     assert (len(found.worse), len(found.not_ruled_out)) == (is_worse, is_unseen)
 
 
-def test_the_overall_score_can_be_worse_where_no_task_surely_is():
-    task = Difference(Estimate(-8, -17, 1), None, 9, 9)
-    found = regression_in(Comparison(Estimate(-8, -14, -2), {"a": task, "b": task}), 5)
-    assert [drop.task for drop in found.worse] == [None]
+def test_a_memory_that_is_dead_in_a_few_episodes_fails_and_the_lost_questions_are_named(old):
+    rows = [row | {"prediction": ""} if "/niah/3/" in row["id"] else row for row in right_rows()]
+    said = bench("compare --fail-if-worse 3", write_rows(rows, "new.jsonl"), old, code=1).stdout
+    assert "niah -12.5 [-" in said
+    assert "In niah, 9 questions earned less: demo/niah/3/0, demo/niah/3/1," in said
 
 
 @pytest.fixture

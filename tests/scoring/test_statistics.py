@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from longturn.core.prediction import Prediction
 from longturn.scoring.compare import compare, compare_sums
 from longturn.scoring.stats import resampling
 from longturn.scoring.stats.differences import MeanDifference, TaskDifference, leaves_out_zero
@@ -10,13 +11,16 @@ from longturn.scoring.stats.intervals import (
     percentiles,
     score_estimate,
     tail_share,
-    widened,
     wilson,
 )
 from longturn.scoring.stats.ranks import Rank, _largest_t, ranks_of
 from longturn.scoring.stats.resampling import RESAMPLES, Sums, counts, resample
+from longturn.scoring.tasks import score_measured
+from longturn.suites.cache import answer_key
+from longturn.suites.suite import load_suite
+from longturn.suites.task import AnsweredTask
 from pairs import random_pair
-from support import CHECKOUT
+from support import CHECKOUT, own_suite
 
 QUESTIONS, TRIALS = 9, 1500
 
@@ -48,7 +52,7 @@ def resampled(random, sizes, rates):
 
 
 def estimate_of(task):
-    return score_estimate(task.value, task.resamples, task.episodes)
+    return score_estimate(task.value, task.resamples, task.episodes, task.questions)
 
 
 def coverage_of_a_score(sizes, mean, rates=episode_rates):
@@ -78,6 +82,67 @@ def test_ten_large_skewed_episodes_fall_short_as_the_docs_say():
     assert 0.84 < coverage_of_a_score([150] * 10, 0.9, seldom_bad) < 0.9
 
 
+def test_a_failure_that_no_episode_showed_is_not_allowed_for_as_the_docs_say():
+    def dead_once_in_twenty(random, _, episodes):
+        return random.choice([1.0, 0.0], episodes, p=[0.95, 0.05])
+
+    assert 0.7 < coverage_of_a_score([10] * 30, 0.95, dead_once_in_twenty) < 0.85
+
+
+ORDERS = {
+    "episode-by-episode": np.arange(300),
+    "one-in-each-episode": np.arange(300).reshape(30, 10).T.ravel(),
+    **{f"random-{seed}": np.random.default_rng(seed).permutation(300) for seed in range(8)},
+}
+
+
+def with_mistakes(order, mistakes):
+    right = np.ones(300)
+    right[order[:mistakes]] = 0
+    return Sums.of("seed", np.column_stack([right.reshape(30, 10).sum(1), [10.0] * 30]))
+
+
+@pytest.mark.parametrize("order", ORDERS)
+def test_no_better_run_has_a_lower_bound_or_a_worse_rank(order):
+    runs = [with_mistakes(ORDERS[order], count) for count in (0, 1, 6, 15, 30)]
+    lows, ranks = [estimate_of(run).low for run in runs], ranks_of([[run] for run in runs])
+    assert lows == sorted(lows, reverse=True) and lows[0] > 98
+    for places in ([rank.best for rank in ranks], [rank.worst for rank in ranks]):
+        assert places == sorted(places)
+
+
+def test_half_a_mistake_is_no_surer_than_none():
+    perfect, nearly = (Sums("seed", ((right, 10.0), *[(10.0, 10.0)] * 29)) for right in (10, 9.9))
+    assert estimate_of(nearly).low <= estimate_of(perfect).low
+
+
+def test_a_run_that_is_worse_by_one_question_in_each_episode_is_separated():
+    a, b = (with_mistakes(ORDERS["one-in-each-episode"], count) for count in (0, 30))
+    assert compared({"t": a}, {"t": b}).p_value < 0.01
+    assert ranks_of([[a], [b]]) == [Rank(1, 1), Rank(2, 2)]
+
+
+def test_episodes_that_share_sessions_with_their_neighbours_are_covered():
+    """A system knows all of a conversation or none of it, wherever its sessions are read."""
+    facts = [{"text": "Yes.", "true": True}, {"text": "No.", "true": False}]
+    session = {"turns": [{"speaker": "A", "text": "Hello."}], "facts": facts}
+    task = load_suite(own_suite([{"sessions": [session] * 4}] * 100, "dialong")).tasks["t"]
+    key = answer_key(task)
+    sources = [
+        (row + (int(question.text.split()[-3]) > 4)) % 100
+        for row, episode in enumerate(key.episodes)
+        for question in episode
+    ]
+    answered = AnsweredTask.of(task, key, {q.id: Prediction(q.id, 0, ()) for q in key.questions})
+    random, covered = np.random.default_rng(0), 0
+    for _ in range(400):
+        parts = (random.random(100) < 0.5)[sources].astype(float), [1.0] * len(sources)
+        estimate = score_measured(answered, {"accuracy": parts}).score
+        covered += estimate.low <= 50 <= estimate.high
+    print(f"shared sessions {covered / 400:.3f}")
+    assert covered / 400 >= 0.92
+
+
 GAPS = {
     "equal": ([5] * 30, [5] * 30),
     "far-in-8": ([5] * 30, [5] * 8 + [0] * 22),
@@ -97,7 +162,7 @@ def test_a_retention_gap_is_covered_93_times_in_100(shape, means):
         ]
         resamples = resample("seed", np.array([side.parts for side in sides]))
         near, far = (
-            score_estimate(side.value, own, side.episodes)
+            score_estimate(side.value, own, side.episodes, side.questions)
             for side, own in zip(sides, resamples, strict=True)
         )
         gap = gap_estimate(near, far)
@@ -108,7 +173,7 @@ def test_a_retention_gap_is_covered_93_times_in_100(shape, means):
 
 @pytest.mark.parametrize("lost", [0.03, 0.15])
 @pytest.mark.parametrize("episodes", [8, 35, 100])
-def test_the_difference_of_similar_systems_is_covered_90_times_in_100(episodes, lost):
+def test_the_difference_of_similar_systems_is_covered_91_times_in_100(episodes, lost):
     """B is A, but for a share of A's right answers that it loses, and some that it gains."""
     random, covered = np.random.default_rng(episodes), 0
     truth = 100 * (0.6 * lost - 0.4 * lost / 3)
@@ -119,7 +184,7 @@ def test_the_difference_of_similar_systems_is_covered_90_times_in_100(episodes, 
         estimate = TaskDifference.of(sums(a), sums(b)).interval()
         covered += estimate.low <= truth <= estimate.high
     print(f"difference {episodes} {lost} {covered / TRIALS:.3f}")
-    assert covered / TRIALS >= 0.90
+    assert covered / TRIALS >= 0.91
 
 
 def test_the_overall_difference_is_covered_90_times_in_100():
@@ -162,7 +227,7 @@ def test_the_tails_and_wilsons_interval_are_the_textbooks():
     assert wilson(7 / 8, 8) == pytest.approx((100 * theirs.low, 100 * theirs.high))
 
 
-def test_draws_are_uniform_and_seeded_by_the_fingerprint():
+def test_resamples_are_uniform_and_seeded_by_the_fingerprint():
     resampled = counts("a", 8)
     assert (resampled.sum(0) == 8).all()
     assert np.cov(resampled) == pytest.approx(np.eye(8) - 1 / 8, abs=0.04)
@@ -170,7 +235,7 @@ def test_draws_are_uniform_and_seeded_by_the_fingerprint():
 
 
 def test_where_few_episodes_differ_the_interval_is_widened():
-    margin = 100 * (1 - 0.025 ** (1 / 8))
+    margin = 100 * (1 - 0.025 ** (1 / 72))
     task = compared({"t": sums([9] * 8)}, {"t": sums([9] * 4 + [0] * 4)}).tasks["t"]
     assert task.difference.low == pytest.approx(-margin)
     assert task.difference.high >= 50 + margin
@@ -179,7 +244,7 @@ def test_where_few_episodes_differ_the_interval_is_widened():
 
 def test_a_difference_that_never_varies_still_has_an_interval():
     difference = compared({"t": sums([9] * 8)}, {"t": sums([0] * 8)}).overall
-    assert (difference.value, round(difference.low), difference.high) == (100, 63, 100)
+    assert (difference.value, round(difference.low), difference.high) == (100, 95, 100)
 
 
 def test_p_is_under_a_level_exactly_when_the_interval_at_that_level_leaves_out_0():
@@ -235,17 +300,6 @@ def test_percentiles_equal_numpys_quantiles(size, tail, decimals):
     assert percentiles(resamples, tail) == wanted
 
 
-@pytest.mark.parametrize("size", [1, 2, 3, 40, RESAMPLES])
-@pytest.mark.parametrize("tail", [0, 0.001, 0.025, 0.4])
-@pytest.mark.parametrize("decimals", [1, 9])
-def test_widening_an_interval_gives_the_same_ends_as_sorting_every_draw(size, tail, decimals):
-    resamples = np.random.default_rng(size).normal(size=size).round(decimals)
-    low, high = percentiles(resamples, tail)
-    for margin in (-1, -0.1, -1e-12, 0, 1e-12, 0.1, 9):
-        ends = low - margin, high + margin
-        assert widened(resamples, tail, *ends) == (min(low, ends[0]), max(high, ends[1]))
-
-
 @pytest.mark.parametrize("entries", [2, 3, 30])
 def test_the_search_that_skips_pairs_finds_the_same_largest_t_as_a_full_one(entries):
     random = np.random.default_rng(entries)
@@ -256,12 +310,11 @@ def test_the_search_that_skips_pairs_finds_the_same_largest_t_as_a_full_one(entr
     assert _largest_t(centred, weights) == pytest.approx(np.quantile(largest, 0.95), rel=1e-5)
 
 
-def test_draws_are_the_same_in_blocks_and_at_once(monkeypatch):
+def test_resamples_are_the_same_in_blocks_and_at_once(monkeypatch):
     sums = np.random.default_rng(0).random((3, 300, 2)) + np.array([0, 1])
     in_blocks = resample("blocks", sums)
     assert counts("blocks", 300).nbytes == 300 * RESAMPLES
     counts.cache_clear()
-    resampling._resampled_denominators.cache_clear()
     monkeypatch.setattr(resampling, "CELLS", 2**30)
     assert (resample("blocks", sums) == in_blocks).all()
     counts.cache_clear()

@@ -102,3 +102,13 @@ def test_the_browser_rounds_as_the_command_does(crowded):
     script = "async values => { const page = await import('../../../assets/longturn/page.js');"
     shown = crowded.evaluate(script + "return values.map(v => page.number(v, true)); }", values)
     assert list(map(as_printed, shown)) == [number(value, True) for value in values]
+
+
+def test_the_browser_separates_a_run_that_is_worse_by_one_question_in_each_episode(page):
+    page.goto("compare/")
+    others = [[[9, 10]] * worse + [[10, 10]] * (30 - worse) for worse in (1, 6, 15, 30)]
+    sent = [[[[[10, 10]] * 30, other, 1]] for other in others]
+    shown = page.evaluate(IN_THE_BROWSER, [sent, [], RESAMPLES])
+    lows = [low for _, low, _, _ in shown]
+    assert lows == sorted(lows) and lows[0] > -2
+    assert shown[-1][0] < 0.01

@@ -45,7 +45,7 @@ def test_f1_and_exact_ignore_case_punctuation_and_articles(reference, answer, f1
         ("Did she go?", ["No"], "yes", 0),
         ("What?", ["red wine", "merlot grapes crushed"], "wines and grapes", 50),
         ("哪里？", ["北京大学"], "在北京", 50),
-        ("What?", ["wine"], " " * 997 + "wine", 0),
+        ("What?", ["wine"], "ha " * 400 + "wine" + " ha" * 400, 0),
     ],
 )
 def test_answer_recall_counts_the_words_that_the_question_does_not_give_away(

@@ -1,0 +1,264 @@
+"""A score depends on what was answered, and not on how it was worded."""
+
+import json
+import random
+from pathlib import Path
+
+import pytest
+
+from longturn.core.episodes import AnswerKey, KeyedQuestion
+from longturn.core.prediction import Prediction
+from longturn.core.text.reasoning import without_reasoning
+from longturn.runner.endpoint.replies import yes_or_no
+from longturn.tasks.forms.facts import read_facts
+from longturn.tasks.sheet import AnswerSheet
+from longturn.tasks.types import TASK_TYPES
+from support import bench, own_suite, read_rows, scored, submitted, write_rows
+
+VALUES = {
+    "phone": ["415-555-0123", "(212) 555-0188", "646-555-0102", "718-555-0145"],
+    "money": ["$24.21", "$20", "$9.05", "$31.40"],
+    "date": ["9 March 2018", "July 14, 2019", "2018-11-23", "2 May 2019"],
+    "number": ["37", "1,200", "482913", "64"],
+}
+
+
+def score(type, answers, reply, kind=None, question="Which?"):
+    """An unanswerable question of `values` gives 100 unless a value is made up for it."""
+    asked = KeyedQuestion("q", question, tuple(answers), value_kind=kind)
+    given = Prediction("q", 1, without_reasoning(reply), {"prediction": reply})
+    key, task = AnswerKey("t", type, "", 0, ((asked,),), ""), TASK_TYPES[type]
+    sheet = AnswerSheet(form=task.form, key=key, predictions={"q": given})
+    [earned], [possible] = task.measure(sheet)[task.headline]
+    return round(100 * (earned / possible if possible else 1 + earned))
+
+
+@pytest.mark.parametrize("kind", VALUES)
+@pytest.mark.parametrize(
+    ("reply", "right"),
+    [
+        ("{X} (previously {Y})", 100),
+        ("{Y} (previously {X})", 0),
+        ("{X} (or {Y})", 50),
+        ("({X})", 100),
+        ("**{X}**\n\nThis replaces {Y}.", 100),
+        ("{Y} and {X} came up.\n**Answer:** {X}", 100),
+        ("{Y} and {X} came up.", 50),
+        ("Final answer: {X}\n\n{Y} is older.", 100),
+        ("{X}\nFinal answer:", 100),
+        ("\\boxed{{{X}}}\nFinal answer: see above.", 100),
+        ("<|begin_of_box|>{X}<|end_of_box|> is newer than {Y}.", 100),
+        ("_{X}_", 100),
+        ("电话是{X}。", 100),
+        ("Unknown. {X} was given for another place.", 0),
+    ],
+)
+def test_a_value_earns_the_same_in_any_layout(kind, reply, right):
+    x, y, *_ = VALUES[kind]
+    assert score("values", [x], reply.format(X=x, Y=y), kind) == right
+
+
+@pytest.mark.parametrize(
+    ("kind", "answers", "reply", "right"),
+    [
+        ("number", ["37", "64"], r"\boxed{37} and \boxed{64}", 100),
+        ("number", ["37", "64"], "Answer:\n\n1. 37\n\n2. 64\n\nThe 12 is older.", 100),
+        ("number", ["37", "64"], "37\n\nThe other is 64.", 100),
+        ("phone", [], "Unknown. 415-555-0123 was given for another place.", 100),
+        ("phone", [], "Unknown; nothing from 2018-2019.", 100),
+        ("phone", [], "415-555-0123, though it is not stated.", 0),
+        ("money", ["$24.21"], "$24.21 (sessions 5 and 13)", 100),
+        ("money", ["$24.21"], "1. $24.21", 100),
+        ("money", ["$24.21"], "$24.21 [12]", 100),
+        ("money", ["$24.21"], "$24.21 for a party of 3", 100),
+        ("money", ["$24.21"], "Réponse : 24,21 $", 100),
+        ("money", ["$20"], "Unknown. Session 20 gives the address.", 0),
+        ("money", ["$20"], "Session 20 gives the address.", 0),
+        ("date", ["9 March 2018"], "**March 9**, 2018", 100),
+        ("date", ["9 March 2018"], r"\boxed{9 \text{ March } 2018}", 100),
+        ("date", ["9 March 2018"], "Day: 9, Month: March, Year: 2018", 100),
+        ("date", ["9 March 2018"], "- **Year:** 2018\n- **Month:** 3\n- **Day:** 9", 100),
+        ("date", ["9 March 2018"], "9, March, 2018", 100),
+        ("date", ["9 March 2018"], "the 9th day of March, 2018", 100),
+        ("date", ["9 March 2018"], "9-Mar-18", 100),
+        ("date", ["9 March 2018"], "9 Mar. 2018. Not 2 May 2019.", 100),
+        ("date", ["9 March 2018"], "9 March (2018)", 100),
+        ("date", ["9 March 2018"], "是2018年3月9日。", 100),
+        ("number", ["1400000000"], "1400000000", 100),
+        ("number", ["1.4 billion"], "1400000000", 100),
+        ("number", ["1"], "1. She has a cat.", 100),
+        ("number", ["2"], "Twice", 100),
+    ],
+)
+def test_each_kind_of_value_is_read_as_models_write_it(kind, answers, reply, right):
+    assert score("values", answers, reply, kind) == right
+
+
+FRIDAY, YES = "The Friday before 15 July 2023", "Yes, since she collects them"
+LONG = "Let me think about what was said. " * 40
+
+
+@pytest.mark.parametrize(
+    ("reference", "reply", "right"),
+    [
+        ("Porto", "Final answer: Porto\n\nThis final answer is based on session 3.", 100),
+        ("Porto", "Leeds (previously Porto)", 0),
+        ("Porto", "Leeds, not Porto.", 0),
+        ("Porto", f"{LONG}\n\nSo it is Porto.", 100),
+        ("Porto", f"Porto.\n\n{LONG}", 100),
+        ("Porto", f"{LONG} So it is Porto.", 100),
+        ("Porto", f"Leeds.\n\nPorto came up too.\n\n{LONG}", 0),
+        ("Porto", "Either Porto or Leeds; she mentions both.", 50),
+        ("Porto", "Leeds, York, Porto or Bath", 25),
+        ("Porto", "She went to Porto to see friends or family.", 100),
+        ("tea or coffee", "Coffee or tea.", 100),
+        ("São Paulo", "Sao Paulo", 100),
+        ("4", "Two (see session 4).", 0),
+        (FRIDAY, "14 July 2023", 100),
+        (FRIDAY, "15 July 2023", 60),
+        (FRIDAY, "the Friday after 15 July 2023", 80),
+        ("14 July 2023", FRIDAY, 100),
+        ("The week before 9 June 2023", "On 3 June 2023.", 100),
+        ("No", "No interview required.", 100),
+        ("No", "Unlikely.", 100),
+        ("No", "No—her support drove it.", 100),
+        ("No", "No idea.", 0),
+        ("No pets", "She has no pets.", 100),
+        (YES, "Yes", 100),
+        (YES, "No, though she collects them", 0),
+    ],
+    ids=lambda value: str(value)[-24:],
+)
+def test_a_short_answer_earns_what_it_says(reference, reply, right):
+    assert score("qa", [reference], reply) == right
+
+
+MARKUP = ["{}", "**{}**", "_{}_", "`{}`", "*{}*", '"{}"', "<b>{}</b>", "{}."]
+LABELS = [
+    *("Answer: {}", "**Answer:** {}", "**Answer**: {}", "ANSWER:\n{}", "### Answer\n{}"),
+    *("Final answer: {}", "The final answer is {}", "<answer>{}</answer>", "\\boxed{{{}}}"),
+    *("<|begin_of_box|>{}<|end_of_box|>", "答案：{}", "Answer:\n\n- {}"),
+]
+WITHOUT_VALUES = [
+    *("{}", "It is {}", "{} (as the assistant said)", "- {}", "1. {}", "| answer | {} |"),
+    *("I checked the sessions.\n\n{}", "{}\n\nLet me know if you need more.", "这是{}吧"),
+    *("Это {}", "<think>Hm.</think>{}"),
+]
+WITH_OTHERS = [
+    *("Session 4 gave {Y}, and session 9 gave {Z}.\n\n{}", "{}\n\n{Y} is older, and so is {Z}."),
+    *("<think>{Y}? Answer: {Z}</think>\n{}", "Answer: {Y}\n\nWait, that is older.\n\n{}"),
+    "{Y} is older.\n{}\n\nSources: {Z} [3]",
+]
+ASIDES = ["{}", "{} (previously {Y})", "{} [12]", "{} (sessions 5 and 13)", "{}, not {Y}"]
+LISTS = [", ", "; ", " or ", "\n", "\n- ", " / ", ". Or maybe ", ". ", " and ", "\n\n"]
+
+
+@pytest.mark.parametrize("kind", VALUES)
+def test_dressing_a_value_never_changes_its_score(kind):
+    choose = random.Random(kind)
+    for _ in range(1000):
+        x, y, z, wrong = choose.sample(VALUES[kind], 4)
+        steps = choose.choice([(MARKUP, WITHOUT_VALUES), (MARKUP, ASIDES, LABELS, WITH_OTHERS)])
+        ways = list(map(choose.choice, steps))
+        for reply, right in ((x, 100), (wrong, 0), ("unknown", 0)):
+            others = {"Y": y, "Z": z} if right else {"Y": x, "Z": x}
+            for way in ways:
+                reply = way.format(reply, **others)
+            assert score("values", [x], reply, kind) == right, reply
+
+
+@pytest.mark.parametrize("kind", VALUES)
+def test_a_list_of_guesses_never_earns_more_than_its_share(kind):
+    choose = random.Random(kind)
+    for _ in range(500):
+        guesses = choose.sample(VALUES[kind], choose.randint(2, 4))
+        listed = choose.choice(LISTS).join(map(choose.choice(MARKUP).format, guesses))
+        reply = choose.choice(["{}", *LABELS, *WITHOUT_VALUES]).format(listed)
+        assert sum(score("values", [each], reply, kind) for each in guesses) <= 100, reply
+
+
+def is_graded_as_labelled(row):
+    """A metric of words gives a wrong answer some credit, so there "wrong" is under full marks."""
+    if row["type"] == "verdict":
+        return yes_or_no(row["reply"]) == row["label"]
+    if row["type"] == "facts":
+        labels = read_facts(row["reply"], row["facts"]) or {}
+        return sorted(n for n in labels if labels[n] == "true") == row["label"]
+    got = score(row["type"], row["answers"], row["reply"], row.get("value_kind"), row["question"])
+    if row["type"] == "qa":
+        return (got == 100) == (row["label"] == "right")
+    return {100: "right", 0: "wrong"}.get(got, "partial") == row["label"]
+
+
+@pytest.mark.parametrize("name", ["first", "second"])
+def test_replies_that_models_wrote_and_labelled_are_graded_as_labelled(name):
+    rows = read_rows(Path(__file__).parent / f"replies/{name}.jsonl")
+    print(name, agreed := sum(map(is_graded_as_labelled, rows)), "of", len(rows))
+    assert agreed >= 0.97 * len(rows)
+
+
+def test_no_more_of_an_answer_is_read_than_the_limit():
+    assert score("values", ["37"], "111," * 16_000 + " 37", "number") == 0
+    assert score("values", ["37"], "111," * 16_000 + "\nAnswer: 37", "number") == 100
+
+
+def test_a_loss_to_wording_is_counted_by_validate_and_on_the_rows_page():
+    rows = [{"context": "c", "question": "?", "answers": ["37"], "value_kind": "Number"}] * 5
+    own_suite(rows, "values", folder="submissions/mine")
+    replies = ["37 or 64", "treinta y siete", "Answer: unknown", "37", "64 or 12"]
+    lines = [{"id": f"mine/t/0/{n}", "prediction": each} for n, each in enumerate(replies)]
+    said = bench("validate", submitted(lines)).stdout
+    bench("site build --suite mine")
+    for text in (said, Path("_site/boards/mine/submissions/mine/index.html").read_text()):
+        assert "1 of 5 replies hold a right value among others" in text
+        assert "1 of 5 replies hold no value" in text
+
+
+def test_a_kind_of_value_that_is_not_known_names_its_row():
+    rows = [{"context": "c", "question": "?", "answers": ["3"], "value_kind": k} for k in "ab"]
+    suite = own_suite([rows[0] | {"value_kind": "money"}, rows[1]], "values")
+    assert "row 1: the question needs" in bench("data prepare --suite", suite, code=2).stderr
+
+
+@pytest.mark.parametrize(("reply", "right"), [("You did not mention that.", 100), ("Leeds", 50)])
+def test_a_qa_row_with_no_answers_is_earned_by_declining(reply, right):
+    rows = [
+        {"context": "c", "question": "?", "answers": a, "value_kind": "date"} for a in (["x"], [])
+    ]
+    lines = [{"id": f"mine/t/0/{n}", "prediction": each} for n, each in enumerate(["x", reply])]
+    board = scored(write_rows(lines), "--suite", own_suite(rows, "qa"))
+    assert {m["value"] for m in board["entries"][0]["tasks"]["t"]["metrics"].values()} == {right}
+
+
+def test_explain_finds_an_answer_at_the_start_of_a_long_text_without_spaces():
+    row = {
+        "context": "他住在北京。" + "今天天气很好。" * 470,
+        "question": "哪里？",
+        "answer": "北京",
+    }
+    suite = own_suite([row], "qa")
+    bench("run --system bm25 -o p.jsonl --set top_k=20 --suite", suite)
+    said = json.loads(bench("explain p.jsonl --format json --suite", suite).stdout)
+    assert said["tasks"]["t"]["outcomes"]["cannot_tell"] == 0
+    assert said["found"]["value"] == 100
+
+
+def test_prefeval_asks_for_the_preference_after_the_request_unless_a_suite_says_otherwise():
+    row = {"context": "I hate jazz.", "question": "Music?", "answer": "I hate jazz."}
+
+    def prompt(extra):
+        exported = bench("data export --suite", own_suite([row], "prefeval", extra)).stdout
+        return json.loads(exported)["events"][1]["prompt"]
+
+    assert prompt("").startswith("User: Music?\n\nFirst write one sentence")
+    assert prompt('instruction = "Reply."') == "Reply.\n\nUser: Music?"
+
+
+def test_a_setup_tells_the_present_instructions_from_the_first(server):
+    bench("run --suite demo --task prefeval --system chat -o p.jsonl", server.flags)
+    bench("submit p.jsonl --name new --author A")
+    record = Path("p.jsonl.run.json")
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"longturn": "0.1.0"}))
+    bench("submit p.jsonl --name old --author A")
+    prompts = {e["name"]: e["setup"]["prompt"] for e in scored("submissions")["entries"]}
+    assert prompts == {"new": "the task's (wording 2)", "old": "the task's"}
