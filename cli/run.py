@@ -1,35 +1,28 @@
-"""`bench run`, and its sweeps."""
+"""`bench run`."""
 
 from __future__ import annotations
 
 import re
 import signal
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import astuple, dataclass
-from itertools import product
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
 import click
 
 from ..baselines import find_system
-from ..core.secrets import is_secret
-from ..runner.options import flattened, hidden_values, merged, parse_settings
-from ..runner.runs.loop import Run, opened_run
+from ..runner.runs.loop import Run, opened_run, play
 from ..runner.runs.plan import Forecast
 from ..runner.submit import check_submittable, is_submitted
 from . import options
 from .output import IS_RESTART, print_table, progress_bar, report, say, tell
 from .submit import fields, write_submission
+from .sweeps import Member, reading_alike, shared_sweep
 
 GIVE_UP = " If they always fail, add --give-up: they are then stored empty, and noted as failed."
-
-
-QUOTED_OR_MARK = re.compile(r"""(?<![^\s,=:\[{])(?:"(?:\\.|[^"\\])*"|'[^']*')|[\[\]{},]""")
-"""A quoted string, a bracket or a comma. An apostrophe inside a word opens no string."""
-PLAIN_WORD = re.compile(r"[\w.+-]{1,24}")
 
 
 def _shard(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int, int] | None:
@@ -115,14 +108,14 @@ def run_command(
         )
     if given["model"] and not given["name"]:
         raise click.UsageError("--model goes with --submit. To choose a model: --set model=NAME.")
-    members, maker = Member(output, settings, given).family(sweeps), find_system(system)
+    maker = find_system(system)
+    members = Member(output, settings, given).family(sweeps, maker)
 
     @contextmanager
-    def checked(member: Member) -> Iterator[tuple[Run, bool]]:
+    def checked(member: Member, group: list[Member]) -> Iterator[tuple[Run, bool]]:
         """Open the member's run, and say whether its submission may replace an existing one."""
-        with opened_run(
-            suite, maker, member.output, name=system, settings=member.settings, **choices
-        ) as opened:
+        run = {"name": system, "settings": member.settings, "sweep": shared_sweep(group)}
+        with opened_run(suite, maker, member.output, **run, **choices) as opened:
             name = member.fields["name"]
             replaces = force
             if name:
@@ -131,25 +124,33 @@ def run_command(
                 check_submittable(member.fields, opened.record, opened.suite, into, replaces)
             yield opened, replaces
 
-    for member in members[1:]:  # A wrong value must be found now, not hours into the sweep.
-        with checked(member):
-            pass
+    groups = reading_alike(members, maker)
+    for group in groups[1:]:  # A wrong value must be found now, not hours into the sweep.
+        for member in group:
+            with checked(member, group):
+                pass
     failed = False
-    for member in members:
-        with _ending_on_sigterm(), checked(member) as (opened, replaces):
+    for group in groups:
+        with _ending_on_sigterm(), ExitStack() as stack:
+            runs, replaces = zip(
+                *(stack.enter_context(checked(m, group)) for m in group), strict=True
+            )
+            for member, opened in zip(group, runs, strict=True):
+                if dry_run:
+                    say(member.output)
+                    print_forecast(opened.forecast())
+                elif opened.aside:
+                    tell(f"Beginning again. The earlier answers are kept in {opened.aside}.")
             if dry_run:
-                say(member.output)
-                print_forecast(opened.forecast())
                 continue
-            if opened.aside:
-                tell(f"Beginning again. The earlier answers are kept in {opened.aside}.")
             with progress_bar(system) as progress:
-                tally = opened.play(workers, progress, give_up=give_up)
-        can_give_up = not give_up and tally.failures.keys() - tally.outages
-        report(tally, "answer", member.output, GIVE_UP if can_give_up else "")
-        failed |= bool(tally.failures)
-        if given["name"] and not tally.failures:
-            write_submission([member.output], member.fields, into, suite, replaces)
+                tallies = play(runs, workers, progress, give_up=give_up)
+        for member, tally, may_replace in zip(group, tallies, replaces, strict=True):
+            can_give_up = not give_up and tally.failures.keys() - tally.outages
+            report(tally, "answer", member.output, GIVE_UP if can_give_up else "")
+            failed |= bool(tally.failures)
+            if given["name"] and not tally.failures:
+                write_submission([member.output], member.fields, into, suite, may_replace)
     if failed:
         raise SystemExit(1)
     if not given["name"] and not dry_run:
@@ -165,67 +166,6 @@ def _ending_on_sigterm() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGTERM, earlier)
-
-
-@dataclass(frozen=True)
-class Member:
-    """One run of a sweep."""
-
-    output: Path
-    settings: dict[str, Any]
-    fields: dict[str, Any]
-    """The fields of its submission. It is submitted only if they have a `name`."""
-
-    def family(self, sweeps: Sequence[str]) -> list[Member]:
-        """A copy of this run for each combination of the swept values."""
-        if not sweeps:
-            return [self]
-        members = [self._with(each) for each in product(*(enumerate(_pairs(s), 1) for s in sweeps))]
-        names = {member.output.name.lower() for member in members}
-        if len(names) < len(members):
-            raise click.UsageError("Write --sweep KEY=A,B,C, with values that differ.")
-        return members
-
-    def _with(self, pairs: Sequence[tuple[int, str]]) -> Member:
-        """A swept value names its row, and so is published. If it could be a secret, as an address
-        could, its place in the sweep names the row instead."""
-        swept, stated, tags = {}, {}, []
-        for place, pair in pairs:
-            option, (key, _, value) = parse_settings([pair]), pair.partition("=")
-            swept = _joined(swept, option, "two --sweep flags")
-            hidden = hidden_values(option).values()
-            is_shown = all(map(PLAIN_WORD.fullmatch, hidden)) and not is_secret(key, value)
-            stated = merged(stated, option) if is_shown else stated
-            tags.append(re.sub(r"[^A-Za-z0-9._+]+", "-", pair if is_shown else f"{key}-{place}"))
-        tag, fields = "-".join(each.strip("-") for each in tags), self.fields | {"settings": stated}
-        if name := fields["name"]:
-            fields |= {"name": f"{name}-{tag}", "family": fields["family"] or name}
-        output = self.output.with_name(f"{self.output.stem}.{tag}{self.output.suffix}")
-        return Member(output, _joined(self.settings, swept, "both --set and --sweep"), fields)
-
-
-def _pairs(sweep: str) -> list[str]:
-    """`KEY=VALUE` for each value. A comma inside brackets or quotes belongs to its value."""
-    key, _, listed = sweep.partition("=")
-    values, start, depth = [], 0, 0
-    for mark in QUOTED_OR_MARK.finditer(listed):
-        depth += {"[": 1, "{": 1, "]": -1, "}": -1}.get(mark[0], 0)
-        if mark[0] == "," and depth == 0:
-            values.append(listed[start : mark.start()].strip())
-            start = mark.end()
-    values.append(listed[start:].strip())
-    if depth:
-        raise click.UsageError(f"The brackets of --sweep {key} do not match. Quote a lone one.")
-    if not key or not all(values):
-        raise click.UsageError("Write --sweep KEY=A,B,C.")
-    return [f"{key}={value}" for value in values]
-
-
-def _joined(settings: dict[str, Any], more: dict[str, Any], sources: str) -> dict[str, Any]:
-    for key, other in product(flattened(more), flattened(settings)):
-        if f"{key}.".startswith(f"{other}.") or other.startswith(f"{key}."):
-            raise click.UsageError(f"{key} is given by {sources}. Use one.")
-    return merged(settings, more)
 
 
 def print_forecast(tasks: dict[str, Forecast]) -> None:

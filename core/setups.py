@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 NO_READER = "none"
+FULL_ATTENTION = "full attention"
+"""The method of the row from which a KV method's loss is measured."""
 TASK_PROMPT = "the task's"
 """The prompt of a system that gives its model some context, and then the task's own words."""
 

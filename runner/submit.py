@@ -221,7 +221,10 @@ def _command(record: RunRecord, suite: Suite, tasks: Mapping[str, str]) -> str:
     if len(tasks) < len(suite.tasks):
         words += [word for task in tasks for word in ("--task", task)]
     address = {"base_url": "URL"} if "base_url" in record.connection else {}
-    return shlex.join(words) + as_flags(record.settings | address)
+    fixed = {key: value for key, value in record.settings.items() if key not in record.sweep}
+    swept = (f"{key}={','.join(map(str, values))}" for key, values in record.sweep.items())
+    sweeps = "".join(f" --sweep {shlex.quote(each)}" for each in swept)
+    return shlex.join(words) + as_flags(fixed | address) + sweeps
 
 
 def _place(parent: Path, name: str, force: bool) -> Path:

@@ -61,6 +61,10 @@ class System(Protocol):
     - `close()`, once, however the run ends.
     - `admit(texts, reserve)`, for each episode before any work. It raises `BenchError` if the
       texts, and `reserve` tokens for a question and its answer, will not fit.
+    - `admit_late_text()`, likewise, for an episode in which a text follows a question.
+    - `use_folder(path)`, before any work. The folder lasts until the run is finished or restarted.
+    - `follow(first)`, in a sweep over only the class's `answering_options`. The system is then
+      given no text, and answers from what `first` has read.
     - `context_sent(tokens, question)`, for `--dry-run`: how many tokens of a context of that size
       go to a model with the question.
     - `reading_sent(text)`, for `--dry-run`: for each call to a model that reading the text would

@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..core.errors import BenchError
+from ..core.setups import FULL_ATTENTION
 from ..suites.suite import Suite
 from ..validator.layout import expand
 from ..validator.validation import InvalidSubmission
-from .compare import significantly_above
+from .compare import differences_of
 from .entries import assess
 from .near_copies import near_copies
 from .report.frames import frame_of
@@ -98,6 +100,30 @@ class Board:
     def reference(self) -> Entry | None:
         return next((e for e in self.entries if e.name == self.suite.reference and e.tasks), None)
 
+    def loss_of(self, entry: Entry) -> Loss | None:
+        """What a method that reads a share of the keys loses against full attention."""
+        model, budget = entry.metadata.get("model"), entry.metadata.get("budget", 1)
+        fulls = [e for e in self._with_full_attention if e.metadata["model"] == model]
+        if budget == 1 or not fulls:
+            return None
+        full = max(fulls, key=lambda e: (e.baseline, len(e.tasks.keys() & entry.tasks.keys())))
+        return Loss(full, differences_of(_whole_sums(entry), _whole_sums(full), self.suite))
+
+    @cached_property
+    def _with_full_attention(self) -> list[Entry]:
+        return [e for e in self.entries if e.tasks and e.metadata.get("method") == FULL_ATTENTION]
+
+
+class Loss(NamedTuple):
+    full: Entry
+    """The row of the same model with full attention."""
+    differences: dict[str | None, Estimate]
+    """The entry minus that row, in each task that both have, and under None overall."""
+
+
+def _whole_sums(entry: Entry) -> dict[str, Sums]:
+    return {name: task.sums for name, task in entry.tasks.items() if not task.partial}
+
 
 def _best_first(entry: Entry) -> float:
     if entry.overall:
@@ -173,14 +199,10 @@ def _whole(entries: Sequence[Entry], tasks: list[str]) -> list[Entry]:
 def _above_controls(entry: Entry, controls: list[Entry], suite: Suite) -> dict[str | None, bool]:
     """Whether the entry is significantly above every control, in each task and overall, by the
     interval of `bench compare`."""
-
-    def sums(each: Entry) -> dict[str, Sums]:
-        return {name: task.sums for name, task in each.tasks.items() if not task.partial}
-
     above: dict[str | None, bool] = {}
     for control in [] if entry.control else controls:
-        for name, is_above in significantly_above(sums(entry), sums(control), suite).items():
-            above[name] = above.get(name, True) and is_above
+        for name, lead in differences_of(_whole_sums(entry), _whole_sums(control), suite).items():
+            above[name] = above.get(name, True) and (lead.low or 0) > 0
     return above
 
 

@@ -17,7 +17,7 @@ from ..validator.layout import is_submission
 from ..validator.validation import InvalidSubmission, Report, validate
 from .entries import overall_of
 from .results import TaskScore
-from .stats.differences import MeanDifference, TaskDifference, leaves_out_zero, p_value_of
+from .stats.differences import MeanDifference, TaskDifference, p_value_of
 from .stats.intervals import NOISE, Estimate
 from .stats.resampling import Sums
 from .tasks import score_measured, score_task, signature_of
@@ -98,20 +98,17 @@ def compare_sums(
     return Comparison(overall.interval(), by_task, p_value_of(overall.interval))
 
 
-def significantly_above(
+def differences_of(
     first: Mapping[str, Sums], second: Mapping[str, Sums], suite: Suite
-) -> dict[str | None, bool]:
-    """Whether the first is significantly above the second in each task that both have.
+) -> dict[str | None, Estimate]:
+    """The first minus the second in each task that both have, without the cost of a p-value.
 
-    If both have every task, the key None says the same of the overall score.
+    If both have every task, the key None has the overall difference.
     """
     shared = [name for name in first if name in second]
     differences = {name: TaskDifference.of(first[name], second[name]) for name in shared}
     overall = {None: _mean_of([*differences.values()])} if len(shared) == len(suite.tasks) else {}
-    return {
-        name: each.value > 0 and leaves_out_zero(each.interval())
-        for name, each in (differences | overall).items()
-    }
+    return {name: each.interval() for name, each in (overall | differences).items()}
 
 
 def _mean_of(tasks: list[TaskDifference]) -> MeanDifference | TaskDifference:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping
+from copy import copy
+from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
 
@@ -28,6 +30,8 @@ NEED_THE_QUESTION = (kvpress.FinchPress, kvpress.DecodingPress, kvpress.PrefillD
 
 RENUMBERING = (kvpress.KeyRerotationPress, kvpress.RestoreKVPress)
 """After these presses, positions go on from the number of rows kept."""
+NEED_ONLY_THE_CACHE = ("SnapKV", "StreamingLLM", "Knorm", "KeyDiff", "TOVA", "Random", "QFilter")
+"""The library's other presses score a key by its token's hidden state, which is not kept."""
 
 
 def makers_of(names: str) -> list[Callable[..., Any]]:
@@ -112,22 +116,76 @@ def needs_weights(press: Any) -> bool:
     return any(isinstance(part, kvpress.ObservedAttentionPress) for part in parts_of(press))
 
 
+def can_go_on(press: Any) -> bool:
+    """Whether the press can choose among the keys that it kept and those of a later text."""
+    kind = type(press)
+    is_own = not kind.__module__.startswith("kvpress.")
+    only_scores = getattr(kind, "compress", None) is kvpress.ScorerPress.compress
+    return only_scores and (is_own or name_of(kind) in NEED_ONLY_THE_CACHE)
+
+
 @torch.no_grad()
-def pressed(model: Any, press: Any, tokens: list[int]) -> Context:
+def pressed(model: Any, press: Any, tokens: list[int], earlier: Context | None) -> Context:
+    """Prefill the tokens that `earlier` has not read. What it evicted does not come back."""
     cache, modules = DynamicCache(), [layer.self_attn for layer in model.model.layers]
     for module in modules:
         module.masked_key_indices = None
+    for number, layer in enumerate(earlier.layers if earlier else ()):
+        rows = slice(layer.length)
+        cache.update(layer.keys[None, :, rows], layer.values[None, :, rows], number)
+    first = earlier.tokens if earlier else 0
     torch.manual_seed(0)  # Some presses draw at random, and a resumed run must draw the same.
     model.set_attn_implementation("eager" if needs_weights(press) else "sdpa")
     try:
-        with press(model):
-            ids = torch.tensor([tokens], device=model.device)
-            model.model(input_ids=ids, past_key_values=cache, use_cache=True)
+        with (_Evicting(press, len(tokens)) if can_go_on(press) else press)(model):
+            model.model(
+                input_ids=torch.tensor([tokens[first:]], device=model.device),
+                position_ids=torch.arange(first, len(tokens), device=model.device)[None],
+                past_key_values=cache,
+                use_cache=True,
+            )
     finally:
         model.set_attn_implementation(ATTENTION)
     layers = [_prefix(*pair) for pair in zip(cache.layers, modules, strict=True)]
     renumbers = any(isinstance(part, RENUMBERING) for part in parts_of(press))
     return Context(model, layers, len(tokens), layers[0].length if renumbers else len(tokens))
+
+
+@dataclass
+class _Evicting(kvpress.BasePress):
+    """Keeps a press's share of all the tokens that were read, and keeps them in their order."""
+
+    press: Any
+    tokens: int
+
+    def post_init_from_model(self, model: Any) -> None:
+        self.press.post_init_from_model(model)
+
+    def forward_hook(self, module: Any, input: Any, kwargs: Any, output: Any) -> Any:
+        layer, hidden = kwargs["past_key_values"].layers[module.layer_idx], kwargs["hidden_states"]
+        rows, press = layer.keys.shape[2], copy(self.press)
+        kept = max(1, int(self.tokens * (1 - press.compression_ratio)))
+        # A later text that is shorter than the press's window waits to be pressed with the next.
+        is_too_short = rows > hidden.shape[1] and hidden.shape[1] <= getattr(
+            press, "window_size", 0
+        )
+        if kept < rows and not is_too_short:
+            press.compression_ratio = 1 - (kept + 0.5) / rows
+            scores = press.score(module, hidden, layer.keys, layer.values, output[1], kwargs)
+            if scores.shape[-1] != rows:
+                raise late_text_refused(name_of(type(press)))
+            best = scores.topk(kept).indices.sort().values[..., None]
+            layer.keys, layer.values = (
+                each.take_along_dim(best, 2) for each in (layer.keys, layer.values)
+            )
+        return output
+
+
+def late_text_refused(name: str) -> BenchError:
+    return BenchError(
+        f"A text follows a question here, and {name} can only press a whole context, which would "
+        f"bring back what it evicted. Leave this task out, or use {', '.join(NEED_ONLY_THE_CACHE)}."
+    )
 
 
 def _prefix(layer: Any, module: Any) -> Prefix:

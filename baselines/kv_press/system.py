@@ -1,4 +1,4 @@
-"""`kvpress` as a system: compress the context once, then answer from the keys that are left."""
+"""`kvpress` as a system: compress the context, then answer from the keys that are left."""
 
 from __future__ import annotations
 
@@ -12,12 +12,22 @@ from kvpress.presses.base_press import SUPPORTED_MODELS
 from ...core.errors import BenchError
 from ...core.options import Share, check_options
 from ...core.prediction import Answer
+from ...runner.runs.record import PROMPT_VERSION
 from ...runner.system import Question
 from ..local.checkpoint import enough_memory
 from ..local.context import Context
 from ..local.prefix import SPARE
 from ..local.reader import LocalOptions
-from .presses import make_press, makers_of, name_of, needs_weights, pressed, takes_budget
+from .presses import (
+    can_go_on,
+    late_text_refused,
+    make_press,
+    makers_of,
+    name_of,
+    needs_weights,
+    pressed,
+    takes_budget,
+)
 
 BUDGET = 0.1
 
@@ -51,10 +61,15 @@ class KvPress(LocalOptions):
     def describe(self) -> dict[str, Any]:
         about = {"method": f"{self._method} (kvpress)", "query_aware": False}
         budget = {} if self.budget is None else {"budget": self.budget}
-        return self._reader.describe(kvpress=version("kvpress")) | about | budget
+        revisions = {"kvpress": version("kvpress"), PROMPT_VERSION: "2"}
+        return self._reader.describe(**revisions) | about | budget
 
     def admit(self, texts: list[str], reserve: int) -> None:
         self._reader.admit(texts, reserve, self._bytes_for)
+
+    def admit_late_text(self) -> None:
+        if not can_go_on(self._press):
+            raise late_text_refused(self._method)
 
     def reset(self) -> None:
         self._reader.reset()
@@ -66,14 +81,25 @@ class KvPress(LocalOptions):
 
     def read(self, text: str) -> None:
         """A press chooses among all the keys at once, so the work waits for a question."""
-        self._reader.read(text)
-        self._context = None
+        if self._context:
+            self.admit_late_text()
+        if self._reader.read(text):
+            self._context = None
 
     def answer(self, question: Question) -> Answer:
-        if self._context is None:
+        context = self._pressed()
+        return self._reader.answer(question, context.dense(), context.nbytes)
+
+    def drop_costs(self) -> None:
+        """A resumed run must press where the first one did."""
+        self._pressed()
+
+    def _pressed(self) -> Context:
+        tokens = self._reader.tokens
+        if self._context is None or self._context.tokens < len(tokens):
             with enough_memory():
-                self._context = pressed(self._checkpoint.model, self._press, self._reader.tokens)
-        return self._reader.answer(question, self._context.dense(), self._context.nbytes)
+                self._context = pressed(self._checkpoint.model, self._press, tokens, self._context)
+        return self._context
 
     def _bytes_for(self, tokens: int) -> float:
         """The whole context goes through each layer at once, before that layer is compressed."""

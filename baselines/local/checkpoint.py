@@ -178,7 +178,9 @@ def chosen_device(name: str | int | None) -> torch.device:
 
 
 def default_dtype(device: torch.device) -> str:
-    return "float32" if device.type == "cpu" else "bfloat16"
+    """bfloat16 is several times as fast as float32 where it is native, and far slower elsewhere."""
+    is_native = any(map(torch.cpu.get_capabilities().get, ("amx_bf16", "avx512_bf16", "bf16")))
+    return "bfloat16" if is_native or device.type != "cpu" else "float32"
 
 
 @cache

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import chain, zip_longest
 
 from ...core.episodes import Text
 from ...core.prediction import Answer
+from ...core.text.answers import GRADED_CHARACTERS
 from ...core.text.values import values_in
 from ...core.text.words import FUNCTION_WORDS, content_stems
 from ...runner.system import Question
-from .passages import sentences
+from .passages import passages_of, sentences
 
 SUMMARY_WORDS = 60
+QUOTED_CHARACTERS = {"qa": GRADED_CHARACTERS}
 FACT_SUPPORT = 1 / 3
 YES_OR_NO = re.compile(r"(is|are|was|were|do|does|did|can|has|have)\b", re.IGNORECASE)
 
@@ -30,7 +33,19 @@ def quoted_answer(question: Question, found: Found, passages: Sequence[Text]) ->
 
 
 def _quote(question: Question, found: Found, passages: Sequence[Text]) -> Answer:
-    return Answer("\n".join(passages[at] for at in found[0]))
+    """Of a whole session, the parts that share most words with the question come first."""
+    asked = set(content_stems(question.text))
+
+    def unshared(part: str) -> int:
+        return -len(asked.intersection(content_stems(part)))
+
+    ranked = [sorted(_parts(passages[at]), key=unshared) for at in found[0]]
+    quotes = "\n".join(filter(None, chain.from_iterable(zip_longest(*ranked))))
+    return Answer(quotes[: QUOTED_CHARACTERS.get(question.type)])
+
+
+def _parts(passage: Text) -> list[Text]:
+    return passages_of(passage) if passage.turns[1:] else [passage]
 
 
 def _needle(question: Question, found: Found, passages: Sequence[Text]) -> Answer:
@@ -62,7 +77,7 @@ def _judge_facts(question: Question, found: Found, passages: Sequence[Text]) -> 
     """A fact is true if its subject said enough of its words, and unsure if nobody did."""
     true, unsure = [], []
     for number, (fact, places) in enumerate(zip(question.facts, found, strict=True), 1):
-        supports = (_support(fact, passages[at]) for at in places)
+        supports = (_support(fact, part) for at in places for part in _parts(passages[at]))
         support, by_its_subject = max(supports, default=(0, False))
         if support < FACT_SUPPORT:
             unsure.append(number)

@@ -16,13 +16,16 @@ from .passages import PASSAGE, bytes_of, latest, passages_of
 from .quoting import Found
 from .reader import MemoryReader
 
+SHORT_CONVERSATION = 2000
+"""Characters. Its turns lean on each other: a name is said in one, and its number in the next."""
+
 
 @dataclass(kw_only=True)
 class Retrieval(MemoryReader):
     window: Count | None = None
     """Keep only this many of the latest tokens."""
-    whole_sessions: bool = False
-    """Whether each text is one passage, however long it is."""
+    whole_sessions: bool | None = None
+    """Whether each text is one passage. By default, only a short conversation is."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -45,7 +48,8 @@ class Retrieval(MemoryReader):
         return super().describe() | {"context_window": self.window}
 
     def context_sent(self, tokens: int, question: Question) -> int:
-        found = self.top_k * len(question.lookups) * PASSAGE // CHARACTERS_PER_TOKEN
+        longest = SHORT_CONVERSATION if self.whole_sessions is None else PASSAGE
+        found = self.top_k * len(question.lookups) * longest // CHARACTERS_PER_TOKEN
         held = min(super().context_sent(tokens, question), self.window or tokens)
         return held if self.whole_sessions else min(held, found)
 
@@ -80,5 +84,8 @@ class Retrieval(MemoryReader):
         answer = super().answer(question)
         return replace(answer, usage={**(answer.usage or {}), "memory_bytes": self._bytes_indexed})
 
-    def _passages_of(self, text: str) -> list[Text]:
-        return [Text.of(text)] if self.whole_sessions and text.strip() else passages_of(text)
+    def _passages_of(self, given: str) -> list[Text]:
+        text = Text.of(given)
+        is_short = bool(text.turns) and len(text) <= SHORT_CONVERSATION
+        is_whole = is_short if self.whole_sessions is None else self.whole_sessions
+        return [text] if is_whole and text.strip() else passages_of(text)

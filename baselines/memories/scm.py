@@ -5,8 +5,8 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from ...core.episodes import CHARACTERS_PER_TOKEN, Text
 from ...core.options import Count, check_options
 from ...core.prediction import Answer
 from ...core.setups import TASK_PROMPT
-from ...core.storage import cache_folder, digest, read_cached, write_cached
+from ...core.storage import digest, read_cached, write_cached
 from ...core.text.reasoning import without_reasoning
 from ...runner.endpoint.client import ModelOptions
 from ...runner.endpoint.replies import Reply, answer_from, yes_or_no
@@ -59,7 +59,11 @@ class SelfControlledMemory(ModelOptions):
         require(self.window > self.passage_tokens, "window", "more tokens than passage_tokens")
         self.endpoint = self.new_endpoint()
         self._embed = Embedder(str(self.embedder))
+        self._folder: Path | None = None
         self.reset()
+
+    def use_folder(self, folder: Path) -> None:
+        self._folder = folder
 
     def describe(self) -> dict[str, Any]:
         return {"model": self.model, "context_window": self.window, "query_aware": True} | {
@@ -138,15 +142,12 @@ class SelfControlledMemory(ModelOptions):
         return [chosen[at] for at in sorted(chosen)]
 
     def _summary(self, passage: str) -> str:
-        """Summaries are cached on disk, so that a resumed run does not pay for them again."""
+        """Summaries stay with their run, so that resuming it does not pay for them again."""
         prompt = SUMMARISE.format(passage=passage)
-        made_by = self.endpoint.base_url, self.model, self.temperature, self.max_tokens
-        place = (
-            cache_folder() / "summaries" / digest(made_by, prompt, *filter(None, [self.request]))
-        )
-        if (reply := read_cached(place, Reply)) is None:
+        place = self._folder and self._folder / digest(self.model, self.max_tokens, prompt)
+        if not (reply := place and read_cached(place, Reply)):
             reply = self.endpoint.complete(prompt, SUMMARY_TOKENS)
-            with suppress(OSError):  # The cache may be read-only.
+            if place:
                 write_cached(place, reply)
         return without_reasoning(self._counted(reply).text).strip()
 

@@ -11,6 +11,7 @@ from ...core.options import Share
 from ...runner.stopwatch import untimed
 from ..extras import hub_revision, require_extra
 from .embedding import MINILM, Embedder
+from .passages import PASSAGE, passages_of
 from .retrieval import Retrieval
 
 SMALLEST_LIST = 16
@@ -41,8 +42,9 @@ class TextIvf(Retrieval):
             import faiss
 
         faiss.omp_set_num_threads(1)  # The index is small, and workers have threads of their own.
-        vectors = self._embed(passages)
-        lists = max(1, min(math.isqrt(len(passages)), len(passages) // SMALLEST_LIST))
+        self._owners: list[int] = []
+        vectors = self._vectors(passages, 0)
+        lists = max(1, min(math.isqrt(len(vectors)), len(vectors) // SMALLEST_LIST))
         self._index: Any = faiss.index_factory(
             vectors.shape[1], f"IVF{lists},Flat", faiss.METRIC_INNER_PRODUCT
         )
@@ -56,8 +58,16 @@ class TextIvf(Retrieval):
         if len(self.passages) > REGROWN * self._trained_on:
             self.index(self.passages)
         else:
-            self._index.add(self._embed(passages))
+            self._index.add(self._vectors(passages, len(self.passages) - len(passages)))
 
     def search(self, query: str) -> list[int]:
-        _, places = self._index.search(self._embed([query]), self.top_k)
-        return [int(place) for place in places[0] if place >= 0]
+        """A passage ranks by its best part."""
+        _, parts = self._index.search(self._embed([query]), len(self._owners))
+        owners = dict.fromkeys(self._owners[part] for part in parts[0] if part >= 0)
+        return list(owners)[: self.top_k]
+
+    def _vectors(self, passages: Sequence[str], first: int) -> Any:
+        """The embedder reads only a short text, so each part of a long passage gets a vector."""
+        parts = [passages_of(each) if len(each) > PASSAGE else [each] for each in passages]
+        self._owners += [place for place, own in enumerate(parts, first) for _ in own]
+        return self._embed([part for own in parts for part in own])

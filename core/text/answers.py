@@ -7,6 +7,7 @@ layout. `docs/tasks.md` states the rules.
 from __future__ import annotations
 
 import re
+from collections import deque
 from collections.abc import Iterator
 from itertools import groupby, takewhile
 
@@ -14,8 +15,8 @@ from .markup import without_markup
 from .reasoning import outside_reasoning, without_reasoning
 from .values import Value, readable, values_in, without_values
 
-LONGEST_ANSWER = 10_000
-"""Characters. No more of an answer is read, so that no reply can slow a board."""
+LONGEST_ANSWER, MOST_LABELS = 10_000, 5
+"""No more characters of an answer, and no more labels, are read, so no reply can slow a board."""
 SHORT_REPLY, GRADED_CHARACTERS = 400, 1000
 
 BOX = re.compile(
@@ -39,7 +40,7 @@ DECLINING = re.compile(
     r"\b(?:unknown|unanswerable|unspecified|unavailable|n/a|no idea|insufficient)\b|^\W*none\b"
     r"|(?:\bnot|n't|\bnever|\bcannot|\bunable to|\bnone of [\w ]{1,30}?) (?:\w+ ){0,2}?"
     r"(?:know|say|said|tell|told|find|found|see|give|provide|mention|state|specif|list|include"
-    r"|contain|appear|determine|answer|available|share|record|recall|enough|have (?:\w+ ){0,3}?"
+    r"|contain|appear|determine|answer|available|share|c[ao]me up|record|recall|enough|have (?:\w+ ){0,3}?"
     r"(?:information|record|access|details?|number))"
     r"|\bno (?:\w+ ){0,2}?(?:information|mention|record|data|evidence|indication|details?|number"
     r"|fare|date|answer)s?\b|未知|不知道|未提|没有提|不明"
@@ -50,7 +51,8 @@ SENTENCE_END = re.compile(r"[!?。\n]|(?<![a-z])\.\s|\.\s(?!\d)")
 """The full stop of "9 Mar. 2018" ends no sentence."""
 LIST_NUMBER = re.compile(r"(?<![^\s:])\(?(\d\d?)[.)][ \t]+(?=\S)")
 CITATION = re.compile(
-    r"(?i)\b(?:session|turn|line|message)(?:s #?\d+(?:(?:,? and |, | & |-| to )\d+\b(?!\.\d))*| #?\d+)"
+    r"(?i)\b(?:session|turn|line|message)"
+    r"(?:s #?\d+(?:(?:,? and |, | & |-| to )\d+\b(?!\.\d))*| #?\d+)"
 )
 BRACKETS = re.compile(
     r"(?!\(\+?\d{1,3}\)[ .-]?\(?\d{3})\((?:[^()]|\([^()]*\))*+\)|\[[^][]*+\]|【[^【】]*+】"
@@ -73,20 +75,22 @@ GUESSES = re.compile(
 BESIDE_VALUES = re.compile(r"\b(?:and|or|on|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b")
 
 
-def labelled_answer(reply: str) -> str | None:
+def labelled_answer(reply: str, kind: str | None = None) -> str | None:
     """What the last label holds, up to the end of its paragraph or of the list under it.
 
-    A label that holds nothing is passed over. Boxes or tags side by side are one answer.
+    A label that holds nothing is passed over, and so is one that neither declines nor holds a value
+    of the `kind` that is wanted. Boxes or tags side by side are one answer.
     """
     text = BOX.sub(
         lambda box: f"<answer>{box[1] or box[2] or ''}</answer>", outside_reasoning(reply)
     )
     text = BETWEEN_TAGS.sub(r" \1 ", text)
     end = len(text)
-    for label in reversed(list(LABEL.finditer(text))):
+    for label in reversed(deque(LABEL.finditer(text), MOST_LABELS)):
         held = re.split("(?i)</answer>", text[label.end() : end][:LONGEST_ANSWER])[0]
         answer = without_markup(held if label["tag"] else next(_paragraphs(held), "")).strip()
-        if not HOLDS_NOTHING.fullmatch(answer):
+        is_empty = kind and not (values_in(answer, kind) or declines(answer))
+        if not (is_empty or HOLDS_NOTHING.fullmatch(answer)):
             return answer
         end = label.start()
     return None
@@ -150,7 +154,7 @@ def values_given(reply: str, kind: str, wanted: int) -> list[Value]:
 
     Each step leaves out a part that is not the answer, unless too few values would remain.
     """
-    answer = final_answer(reply)[:LONGEST_ANSWER]
+    answer = (labelled_answer(reply, kind) or final_answer(reply))[:LONGEST_ANSWER]
     if declines(answer, kind):
         return []
     text = _with_bullets(readable(answer), kind)

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+import shutil
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from itertools import chain, dropwhile
 from pathlib import Path
+from typing import Any
 
 from ...core.episodes import BareEpisode, QuestionId
 from ...core.errors import BenchError
@@ -21,13 +24,14 @@ from ..system import System, pose
 from .identity import Ingredients, hash_of, name_of, unwrapped
 from .journal import Journal
 from .plan import Forecast, Plan, forecast
-from .play import Player
+from .play import Answerer, Player
 from .record import (
     RunRecord,
     continued,
     holds_answers,
     move_aside,
     place_aside,
+    read_record,
     record_of,
     served_models,
     write_record,
@@ -65,7 +69,7 @@ def run(
     with opened_run(
         suite, system, out, restart=restart, allow_changes=allow_changes, **choices
     ) as opened:
-        return opened.play(workers, progress, give_up=give_up)
+        return play([opened], workers, progress, give_up=give_up)[0]
 
 
 @dataclass(frozen=True)
@@ -87,14 +91,22 @@ class Run:
     def forecast(self) -> dict[str, Forecast]:
         return forecast(self.plan, self.journal.lines, self.first)
 
-    def play(self, workers: int, progress: Progress | None, *, give_up: bool) -> Tally:
-        plan, journal, ids = self.plan, self.journal, self.plan.all_ids
-        if self.first.has("admit"):
-            for task, episode in plan.remaining(journal.lines):
+    def admit(self) -> None:
+        if self.first.has("admit") or self.first.has("admit_late_text"):
+            for task, episode in self.plan.remaining(self.journal.lines):
                 _admit(self.first, task, episode)
-        systems = [self.first, *(self.another() for _ in range(workers - 1))]
+
+    def begin(
+        self, systems: list[Hosted], progress: Progress | None, give_up: bool
+    ) -> list[Answerer]:
+        """Ready the run's files, and give each worker's system its way to them."""
+        plan, journal, ids = self.plan, self.journal, self.plan.all_ids
         if self.aside:
             move_aside(journal.path, self.aside)
+        if not journal.path.exists():
+            shutil.rmtree(self._scratch, ignore_errors=True)
+        for system in systems:
+            system.call("use_folder", self._scratch)
         journal.settle()  # Cut replies must leave the file before the record gets a higher limit.
         retrieved = _retrieved_for(journal)
         write_record(journal.path, self.record)
@@ -107,19 +119,20 @@ class Run:
         served = dict(zip(["model"], served_models(journal.lines.values()), strict=False))
         failed_before = plan.passed_over(journal.lines)
         shared = self.record.fingerprints, journal, retrieved, tally, failed_before, give_up, served
-        jobs = (job for job in plan.remaining(journal.lines) if not tally.hopeless(job[0].name))
-        try:
-            side_by_side(jobs, [Player(each, *shared) for each in systems])
-        except (KeyboardInterrupt, SystemExit):
-            tally.stop()
-            for each in systems:
-                each.interrupt()
-            raise
+        return [Answerer(each, *shared) for each in systems]
+
+    def finish(self, tally: Tally, give_up: bool) -> None:
         if give_up:
             self._store_failures(tally)
-        in_order = sorted(journal.lines, key=lambda id: QuestionId.of(id).sort_key)
-        journal.rewrite(journal.lines[id] for id in in_order)
-        return tally
+        in_order = sorted(self.journal.lines, key=lambda id: QuestionId.of(id).sort_key)
+        self.journal.rewrite(self.journal.lines[id] for id in in_order)
+        if not tally.failures:
+            shutil.rmtree(self._scratch, ignore_errors=True)
+
+    @property
+    def _scratch(self) -> Path:
+        """Where a system keeps work that a resumed run should not pay for again."""
+        return self.journal.path.with_name(f".{self.journal.path.name}.work")
 
     def _record_objects_again(self) -> None:
         """A run may change its own objects, as by filling a cache. That must not bar resuming."""
@@ -138,6 +151,42 @@ class Run:
                     tally.give_up(id)
 
 
+def play(
+    runs: Sequence[Run], workers: int, progress: Progress | None, *, give_up: bool
+) -> list[Tally]:
+    """Play one run, or several that differ only in their system's `answering_options`.
+
+    Those read each episode once between them. `progress` follows the last run.
+    """
+    for each in runs:
+        each.admit()
+    systems = [[each.first, *(each.another() for _ in range(workers - 1))] for each in runs]
+    for reader, *others in zip(*systems, strict=True):
+        for system in others:
+            system.call("follow", reader.system)
+    answerers = [
+        each.begin(own, progress if each is runs[-1] else None, give_up)
+        for each, own in zip(runs, systems, strict=True)
+    ]
+    tallies = [own[0].tally for own in answerers]
+    stored = set.intersection(*(set(each.journal.lines) for each in runs))
+    jobs = (
+        (task, episode)
+        for task, episode in runs[0].plan.remaining(stored)
+        if not all(tally.hopeless(task.name) for tally in tallies)
+    )
+    try:
+        side_by_side(jobs, list(map(Player, zip(*answerers, strict=True))))
+    except (KeyboardInterrupt, SystemExit):
+        for answerer in chain.from_iterable(answerers):
+            answerer.tally.stop()
+            answerer.system.interrupt()
+        raise
+    for each, tally in zip(runs, tallies, strict=True):
+        each.finish(tally, give_up)
+    return tallies
+
+
 @contextmanager
 def opened_run(
     suite: Suite | Path | str,
@@ -151,12 +200,15 @@ def opened_run(
     shard: tuple[int, int] | None,
     restart: bool,
     allow_changes: bool,
+    sweep: Mapping[str, Sequence[Any]] | None = None,
 ) -> Iterator[Run]:
     if restart and allow_changes:
         raise BenchError("--restart begins again, and --allow-changes goes on. Give only one.")
     suite, out = load_suite(suite), Path(out)
     factory, settings = unwrapped(system, settings or {})
-    maker = hash_of(factory)
+    earlier = read_record(out) if holds_answers(out) and not restart else None
+    former = earlier.former_defaults if earlier and earlier.system == name else {}
+    settings, maker = former | settings, hash_of(factory)
     ingredients = Ingredients(None if name and maker else factory, settings)
     objects = ingredients.of_objects()  # Building a system may change them.
     name, maker = (name, None) if name else (name_of(factory), maker)
@@ -170,6 +222,7 @@ def opened_run(
         locked.enter_context(sole_writer(out))
         record = record_of(suite, plan.tasks, first, settings)
         record = replace(record, shard=shard and (shard[0], shard[1]), maker=maker)
+        record = replace(record, former_defaults=former, sweep=dict(sweep or {}))
         own_class = type((first.inner or first).system)
         record = record.also_accepting(objects | ingredients.of_files(own_class))
 
@@ -199,6 +252,8 @@ def _admit(system: Hosted, task: Task, episode: BareEpisode) -> None:
     prompt = max(len(pose(task, asked).prompt) for asked in episode.questions)
     try:
         system.call("admit", episode.texts, prompt // 3 + task.max_new_tokens)
+        if any(isinstance(e, str) for e in dropwhile(lambda e: isinstance(e, str), episode.events)):
+            system.call("admit_late_text")
     except BenchError as error:
         raise BenchError(f"{episode.id}: {masked(str(error))}") from None
     except Exception as error:  # A system may raise anything.

@@ -1,8 +1,9 @@
-"""Playing one episode to one system."""
+"""Playing one episode to one system, or to several that share their reading."""
 
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -32,6 +33,56 @@ class _Lines(NamedTuple):
 
 @dataclass(frozen=True)
 class Player:
+    """One worker. The first answerer's system reads, and any others follow it."""
+
+    answerers: Sequence[Answerer]
+
+    def __call__(self, job: tuple[Task, BareEpisode]) -> None:
+        try:
+            with stopwatch() as watch:
+                self._play(*job, watch)
+        except Exception:
+            for each in self.answerers:
+                each.tally.stop()  # The other workers ask nothing more.
+            raise
+
+    def _play(self, task: Task, episode: BareEpisode, watch: Stopwatch) -> None:
+        """Answer the questions that the journals lack.
+
+        The cost of reading a text belongs to the next question, in full for each answerer. If that
+        question gets no new answer, the cost is dropped, so that it counts once however often the
+        run is resumed.
+        """
+        reader, since, read_s = self.answerers[0].system, watch.now(), 0.0
+        fault = _attempt(reader, "reset") or _attempt(reader, "begin", episode.id)
+        pending = [(each, each.lacking(episode)) for each in self.answerers]
+        for event in episode.events:
+            active = [(a, ids) for a, ids in pending if ids and not a.tally.hopeless(task.name)]
+            if not active:
+                return
+            if isinstance(event, str):
+                began = watch.now()
+                fault = fault or _attempt(reader, "read", event)
+                read_s += watch.now() - began
+                continue
+            before_s, is_stored = watch.now() - since, False
+            for each, ids in (pair for pair in active if event.id in pair[1]):
+                ids.remove(event.id)
+                made = fault or each.answer(task, event, watch, watch.now() - before_s, read_s)
+                if isinstance(made, NoReply):
+                    each.fail(event.id, made, task, episode)
+                else:
+                    each.store(*made)
+                    is_stored = True
+            if not is_stored:
+                fault = fault or _attempt(reader, "drop_costs")
+            since, read_s = watch.now(), 0.0
+
+
+@dataclass(frozen=True)
+class Answerer:
+    """One worker's system, and the run that its answers go to."""
+
     system: Hosted
     fingerprints: dict[str, str]
     journal: Journal
@@ -42,50 +93,16 @@ class Player:
     served: dict[str, str]
     """The workers share this. Its key `model` holds what the server ran for the stored answers."""
 
-    def __call__(self, job: tuple[Task, BareEpisode]) -> None:
-        try:
-            with stopwatch() as watch:
-                self._play(*job, watch)
-        except Exception:
-            self.tally.stop()  # The other workers ask nothing more.
-            raise
+    def lacking(self, episode: BareEpisode) -> set[str]:
+        return {asked.id for asked in episode.questions if asked.id not in self.journal.lines}
 
-    def _play(self, task: Task, episode: BareEpisode, watch: Stopwatch) -> None:
-        """Answer the questions that the journal lacks.
-
-        The cost of reading a text belongs to the next question. If that question gets no new
-        answer, the cost is dropped, so that it counts once however often the run is resumed.
-        """
-        pending = {asked.id for asked in episode.questions if asked.id not in self.journal.lines}
-        since, read_s = watch.now(), 0.0
-        fault = self._attempt("reset") or self._attempt("begin", episode.id)
-        for event in episode.events:
-            if not pending or self.tally.hopeless(task.name):
-                return
-            if isinstance(event, str):
-                began = watch.now()
-                fault = fault or self._attempt("read", event)
-                read_s += watch.now() - began
-                continue
-            made = None
-            if event.id in pending:
-                pending.remove(event.id)
-                made = fault or self._answer(task, event, watch, since, read_s)
-                if isinstance(made, NoReply):
-                    self._fail(event.id, made, task, episode)
-                else:
-                    self._store(*made)
-            if not isinstance(made, _Lines):
-                fault = fault or self._attempt("drop_costs")
-            since, read_s = watch.now(), 0.0
-
-    def _fail(self, id: str, failure: NoReply, task: Task, episode: BareEpisode) -> None:
+    def fail(self, id: str, failure: NoReply, task: Task, episode: BareEpisode) -> None:
         if is_outage := isinstance(failure, Outage):
             self.tally.outages.add(id)
         is_sign = id not in self.failed_before and (is_outage or not self.give_up)
         self.tally.fail(id, str(failure), task=task.name, episode=episode.id, is_sign=is_sign)
 
-    def _store(self, line: dict[str, Any], retrieved: dict[str, Any] | None) -> None:
+    def store(self, line: dict[str, Any], retrieved: dict[str, Any] | None) -> None:
         now = line.get("served_model")
         if now and now != (was := self.served.setdefault("model", now)):
             raise BenchError(
@@ -97,7 +114,7 @@ class Player:
         self.journal.append(line)
         self.tally.succeed(line.get("note"))
 
-    def _answer(
+    def answer(
         self, task: Task, asked: BareQuestion, watch: Stopwatch, since: float, read_s: float
     ) -> _Lines | NoReply:
         """The lines to store, or why there are none."""
@@ -125,15 +142,16 @@ class Player:
             findings.add(task.kind.form.findings(asked, prediction))
         return NoReply(findings.problems[0].message) if findings.failed else _Lines(line, retrieved)
 
-    def _attempt(self, method: str, *arguments: str) -> NoReply | None:
-        """Call a method, and return why it failed, if it did. A system may raise anything."""
-        try:
-            self.system.call(method, *arguments)
-        except BenchError:
-            raise
-        except Exception as error:
-            return failure_of(error, f"{method}: {described_error(error)}")
-        return None
+
+def _attempt(system: Hosted, method: str, *arguments: str) -> NoReply | None:
+    """Call a method, and return why it failed, if it did. A system may raise anything."""
+    try:
+        system.call(method, *arguments)
+    except BenchError:
+        raise
+    except Exception as error:
+        return failure_of(error, f"{method}: {described_error(error)}")
+    return None
 
 
 def _in_its_form(given: Any, question: Question) -> Answer:

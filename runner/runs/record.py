@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from itertools import count
@@ -35,7 +35,7 @@ from .journal import Journal
 CHECK = "check_truncation"
 """This option may change on resuming. Once it has been off, the record keeps saying so."""
 PROMPT_VERSION = "prompt_version"
-"""The revision that a shipped system raises when its prompts change. Without one, it is 1."""
+"""The revision that a shipped system raises when what its model is shown changes."""
 QUOTES_AN_OPTION = r"(?s)^(option (?!model )\S+) was .*['\"].*"
 SETUP = ("reader", "prompt", "context_tokens")
 Pairs = dict[str, tuple[object, object]]
@@ -73,6 +73,10 @@ class RunRecord:
     """What had changed when `--allow-changes` let the run go on."""
     longturn: str | None = None
     """The version of Longturn that last wrote answers. Earlier releases recorded none."""
+    sweep: dict[str, Sequence[Any]] = field(default_factory=dict)
+    """The values of each option, among the runs with which this one shared its reading."""
+    former_defaults: dict[str, Any] = field(default_factory=dict)
+    """The options whose defaults have changed since the run began. It goes on with the old ones."""
 
     @property
     def is_of_first_release(self) -> bool:
@@ -208,13 +212,26 @@ def read_record(predictions: Path) -> RunRecord | None:
         record = msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=RunRecord)
     except (msgspec.DecodeError, UnicodeError) as error:
         raise BenchError(f"{path} is not a run's record: {error}. Restore or remove it.") from None
-    if record.is_of_first_release:
-        # It quoted options' values among the allowed changes, and kept the type's prompt even for a
-        # task with an instruction of its own.
-        changes = (re.sub(QUOTES_AN_OPTION, r"\1 has changed", c) for c in record.allowed_changes)
-        prompts = {task: p for task, p in record.prompts.items() if task not in record.instructions}
-        record = replace(record, allowed_changes=tuple(changes), prompts=prompts)
+    record = _migrated(record) if record.is_of_first_release else record
     return replace(record, settings=recorded(record.settings))
+
+
+def _migrated(record: RunRecord) -> RunRecord:
+    """Release 0.1.0 quoted options' values among the allowed changes, kept the type's prompt even
+    for a task with an instruction of its own, and had other defaults."""
+    changes = (re.sub(QUOTES_AN_OPTION, r"\1 has changed", each) for each in record.allowed_changes)
+    former: dict[str, Any] = {}
+    if record.system in ("bm25", "text-ivf"):
+        former = {"whole_sessions": False}
+    elif record.system in ("kv-ivf", "kvpress") and record._revisions.get("dtype") == "float32":
+        former = {"dtype": "float32"}
+    return replace(
+        record,
+        settings=former | record.settings,
+        former_defaults={key: v for key, v in former.items() if key not in record.settings},
+        allowed_changes=tuple(changes),
+        prompts={task: p for task, p in record.prompts.items() if task not in record.instructions},
+    )
 
 
 def write_record(predictions: Path, record: RunRecord) -> None:

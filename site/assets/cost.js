@@ -19,7 +19,7 @@ function pointsOf(view, kind) {
   }));
 }
 
-function tableRow({ name, mark, control, fails_control: failsControl, score, text, costs }, kind, chart) {
+function tableRow({ name, mark, control, fails_control: failsControl, score, text, costs, loss }, kind, chart) {
   const cell = (tag, sort, ...children) => {
     const made = element(tag, tag === "th" ? { scope: "row" } : {}, ...children);
     if (sort !== undefined) made.dataset.sort = sort;
@@ -32,6 +32,7 @@ function tableRow({ name, mark, control, fails_control: failsControl, score, tex
     cell("td", score.value, element("b", {}, text[0]), ...(failsControl ? [" ", below] : []), " ", element("small", {}, text[1])),
     cell("td", cost && !cost.given ? cost.value : undefined, cost?.text ?? "not given"),
     cell("td", Number(isFront), isFront ? "◇ yes" : ""),
+    cell("td", loss?.value, ...(loss ? [element("b", {}, loss.text[0]), " ", element("small", {}, loss.text[1])] : [])),
   );
   row.dataset.name = name;
   return row;
@@ -116,6 +117,7 @@ onThemeChange(controls(async (form, get) => {
   const rows = view.rows.map((row) => tableRow(row, kind, chart));
   find("[data-key=score] button").textContent = view.score[0].toUpperCase() + view.score.slice(1);
   find("[data-key=cost] button").textContent = title;
+  find(".lt-costs").classList.toggle("lt-no-losses", !view.rows.some(({ loss }) => loss));
   arrange(find(".lt-costs"), rows);
   showLeftOut(view, kind);
   showHints(views, task, kind);

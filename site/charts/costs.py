@@ -12,6 +12,7 @@ from typing import Any
 from ...scoring.board import Board
 from ...scoring.costs import COSTS, cost_of, pareto_front, whole_cost, written_cost
 from ...scoring.results import Entry
+from ...scoring.stats.intervals import Estimate
 from ..origins import provenance_mark
 from ..wording import interval, number, spaced
 
@@ -25,16 +26,19 @@ Ticks = list[tuple[float, str]]
 
 def cost_views(board: Board) -> dict[str, Any]:
     """A view for each score. The overall score's has the name ""."""
-    return {task or "": _view(board, task) for task in board.columns}
+    losses = {e.name: loss.differences for e in board.entries if (loss := board.loss_of(e))}
+    return {task or "": _view(board, task, losses) for task in board.columns}
 
 
-def _view(board: Board, task: str | None) -> dict[str, Any]:
+def _view(
+    board: Board, task: str | None, losses: dict[str, dict[str | None, Estimate]]
+) -> dict[str, Any]:
     scored = [entry for entry in board.entries if entry.score_in(task)]
     scored.sort(key=lambda entry: -_score(entry, task))
     control = board.control_in(task)
     return {
         "score": f"{task} {spaced(board.tasks[task].headline)}" if task else "overall score",
-        "rows": [_row(entry, task) for entry in scored],
+        "rows": [_row(e, task, losses.get(e.name, {}).get(task)) for e in scored],
         "control": control and _score(control, task),
         "lacking": [e.name for e in board.entries if not e.stale and not e.score_in(task)],
         "stale": [entry.name for entry in board.entries if entry.stale],
@@ -46,7 +50,7 @@ def _score(entry: Entry, task: str | None) -> float:
     return score.value if (score := entry.score_in(task)) else 0
 
 
-def _row(entry: Entry, task: str | None) -> dict[str, Any]:
+def _row(entry: Entry, task: str | None, loss: Estimate | None) -> dict[str, Any]:
     score = entry.score_in(task)
     assert score
     costs = {
@@ -66,6 +70,8 @@ def _row(entry: Entry, task: str | None) -> dict[str, Any]:
         "score": score,
         "text": [number(score.value), interval(score)],
         "costs": costs,
+        "loss": loss
+        and {"value": loss.value, "text": [number(loss.value, True), interval(loss, True)]},
     }
 
 

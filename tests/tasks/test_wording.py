@@ -46,6 +46,7 @@ def score(type, answers, reply, kind=None, question="Which?"):
         ("{Y} and {X} came up.", 50),
         ("Final answer: {X}\n\n{Y} is older.", 100),
         ("{X}\nFinal answer:", 100),
+        ("Answer: {X}\nAnswer: {X}\nAnswer: The", 100),
         ("\\boxed{{{X}}}\nFinal answer: see above.", 100),
         ("<|begin_of_box|>{X}<|end_of_box|> is newer than {Y}.", 100),
         ("_{X}_", 100),
