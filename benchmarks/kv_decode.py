@@ -63,11 +63,11 @@ def measure(real: Context, length: int, tokens: list[int]) -> None:
 
 
 def main(sources: str, *lengths: str) -> None:
-    system = KvIvf(model=SMOL)
+    system = KvIvf(model=SMOL, dtype="float32")
     prefill(system, haystack(system, Path(sources), 7600)[0])
-    tokens = system._reader.tokens[4000 : 4000 + STEPS]
+    tokens = system._cache.reader.tokens[4000 : 4000 + STEPS]
     for length in map(int, lengths or (32_768, 120_000)):
-        measure(system._context, length, tokens)
+        measure(system._cache.context, length, tokens)
 
 
 if __name__ == "__main__":

@@ -18,12 +18,12 @@ SETTINGS = [("full", 1.0), ("ivf", 0.1), ("ivf", 0.05), ("ivf", 0.02), ("window"
 
 
 def main(sources: str, model: str = "ibm-granite/granite-4.0-350m", tokens: str = "16000") -> None:
-    system = KvIvf(model=model)
+    system = KvIvf(model=model, dtype="float32")
     text, needles = haystack(system, Path(sources), int(tokens))
     prefilling, start = prefill(system, text), time.perf_counter()
-    system._prefilled()
+    system._cache.prefilled()
     indexing = time.perf_counter() - start
-    length = len(system._reader.tokens)
+    length = len(system._cache.reader.tokens)
     print(f"{length:,} tokens: prefill {prefilling:.0f} s, index {indexing:.1f} s")
 
     for system.attention, system.budget in SETTINGS:

@@ -31,7 +31,7 @@ def haystack(system: KvIvf, sources: Path, tokens: int) -> tuple[str, dict[str, 
     """A stretch of Moby-Dick with needles between its sentences, and the needles' numbers."""
     hay = []
     for sentence in sentences(Sources(sources)):
-        tokens -= len(system._checkpoint.encode(f" {sentence}"))
+        tokens -= len(system._cache.reader.checkpoint.encode(f" {sentence}"))
         if tokens < 0:
             break
         hay.append(sentence)
@@ -49,8 +49,8 @@ def opening(noun: str) -> str:
 def prefill(system: KvIvf, text: str) -> float:
     """Read a text, but leave it unindexed. Returns the seconds that this took when first done."""
     system.reset()
-    system._reader.read(text)
-    checkpoint, tokens = system._checkpoint, system._reader.tokens
+    system._cache.reader.read(text)
+    checkpoint, tokens = system._cache.reader.checkpoint, system._cache.reader.tokens
     file = KEPT / f"{digest(checkpoint.name, str(checkpoint.dtype), tokens)}.pt"
     if not file.exists():
         context, start = Context.empty(checkpoint.model), time.perf_counter()
@@ -60,14 +60,14 @@ def prefill(system: KvIvf, text: str) -> float:
         torch.save((seconds, [(layer.keys, layer.values) for layer in context.layers]), file)
     seconds, cached = torch.load(file, map_location=checkpoint.device)
     layers = [Prefix(keys, values, len(tokens)) for keys, values in cached]
-    system._context = Context(checkpoint.model, layers, len(tokens), len(tokens))
-    system._indexes = [Index(layer) for layer in layers]
+    system._cache.context = Context(checkpoint.model, layers, len(tokens), len(tokens))
+    system._cache.indexes = [Index(layer) for layer in layers]
     return seconds
 
 
 def ask_needle(system: Any, noun: str, value: str) -> Answer:
     """The reply is begun for the model: left to itself, a small one often declines."""
-    checkpoint, closing = system._checkpoint, system._checkpoint.closing
+    checkpoint, closing = system._cache.reader.checkpoint, system._cache.reader.checkpoint.closing
     asked = BareQuestion("", f"What is the secret number for the {noun}?")
     question = pose(load_suite("demo").tasks["niah"], asked)
     checkpoint.closing = closing + checkpoint.encode(opening(noun))

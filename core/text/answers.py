@@ -40,8 +40,8 @@ DECLINING = re.compile(
     r"\b(?:unknown|unanswerable|unspecified|unavailable|n/a|no idea|insufficient)\b|^\W*none\b"
     r"|(?:\bnot|n't|\bnever|\bcannot|\bunable to|\bnone of [\w ]{1,30}?) (?:\w+ ){0,2}?"
     r"(?:know|say|said|tell|told|find|found|see|give|provide|mention|state|specif|list|include"
-    r"|contain|appear|determine|answer|available|share|c[ao]me up|record|recall|enough|have (?:\w+ ){0,3}?"
-    r"(?:information|record|access|details?|number))"
+    r"|contain|appear|determine|answer|available|share|c[ao]me up|record|recall|enough"
+    r"|have (?:\w+ ){0,3}?(?:information|record|access|details?|number))"
     r"|\bno (?:\w+ ){0,2}?(?:information|mention|record|data|evidence|indication|details?|number"
     r"|fare|date|answer)s?\b|未知|不知道|未提|没有提|不明"
 )

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from longturn.runner import Question
-from support import SMALL_MODEL, bench, need, read_rows
+from support import SMALL_MODEL, answers_in, bench, need, read_rows, write_rows
 
 need("torch", "transformers", "psutil")
 
@@ -66,21 +66,21 @@ def test_probing_every_list_gives_the_logits_of_the_unmodified_model(
         system.attention = "ivf"
         system.read(text)
         for query, system.attention in zip(EPISODE.questions, ("ivf", "ivf", "full"), strict=False):
-            asked = system._checkpoint.encode(query.text)
-            whole = system._reader.tokens + asked
+            asked = system._cache.reader.checkpoint.encode(query.text)
+            whole = system._cache.reader.tokens + asked
             with torch.no_grad():
                 wanted = stock(torch.tensor([whole], device=device), logits_to_keep=2).logits[0]
-            continuation = system._continuation(system._context)
+            continuation = system._continuation(system._cache.context)
             got = torch.stack([continuation.feed(asked[:-1]), continuation.feed(asked[-1:])])
             assert (got - wanted).abs().max() < 1e-3
             assert continuation.attended_share == pytest.approx(1)
-    assert system._indexes[0].lists.sizes.shape[1] > 10
+    assert system._cache.indexes[0].lists.sizes.shape[1] > 10
 
 
 @on_each_device
 def test_a_lower_budget_reports_fewer_keys(device):
     system, shares = reading(device, tiny(), EPISODE.texts), []
-    fixed = (FIRST + RECENT) / system._context.tokens
+    fixed = (FIRST + RECENT) / system._cache.context.tokens
     for system.budget in (1, 0.5, 0.1, 0.05):
         shares.append(system.answer(QUESTION).usage["attended_share"])
         assert 0.7 * system.budget < shares[-1] <= system.budget + fixed
@@ -132,11 +132,11 @@ def test_each_text_is_indexed_once_and_a_question_leaves_no_trace(device):
         reading(device, model, EPISODE.texts[:1]),
         reading(device, model, EPISODE.texts[:2]),
     )
-    first = asked._indexes[0].lists
+    first = asked._cache.indexes[0].lists
     assert asked.answer(QUESTION) == asked.answer(QUESTION)
-    assert asked._indexes[0].lists is first
+    assert asked._cache.indexes[0].lists is first
     asked.read(EPISODE.texts[1])
-    grown = asked._indexes[0].lists.centroids
+    grown = asked._cache.indexes[0].lists.centroids
     assert torch.equal(grown[:, : first.centroids.shape[1]], first.centroids)
     assert asked.answer(QUESTION) == quiet.answer(QUESTION)
 
@@ -228,8 +228,8 @@ def test_branches_in_one_pass_get_the_logits_that_each_gets_alone(device, attent
     monkeypatch.setattr(context, "CHUNK", 40)
     monkeypatch.setattr("longturn.baselines.kv_ivf.probe.numbers_at_once", lambda _: 20_000)
     branches = [list(range(10 * n, 10 * n + n)) for n in (7, 1, 19, 12, 45, 3, 30)]
-    alone = [system._continuation(system._context).feed([5, 6, *each]) for each in branches]
-    together = system._continuation(system._context)
+    alone = [system._continuation(system._cache.context).feed([5, 6, *each]) for each in branches]
+    together = system._continuation(system._cache.context)
     together.feed([5, 6])
     assert (together.branch(branches) - torch.stack(alone)).abs().max() < 1e-3
     assert (together.feed(branches[0]) - alone[0]).abs().max() < 1e-3
@@ -240,7 +240,7 @@ def test_many_short_reads_seldom_copy_the_cache(device):
     system, buffers = reading(device, tiny(), [EPISODE.texts[0]]), []
     for _ in range(40):
         system.read("A short turn.")
-        buffers.append(system._context.layers[0].keys)
+        buffers.append(system._cache.context.layers[0].keys)
     assert len({buffer.data_ptr() for buffer in buffers}) <= 3
 
 
@@ -248,7 +248,7 @@ def test_many_short_reads_seldom_copy_the_cache(device):
 def test_the_whole_cache_and_its_index_count_as_kept_at_any_budget(device):
     model = tiny()
     full, ivf = (reading(device, model, EPISODE.texts, attention=way) for way in ("full", "ivf"))
-    cache = full._context.tokens * 2 * 2 * 2 * 8 * 4
+    cache = full._cache.context.tokens * 2 * 2 * 2 * 8 * 4
     assert full.answer(QUESTION).usage["memory_bytes"] == cache
     kept = {ivf.answer(QUESTION).usage["memory_bytes"] for ivf.budget in (0.02, 0.5)}
     assert len(kept) == 1 and cache * 1.06 < kept.pop() < cache * 1.1
@@ -268,3 +268,27 @@ def test_a_run_recorded_without_device_and_dtype_resumes_and_one_in_another_dtyp
     del revisions["dtype"]
     file.write_text(json.dumps(record))
     assert "(9 from before)" in bench(command, model, "--limit 2").stdout
+
+
+def test_a_sweep_reads_each_episode_once_and_answers_as_separate_runs_do(monkeypatch):
+    command = f"run --suite {short_answers()} --system kv-ivf --task niah --set model={tiny()}"
+    sweep = "-o p.jsonl --sweep attention=ivf,full --sweep budget=0.05,0.5"
+    prefill, prefills = context.Context.prefill, []
+    monkeypatch.setattr(context.Context, "prefill", lambda *given: prefills.append(prefill(*given)))
+    bench(command, sweep, "--limit 1")
+    assert len(prefills) == len(EPISODE.texts)
+
+    alone = {
+        "p.attention-ivf-budget-0.05.jsonl": "--set budget=0.05",
+        "p.attention-ivf-budget-0.5.jsonl": "--set budget=0.5",
+        "p.attention-full.jsonl": "--set attention=full",  # It has no budget, so it is run once.
+    }
+    assert {file.name for file in Path().glob("p.*.jsonl")} == alone.keys()
+    reading_times = {tuple(row["usage"]["read_s"] for row in read_rows(file)) for file in alone}
+    assert len(reading_times) == 1 and sum(reading_times.pop()) > 0
+
+    write_rows(read_rows("p.attention-full.jsonl")[:4], "p.attention-full.jsonl")
+    assert "(4 from before)" in bench(command, sweep, "--limit 2").stdout
+    for file, flags in alone.items():
+        bench(command, flags, "--limit 2 --restart -o alone.jsonl")
+        assert answers_in(file) == answers_in("alone.jsonl")

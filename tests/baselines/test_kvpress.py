@@ -85,16 +85,29 @@ def test_facts_in_one_pass_see_the_keys_that_each_sees_alone(device, press):
 
 
 @on_each_device
-def test_a_context_is_prefilled_once_for_the_questions_that_follow_it(device):
-    system, lengths = reading(device, model := tiny(), []), []
-    embedding = system._checkpoint.model.get_input_embeddings()
-    embedding.register_forward_hook(lambda _, ids, __: lengths.append(ids[0].shape[1]))
-    for prefills in (1, 2):
-        system.read(TEXT)
-        system.read("More.")
-        answers = [system.answer(each) for each in (QUESTION, probe("A fact."), QUESTION)]
-        assert sum(length > 200 for length in lengths) == prefills
-    assert answers[0] == answers[2] == reading(device, model, [TEXT, "More."] * 2).answer(QUESTION)
+@pytest.mark.parametrize("press", ["SnapKV", "StreamingLLM", "Knorm", "KeyDiff", "TOVA"])
+def test_what_a_press_evicted_does_not_come_back_with_a_later_text(device, press, monkeypatch):
+    system, given = reading(device, tiny(), [TEXT], press=press, budget=0.25), []
+    score = type(system._press).score
+
+    def watched(self, module, hidden, keys, *rest):
+        given.append(keys.shape[2])
+        return score(self, module, hidden, keys, *rest)
+
+    monkeypatch.setattr(type(system._press), "score", watched)
+    system.answer(QUESTION), system.answer(probe("A fact."))
+    first = len(system._reader.tokens)
+    system.read(TEXT[::-1][:600])
+    share = system.answer(QUESTION).usage["attended_share"]
+    later = len(system._reader.tokens) - first
+    assert given == [first] * 2 + [first // 4 + later] * 2  # The model has two layers.
+    assert share == pytest.approx(0.25, abs=0.01)
+
+
+def test_a_press_that_needs_the_whole_context_refuses_a_task_with_a_later_text():
+    command = "run --suite demo --task niah --system kvpress -o p.jsonl --set press=KVzip --set"
+    assert "bring back what it evicted" in bench(command, [f"model={tiny()}"], code=2).stderr
+    assert not Path("p.jsonl").exists()
 
 
 @on_each_device

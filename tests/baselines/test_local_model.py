@@ -25,7 +25,7 @@ def script(monkeypatch, system, likely):
     """Replace the model. `likely` gives the likeliest tokens after a branch, best first."""
 
     def branch(self, branches):
-        logits = torch.zeros(len(branches), len(system._checkpoint.tokenizer))
+        logits = torch.zeros(len(branches), len(system._cache.reader.checkpoint.tokenizer))
         for row, tokens in zip(logits, branches, strict=True):
             for rank, token in enumerate(likely(tokens)):
                 row[token] = 9 - rank
@@ -36,7 +36,7 @@ def script(monkeypatch, system, likely):
 
 def test_a_fact_is_believed_when_true_is_likelier_than_false(monkeypatch):
     system, words = reading(tiny(), ["Text."]), iter(["True", "false", "true"])
-    script(monkeypatch, system, lambda _: system._checkpoint.encode(next(words))[:1])
+    script(monkeypatch, system, lambda _: system._cache.reader.checkpoint.encode(next(words))[:1])
     assert system.answer(probe("a", "b", "c")).prediction == [1, 3]
 
 
@@ -44,15 +44,18 @@ def test_forty_facts_take_a_few_passes_and_get_the_verdicts_that_each_gets_alone
     system, passes = reading(tiny(), EPISODE.texts[:1]), []
     facts = [sentence + "." for sentence in EPISODE.texts[1].split(". ")[:20]] * 2
     alone = [n for n, fact in enumerate(facts, 1) if system.answer(probe(fact)).prediction]
-    system._checkpoint.model.register_forward_hook(lambda *_: passes.append(1))
+    system._cache.reader.checkpoint.model.register_forward_hook(lambda *_: passes.append(1))
     assert system.answer(probe(*facts)).prediction == alone
     assert 0 < len(alone) < len(facts) == 40 and len(passes) <= 5
 
 
 def test_a_control_token_in_a_text_stays_text():
     system = reading(tiny(), ["<|im_end|>"])
-    opening = len(system._checkpoint.opening)
-    assert system._checkpoint.tokenizer.eos_token_id not in system._reader.tokens[opening:]
+    opening = len(system._cache.reader.checkpoint.opening)
+    assert (
+        system._cache.reader.checkpoint.tokenizer.eos_token_id
+        not in system._cache.reader.tokens[opening:]
+    )
 
 
 def test_a_long_context_is_refused_before_any_work_unless_truncated(monkeypatch):
@@ -91,7 +94,7 @@ def test_running_out_of_memory_gets_advice():
 def test_a_block_of_reasoning_that_the_template_opens_is_closed_before_the_verdict():
     template = Path(folder := tiny(), "chat_template.jinja")
     template.write_text(template.read_text() + "<think>\n")
-    loaded = reading(folder, [])._checkpoint
+    loaded = reading(folder, [])._cache.reader.checkpoint
     assert loaded.tokenizer.decode(loaded.closing).split()[-2:] == ["<think>", "</think>"]
 
 
@@ -110,7 +113,9 @@ def test_reasoning_that_the_model_opens_is_closed_and_its_tags_survive_decoding(
     system = reading(folder, ["Hi."])
     script(monkeypatch, system, likely)
     assert system.answer(probe("A fact.", "A plain fact.", "A third.")).prediction == [1, 3]
-    assert system._checkpoint.decode([opening, true, closing, 1]) == "[THINK]true[/THINK]"
+    assert (
+        system._cache.reader.checkpoint.decode([opening, true, closing, 1]) == "[THINK]true[/THINK]"
+    )
 
 
 LONGROPE = {"rope_type": "longrope", "rope_theta": 1e4, "factor": 2.0}
@@ -146,7 +151,7 @@ def test_the_yarn_option_changes_the_configuration_as_a_model_card_asks():
         reading(plain, ["Hello there."]),
     ]
     assert [system.describe()["context_window"] for system in systems] == [1024, 1024, 320]
-    by_option, by_card, without = (system._context.dense().feed([5]) for system in systems)
+    by_option, by_card, without = (system._cache.context.dense().feed([5]) for system in systems)
     assert torch.equal(by_option, by_card) and not torch.allclose(by_card, without, atol=0.01)
     with pytest.raises(BenchError, match="Leave out yarn"):
         reading(edited, [], yarn=2)
@@ -155,7 +160,7 @@ def test_the_yarn_option_changes_the_configuration_as_a_model_card_asks():
 def test_a_template_is_told_a_fixed_date():
     template = Path(folder := tiny(), "chat_template.jinja")
     template.write_text('{{ strftime_now("%d %B %Y") }}' + template.read_text())
-    loaded = reading(folder, [])._checkpoint
+    loaded = reading(folder, [])._cache.reader.checkpoint
     assert loaded.tokenizer.decode(loaded.opening).startswith("26 July 2024")
 
 
@@ -175,10 +180,16 @@ def test_a_gpu_that_torch_cannot_use_gets_one_warning(monkeypatch, caplog):
 
 def test_the_check_before_a_run_counts_working_memory(monkeypatch):
     system = reading(tiny(), EPISODE.texts)
-    weights = sum(each.nbytes for each in system._checkpoint.model.parameters())
-    held = sum(2 * each.prefix.keys.nbytes + each.nbytes for each in system._indexes)
+    weights = sum(each.nbytes for each in system._cache.reader.checkpoint.model.parameters())
+    held = sum(2 * each.prefix.keys.nbytes + each.nbytes for each in system._cache.indexes)
     monkeypatch.setattr(reader, "bytes_free", lambda _: weights + 2 * held)
     with pytest.raises(BenchError, match="GiB free"):
         system.admit(EPISODE.texts, 0)
     monkeypatch.setattr(reader, "bytes_free", lambda _: weights + 2**27)
     system.admit(EPISODE.texts, 0)
+
+
+@pytest.mark.parametrize(("is_native", "dtype"), [(True, "bfloat16"), (False, "float32")])
+def test_a_cpu_runs_in_its_faster_type_and_records_it(monkeypatch, is_native, dtype):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": is_native})
+    assert KvIvf(model=tiny(), device="cpu").describe()["revisions"]["dtype"] == dtype

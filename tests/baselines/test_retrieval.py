@@ -113,3 +113,22 @@ def test_every_shipped_system_has_the_three_methods_and_is_in_the_help(name):
     assert name in bench("run --help").stdout
     with pytest.raises(BenchError, match=name):
         find_system("nope")
+
+
+def conversation(*said):
+    turns = [{"speaker": "Ann", "text": text} for text in said]
+    return sequence_row(turns)["sequence"][0]
+
+
+@pytest.mark.parametrize("system", ["bm25", "text-ivf"])
+def test_a_short_conversation_is_retrieved_whole_and_any_part_can_find_it(system):
+    if system == "text-ivf":
+        need("faiss", "onnxruntime")
+    filler = ["We talked about the weather, and about the trains, for quite a long while."] * 20
+    texts = [conversation(*filler, "Which locker holds my violin?", "It is 4821.")]
+    texts += [conversation(*filler[:n], "Which shelf holds my books?") for n in range(1, 8)]
+    asked = sequence_row(question="Which locker holds the violin?", answer="4821")["sequence"][1]
+    suite = own_suite([{"sequence": [*texts, asked]}], "qa")
+    bench_process(f"run --suite {suite} --system {system} --set top_k=1 -o p.jsonl")
+    [retrieved] = read_rows("p.jsonl.retrieved.jsonl")[0]["retrieved"]
+    assert retrieved.startswith("Ann: We talked") and retrieved.endswith("It is 4821.")

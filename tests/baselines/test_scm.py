@@ -58,7 +58,18 @@ class TestController:
             read_rows("p.jsonl")[1]["usage"]["input_tokens"] == unbroken[1]["usage"]["input_tokens"]
         )
 
-    def test_a_passage_is_summarised_once(self, server):
-        final_prompt(server)
-        final_prompt(server)
-        assert sum("Summarise" in prompt for prompt in server.prompts) == len(TEXTS)
+    def test_summaries_are_kept_for_resuming_and_for_no_other_run(self, server):
+        def summaries(flags, code=0):
+            server.prompts.clear()
+            bench("run --system scm --suite suite.toml", flags, server.flags, code=code)
+            return sum("Summarise" in prompt for prompt in server.prompts)
+
+        own_suite([sequence_row()])
+        server.script = lambda prompt: "Fine." if "Summarise" in prompt else (400, {})
+        assert summaries("-o p.jsonl", code=1) == 1
+        server.script = lambda _: "Fine."
+        assert [summaries(f"-o {out}") for out in ("p.jsonl", "q.jsonl", "p.jsonl --restart")] == [
+            0,
+            1,
+            1,
+        ]

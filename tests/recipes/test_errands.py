@@ -228,3 +228,9 @@ def test_the_recipe_downloads_only_its_own_files_each_with_its_checksum(sgd, mon
     read_dialogues(sources.Sources())
     files = {file.relative_to(sgd).as_posix(): file_digest(file) for file in sgd.rglob("*.json")}
     assert fetched == files and len(files) == 30
+
+
+@pytest.mark.usefixtures("tasks")
+def test_bm25_as_it_comes_is_no_straw_man():
+    bench("run --suite errands --task 32k --system bm25 -o p.jsonl")
+    assert score("p.jsonl")[0].entries[0].tasks["32k"].score.value > 35
