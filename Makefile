@@ -9,7 +9,7 @@ install: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[$(EXTRAS)]'
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.$(if $(EXTRAS),[$(EXTRAS)])'
 	touch $@
 
 demo: install
@@ -31,7 +31,10 @@ lint: install
 check-pr: install
 	$(BIN)/bench check-pr --base "$$BASE" --head "$${HEAD:-HEAD}" --baselines _baselines
 
+# The first build has ten minutes for the quick baselines. A later one adds the rest.
+BASELINES ?= --quick --minutes 10
 pages: install
 	mkdir -p _baselines
-	$(BIN)/bench baselines --keep-going --format github
-	$(BIN)/bench site build --keep-going --submissions submissions --submissions _baselines
+	$(BIN)/bench baselines --keep-going --format github $(BASELINES)
+	$(BIN)/bench site build --keep-going --submissions submissions --submissions _baselines \
+		--published "$${SITE_URL:-_site}"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from ..core.options import Count, check_options
@@ -10,8 +10,9 @@ from ..core.prediction import Answer
 from ..core.setups import TASK_PROMPT
 from ..runner.endpoint.client import ModelOptions
 from ..runner.endpoint.replies import answer_from
+from ..runner.endpoint.truncation import Messages
 from ..runner.system import Question, context_of
-from .memories.passages import bytes_of, latest
+from .memories.passages import latest
 
 
 @dataclass(kw_only=True)
@@ -21,7 +22,7 @@ class Chat(ModelOptions):
     window: Count | None = None
     """Keep only this many of the latest tokens, as DiaLong's out-of-context setting does."""
 
-    notes_every_cut = True
+    notes_every_cut = repeats_context = True
 
     def __post_init__(self) -> None:
         check_options(self)
@@ -42,7 +43,16 @@ class Chat(ModelOptions):
         self._texts = latest([*self._texts, text], self.window)
 
     def answer(self, question: Question) -> Answer:
-        prompt = context_of(self._texts) + question.prompt
-        reply = self.endpoint.complete(prompt, question.max_new_tokens)
-        usage = reply.usage | {"memory_bytes": bytes_of(self._texts)}
-        return replace(answer_from(reply, question), usage=usage)
+        reply = self.endpoint.complete(self._messages(question), question.max_new_tokens)
+        return answer_from(reply, question)
+
+    def request_for(self, question: Question) -> dict[str, Any]:
+        """What `answer` would send, for a batch."""
+        limit = self.max_tokens or question.max_new_tokens
+        return self.endpoint.body_for(self._messages(question), limit)
+
+    def _messages(self, question: Question) -> Messages:
+        context = context_of(self._texts)
+        if question.is_alone:  # Writing to a cache costs extra.
+            return self.endpoint.with_breakpoint("", context + question.prompt)
+        return self.endpoint.with_breakpoint(context, question.prompt)

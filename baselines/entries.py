@@ -6,7 +6,7 @@ The public runs are fetched, and never committed.
 from __future__ import annotations
 
 import shutil
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -23,16 +23,24 @@ from ..runner.runs.loop import run
 from ..runner.runs.record import record_path
 from ..runner.runs.workers import Progress
 from ..runner.submit import submit
-from ..suites.cache import answer_key
-from ..suites.suite import Suite
+from ..suites.cache import outline
+from ..suites.suite import PublishedFile, Suite
 from ..validator.layout import work_folder_of
 from . import find_system
 
-MADE_BY = ("core", "tasks", "suites", "runner", "baselines")
-
-
-FIELDS = ("model", "method", "url", "description", "context_window", "budget", "query_aware")
-ORIGIN = ("run_by", "by_competitor", "by_makers", "prompt", "licence", "reported")
+SHAPE_ANSWERS = ("core/text", "tasks/forms")
+"""Beside its own package, the code that can change what a system with no model answers."""
+FIELDS = (
+    "model",
+    "method",
+    "url",
+    "description",
+    "context_window",
+    "budget",
+    "query_aware",
+    "judge",
+)
+ORIGIN = ("run_by", "by_competitor", "by_makers", "prompt", "licence", "reported", "caveat")
 
 
 @dataclass(frozen=True)
@@ -48,40 +56,34 @@ DEMO_BASELINES = (
     Baseline("bm25", "bm25"),
     Baseline("shortcut", "shortcut"),
 )
-PUBLIC_BASELINES = (
-    Baseline("floor", "floor"),
-    Baseline("bm25", "bm25"),
-    Baseline("shortcut", "shortcut"),
-    Baseline("text-ivf", "text-ivf"),
-)
 
 
 def make_entry(
-    baseline: Baseline, suite: Suite, into: Path, progress: Progress | None = None
+    baseline: Baseline,
+    suite: Suite,
+    into: Path,
+    progress: Progress | None = None,
+    tasks: Sequence[str] = (),
 ) -> Path:
     """Run the baseline's system and submit it to `into`. Returns the submission's folder.
 
     Runs are kept under `into`, named for their data and the code that makes them, so a baseline
-    runs again only when one of those changes. The commands lock the suite's folder around this.
+    runs again only when one of those changes, and goes on where it stopped. Its earlier entry
+    stands until then. The commands lock the suite's folder around this.
     """
+    system, runs = find_system(baseline.system), work_folder(baseline.name, suite, into)
     data = [
-        (answer_key(task).fingerprint, task.max_new_tokens, task.instruction)
-        for task in suite.tasks.values()
+        (task.name, outline(task).checksum, outline(task).fingerprint, task.max_new_tokens)
+        for task in suite.select(tasks)
     ]
-    runs = work_folder(baseline.name, suite, into)
-    out = runs / f"{digest(baseline, list(suite.tasks), data, code_digest(*MADE_BY))}.jsonl"
-    for outdated in set(runs.glob("*")) - {out, record_path(out), retrieved_path(out)}:
+    package = "/".join(system.__module__.split(".")[1:-1])
+    out = runs / f"{digest(baseline, data, code_digest(package, *SHAPE_ANSWERS))}.jsonl"
+    for outdated in set(runs.glob("[!.]*")) - {out, record_path(out), retrieved_path(out)}:
         outdated.unlink()
-    tally = run(
-        suite,
-        find_system(baseline.system),
-        out,
-        name=baseline.system,
-        settings=baseline.settings,
-        progress=progress,
-    )
-    for id, cause in tally.failures.items():
+    choices = {"name": baseline.system, "settings": baseline.settings, "tasks": tasks}
+    for id, cause in run(suite, system, out, progress=progress, **choices).failures.items():
         raise BenchError(f"{baseline.name} failed on {id}: {cause}")
+    retrieved_path(out).unlink(missing_ok=True)
     fields = {"name": baseline.name, "authors": ["Longturn"]}
     return submit([out], fields, into=into, suite=suite, force=True).path
 
@@ -103,14 +105,29 @@ def remove_other_entries(names: Container[str], suite: Suite, into: Path) -> Non
             shutil.rmtree(imported.parent)
 
 
+def remove_other_suites(names: Container[str], into: Path) -> None:
+    """Remove what was made for the suites that have left the board."""
+    for runs in list(work_folder_of(into / "*" / "*").parent.parent.glob("[!.]*")):
+        if runs.name not in names:
+            for entry in runs.iterdir():
+                shutil.rmtree(into / runs.name / entry.name, ignore_errors=True)
+            shutil.rmtree(runs)
+
+
 def import_entry(name: str, suite: Suite, into: Path, sources: Path | None) -> Path:
     """Import one of the suite's `[published.*]` runs into `into`. Returns its folder."""
     run = suite.published[name]
-    place = run.file or PurePosixPath(urlsplit(run.address).path).name
+
+    def fetched(file: PublishedFile) -> Path:
+        place = file.file or PurePosixPath(urlsplit(file.address).path).name
+        return Sources(sources).checked(place, file.address, file.sha256)
+
     imported = import_outputs(
-        Sources(sources).checked(place, run.address, run.sha256),
+        fetched(run),
         suite,
         Keys(run.prediction, run.question, run.reference),
+        verdict=run.verdict,
+        labels=run.labels and fetched(run.labels),
         task=run.task,
         records=run.records,
         trust_order=run.trust_order,

@@ -2,88 +2,116 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import partial
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
 
 from ..baselines.entries import (
-    PUBLIC_BASELINES,
     Baseline,
     import_entry,
     make_entry,
     remove_other_entries,
+    remove_other_suites,
 )
 from ..core.errors import BenchError
 from ..core.secrets import without_secrets
 from ..core.storage import InUse, sole_writer
+from ..suites.board_file import board_suites
 from ..suites.cache import is_prepared, prepare
-from ..suites.suite import Suite, load_suite, suite_names
+from ..suites.suite import MADE_BASELINES, Suite, load_suite
 from ..validator.problems import Problem
 from ..validator.validation import InvalidSubmission
 from . import options
 from .output import annotate, print_problems, progress_bar, say
 
 
+class _TimeIsUp(Exception):
+    pass
+
+
 @click.command(epilog=options.example("bench baselines --suite locomo --into _baselines"))
 @click.option(
-    "--suite", "suites", multiple=True, help="Only this suite. Repeatable. Default: all but demo."
+    "--suite", "suites", multiple=True, help="Only this suite. Repeatable. Default: the board's."
 )
 @click.option("--into", type=options.FOLDER, default="_baselines", show_default=True)
 @options.sources
 @click.option("--keep-going", is_flag=True, help="Exit 0 even if an entry or a suite is left out.")
+@click.option("--quick", is_flag=True, help="Leave out text-ivf, which takes hours.")
+@click.option(
+    "--minutes",
+    type=click.FloatRange(0),
+    help="Stop running systems after this long. The same command goes on from there.",
+)
 @options.output_format("github")
 def baselines_command(
-    suites: list[str], into: Path, sources: Path | None, keep_going: bool, form: str
+    suites: list[str],
+    into: Path,
+    sources: Path | None,
+    keep_going: bool,
+    quick: bool,
+    minutes: float | None,
+    form: str,
 ) -> None:
     """Import a suite's published runs, and run the systems that need no language model.
 
     This gives a board entries that the repository need not hold. If one cannot be made, that is
     reported, and the others are still made.
     """
+    deadline = math.inf if minutes is None else time.monotonic() + 60 * minutes
     left_out: list[str] = []
 
-    def attempt(what: str, step: Callable[[], object]) -> None:
+    @contextmanager
+    def attempt(what: str) -> Iterator[None]:
         try:
-            step()
+            yield
         except InUse:
             raise
+        except _TimeIsUp:
+            say(f"{what} is left for the next command, since the time is up.")
         except (BenchError, InvalidSubmission) as error:
             left_out.append(f"{what}: {error}")
             warning = Problem("warning", "left-out", what, None, without_secrets(str(error)))
             (annotate if form == "github" else print_problems)([warning])
 
-    def make_entries(name: str) -> None:
-        suite = _prepared(name, sources)
-        with sole_writer(into / suite.name):
-            for entry, make in _entries(suite, into, sources).items():
-                attempt(f"{name}/{entry}", lambda make=make: say(make()))
+    if not suites:
+        remove_other_suites(board_suites(), into)
+    loaded: list[tuple[Suite, list[str]]] = []
+    for name in suites or [name for name in board_suites() if name != "demo"]:
+        with attempt(name):
+            suite, tasks = load_suite(name), list[str]()
+            for task in suite.tasks.values():
+                with attempt(task.id):
+                    prepare(task, None if is_prepared(task) else sources)
+                    tasks.append(task.name)
+            loaded += [(suite, tasks)] if tasks else []
 
-    for name in suites or [name for name in suite_names() if name != "demo"]:
-        attempt(name, partial(make_entries, name))
+    for suite, _ in loaded:
+        with sole_writer(into / suite.name):
+            remove_other_entries([*suite.published, *MADE_BASELINES], suite, into)
+            for name in suite.published:
+                with attempt(f"{suite.name}/{name}"):
+                    say(import_entry(name, suite, into, sources))
+
+    *fast, slow = MADE_BASELINES
+    jobs = [(name, *each) for each in loaded for name in fast]
+    jobs += [] if quick else [(slow, *each) for each in loaded]
+    for name, suite, tasks in (job for job in jobs if job[0] not in job[1].published):
+        with sole_writer(into / suite.name), attempt(f"{suite.name}/{name}"):
+            say(_run(name, suite, tasks, into, deadline))
     if left_out and not keep_going:
         raise BenchError(f"{len(left_out)} left out. The first is {left_out[0]}")
 
 
-def _prepared(name: str, sources: Path | None) -> Suite:
-    suite = load_suite(name)
-    for task in suite.tasks.values():
-        prepare(task, None if is_prepared(task) else sources)
-    return suite
+def _run(name: str, suite: Suite, tasks: list[str], into: Path, deadline: float) -> Path:
+    with progress_bar(f"{name} on {suite.name}") as show:
 
+        def progress(done: int, total: int) -> None:
+            if done < total and time.monotonic() > deadline:
+                raise _TimeIsUp
+            show(done, total)
 
-def _entries(suite: Suite, into: Path, sources: Path | None) -> dict[str, Callable[[], Path]]:
-
-    def run(baseline: Baseline) -> Path:
-        with progress_bar(f"{baseline.name} on {suite.name}") as progress:
-            return make_entry(baseline, suite, into, progress)
-
-    entries = {name: partial(import_entry, name, suite, into, sources) for name in suite.published}
-    entries |= {
-        baseline.name: partial(run, baseline)
-        for baseline in PUBLIC_BASELINES
-        if baseline.name not in entries
-    }
-    remove_other_entries(entries.keys(), suite, into)
-    return dict(entries)
+        return make_entry(Baseline(name, name), suite, into, progress, tasks)

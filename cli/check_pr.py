@@ -9,7 +9,6 @@ from pathlib import Path
 
 import click
 
-from ..baselines.entries import PUBLIC_BASELINES
 from ..core.errors import BenchError
 from ..core.storage import naming
 from ..scoring.report.numbers import number, with_interval
@@ -102,12 +101,7 @@ def headline(standing: Standing) -> str:
 def lacking_entries(standing: Standing) -> list[str]:
     """A sentence that names the published board's baselines that this rank leaves out, if any."""
     suite, present = standing.board.suite, {entry.name for entry in standing.board.entries}
-    made = (
-        [*suite.published, *(baseline.name for baseline in PUBLIC_BASELINES)]
-        if suite.name != "demo"
-        else []
-    )
-    if not (names := [name for name in dict.fromkeys(made) if name not in present]):
+    if not (names := [name for name in suite.made_rows if name not in present]):
         return []
     return [
         f"This leaves out rows of the published board: {', '.join(names)}. "

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 from pathlib import Path
 from typing import Any
 
 import click
 
+from ..baselines.chat import Chat
+from ..core.errors import BenchError
+from ..runner.batches import requests_of, write_batches
 from ..runner.endpoint.client import Endpoint
-from ..runner.export import exported
+from ..runner.export import answered_in, exported, keyed_answers
 from ..runner.hosted import build
 from ..runner.make_dialong import make_suite
+from ..suites.board_file import board_suites
 from ..suites.cache import answer_key, is_prepared, prepare
 from ..suites.drawing import drawn_suite_file
-from ..suites.suite import load_suite, suite_names
+from ..suites.suite import load_suite
 from ..suites.task import Task
 from . import options
 from .output import print_table, progress_bar, report, say, say_json, tell
@@ -28,11 +33,11 @@ def data_command() -> None:
 
 
 @data_command.command("list", epilog=options.example("bench data list --suite demo"))
-@click.option("--suite", help="A suite's name or file. Default: every suite.")
+@click.option("--suite", help="A suite's name or file. Default: the board's suites.")
 @options.tasks
 def list_tasks(suite: str | None, tasks: list[str]) -> None:
     """List the tasks of a suite, and say which are prepared. Nothing is downloaded."""
-    found = [load_suite(name) for name in ([suite] if suite else suite_names())]
+    found = [load_suite(name) for name in ([suite] if suite else board_suites())]
     if tasks and not suite:
         raise click.UsageError("--task goes with --suite.")
     _print_tasks([task for each in found for task in each.select(tasks)])
@@ -57,9 +62,15 @@ def show(suite: str, tasks: list[str]) -> None:
 def prepare_tasks(suite: str, tasks: list[str], sources: Path | None, refresh: bool) -> None:
     """Put a suite's tasks in the cache now. Other commands do so on first use."""
     chosen = load_suite(suite).select(tasks)
+    faults: list[str] = []
     for task in chosen:
         tell(f"Preparing {task.id}")
-        prepare(task, sources, refresh=refresh)
+        try:
+            prepare(task, sources, refresh=refresh)
+        except BenchError as error:  # The other tasks stay usable.
+            faults.append(str(error))
+    if faults:
+        raise BenchError("\n".join(dict.fromkeys(faults)))
     _print_tasks(chosen)
 
 
@@ -67,15 +78,50 @@ def prepare_tasks(suite: str, tasks: list[str], sources: Path | None, refresh: b
 @options.suite
 @options.tasks
 @click.option("--with-answers", is_flag=True, help="Include the references.")
-def export(suite: str, tasks: list[str], with_answers: bool) -> None:
+@click.option(
+    "--answers",
+    type=options.PATH,
+    help="Print this run's answers under the data's own ids. In a batch, leave them out.",
+)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["episodes", "batch"]),
+    default="episodes",
+    help="batch: the requests that chat would send, with its options in --set.",
+)
+@options.settings
+@click.option(
+    "-o", "--output", type=options.FOLDER, help="Split a batch into files in this folder."
+)
+def export(
+    suite: str,
+    tasks: list[str],
+    with_answers: bool,
+    answers: Path | None,
+    form: str,
+    settings: dict[str, Any],
+    output: Path | None,
+) -> None:
     """Print the episodes as JSON Lines, with each question's id and prompt."""
-
-    chosen = load_suite(suite).select(tasks)
+    if form != "batch" and (settings or output):
+        raise click.UsageError("--set and -o go with --format batch.")
+    chosen = (found := load_suite(suite)).select(tasks)
     for task in chosen:  # Prepare them all first, so that a failure prints no partial output.
         prepare(task)
-    for task in chosen:
-        for episode in exported(task, with_answers=with_answers):
-            say_json(episode, indent=None)
+    if form == "batch":
+        address = os.environ.get("OPENAI_BASE_URL", "https://api.openai.com/v1")
+        chat = build(Chat, {"base_url": address} | settings, "chat")
+        done = {question.id for question, _ in answered_in(answers, found)} if answers else ()
+        lines = (request for task in chosen for request in requests_of(task, chat, done))
+    elif answers:
+        lines = keyed_answers(answers, found)
+    else:
+        lines = (
+            episode for task in chosen for episode in exported(task, with_answers=with_answers)
+        )
+    for each in write_batches(lines, output) if output else lines:
+        say(each) if output else say_json(each, indent=None)
 
 
 @data_command.command(
@@ -103,12 +149,13 @@ def draw(suite: str, seed: str, name: str, sources: Path | None) -> None:
 @click.option("--out", type=options.FOLDER, required=True, help="The new suite's folder.")
 @options.settings
 @options.workers
-def make_dialong(source: Path, out: Path, settings: dict[str, Any], workers: int) -> None:
+@click.option("--public", is_flag=True, help="Let a site show the facts and their labels.")
+def make_dialong(source: Path, out: Path, settings: dict[str, Any], **choices: Any) -> None:
     """Have a model turn Multi-Session Chat files, or the native form, into a DiaLong suite."""
 
     endpoint = build(Endpoint, settings, "make-dialong")
     with progress_bar("sessions") as progress:
-        tally = make_suite(source, out, endpoint, workers=workers, progress=progress)
+        tally = make_suite(source, out, endpoint, progress=progress, **choices)
     report(tally, "session", out)
     if tally.failures:
         raise SystemExit(1)

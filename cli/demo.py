@@ -13,6 +13,7 @@ from ..baselines.entries import DEMO_BASELINES, make_entry
 from ..core.errors import BenchError
 from ..core.storage import replacing, sole_writer
 from ..site.gather import gather
+from ..suites.board_file import read_board_file
 from ..suites.cache import is_prepared
 from ..suites.suite import SUBMISSIONS, load_suite, suite_names
 from ..validator.layout import PREDICTIONS
@@ -64,7 +65,8 @@ def _offline_suites() -> list[str]:
             tell(f"Leaving out {name}, which is not prepared. `bench site build` includes it.")
         return prepared
 
-    return list(filter(is_offline, suite_names()))
+    listed = read_board_file().suites or [n for n in suite_names() if (SUBMISSIONS / n).exists()]
+    return list(filter(is_offline, dict.fromkeys([*listed, "demo"])))
 
 
 def _program(path: str) -> str:

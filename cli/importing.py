@@ -10,11 +10,14 @@ import click
 from ..core.errors import BenchError
 from ..core.jsonl import line_of
 from ..core.storage import replacing
+from ..runner.batches import read_batch
+from ..runner.importing.files import batch_records
 from ..runner.importing.outputs import Imported, import_outputs
 from ..runner.importing.rows import Keys
+from ..runner.runs.workers import Tally
 from ..suites.suite import load_suite
 from . import options
-from .output import counted, say, tell
+from .output import counted, report, say, tell
 
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -39,27 +42,50 @@ EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option(
     "--context", metavar="KEY", help="Default: context. It tells repeated questions apart."
 )
+@click.option("--verdict", metavar="KEY", help="Its own judge's verdict. Default: a usual name.")
+@click.option("--labels", type=EXISTING_FILE, help="A second file that holds those verdicts.")
 @click.option("--trust-order", is_flag=True, help="Match by order, though nothing confirms it.")
 @click.option("--partial", is_flag=True, help="Import a file that answers only part of a task.")
-def importing_command(file: Path, suite: str, output: Path, **choices: Any) -> None:
-    """Turn outputs that you already have (JSON, JSONL, CSV or Parquet) into a prediction file."""
-
+@click.option("--give-up", is_flag=True, help="Store a batch's failed questions as empty answers.")
+def importing_command(file: Path, suite: str, output: Path, give_up: bool, **choices: Any) -> None:
+    """Turn outputs that you already have, or a batch's, into a prediction file."""
+    found = load_suite(suite)
+    if records := batch_records([file, *choices["more_files"]]):
+        tasks = found.select([choices["task"]] if choices["task"] else [])
+        batch = read_batch(records, tasks, give_up)
+        _write(batch.lines, output)
+        tally = Tally(len(batch.lines) + len(batch.failures), done=len(batch.lines))
+        tally.notes.update(line["note"] for line in batch.lines if "note" in line)
+        tally.failures = batch.failures
+        again = f"Exporting the batch with --answers {output} asks for them again."
+        report(tally, "answer", output, again=again)
+        if batch.failures:
+            raise SystemExit(1)
+        tell(options.score_next([output], suite))
+        return
     keys = Keys(*(choices.pop(role) for role in ("prediction", "question", "reference", "context")))
-    imported = import_outputs(file, load_suite(suite), keys, **choices)
-    content = "".join(map(line_of, imported.lines)).encode()
-    if output.exists() and output.read_bytes() != content:
-        raise BenchError(f"{output} exists, and holds something else. Delete it, or change -o.")
-    with replacing(output) as written:
-        written.write(content)
+    imported = import_outputs(file, found, keys, **choices)
+    _write(imported.lines, output)
     _report(imported, output)
     flags = ["--partial"] if imported.unanswered else []
     tell(options.score_next([output], suite, *flags))
+
+
+def _write(lines: list[dict[str, Any]], output: Path) -> None:
+    """A file is replaced only by one that has all its lines."""
+    content = "".join(map(line_of, lines)).encode()
+    if output.exists() and not set(output.read_bytes().splitlines()) <= set(content.splitlines()):
+        raise BenchError(f"{output} exists, and holds something else. Delete it, or change -o.")
+    with replacing(output) as written:
+        written.write(content)
 
 
 def _report(imported: Imported, output: Path) -> None:
     matching, keys = imported.matching, imported.keys
     predictions = counted(len(imported.lines), "prediction")
     say(f"{output}: {predictions} from {keys.prediction!r}, matched by {matching.by}.")
+    if verdicts := [line["verdict"] for line in imported.lines if "verdict" in line]:
+        say(f"Its own judge passed {sum(verdicts):,} of them.")
     if matching.repeats:
         say(f"{matching.repeats:,} repeat a question, and went by context, reference or order.")
     if imported.skipped:

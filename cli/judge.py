@@ -10,7 +10,7 @@ import click
 from ..runner.endpoint.client import Endpoint
 from ..runner.hosted import build
 from ..runner.judge import judge
-from ..validator.layout import VERDICTS
+from ..validator.layout import verdicts_of
 from . import options
 from .output import progress_bar, report
 
@@ -25,13 +25,16 @@ from .output import progress_bar, report
 @options.settings
 @options.own_suite
 @options.workers
+@click.option(
+    "--prompts", type=options.FILE, help="A TOML file of your own templates, by category."
+)
 @click.option("--force", is_flag=True, help="Replace unreadable verdicts, and another judge's.")
 def judge_command(submission: Path, settings: dict[str, Any], **choices: Any) -> None:
-    """Have a model judge a submission's answers in its qa and prefeval tasks."""
+    """Have a model judge the qa and prefeval answers of a submission or a prediction file."""
 
     endpoint = build(Endpoint, settings, "judge")
     with progress_bar("judge") as progress:
         tally = judge(submission, endpoint, progress=progress, **choices)
-    report(tally, "verdict", submission / VERDICTS)
+    report(tally, "verdict", verdicts_of(submission))
     if tally.failures:
         raise SystemExit(1)

@@ -155,7 +155,7 @@ def _property(text: str) -> str:
     return _data(text).replace(":", "%3A").replace(",", "%2C")
 
 
-def report(tally: Tally, noun: str, path: Path, way_out: str = "") -> None:
+def report(tally: Tally, noun: str, path: Path, way_out: str = "", again: str = "") -> None:
     """Say what was stored and what failed."""
     earlier = f" ({tally.resumed:,} from before)" if tally.resumed else ""
     say(f"{path}: {tally.resumed + tally.done:,} of {counted(tally.total, noun)}{earlier}.")
@@ -167,7 +167,7 @@ def report(tally: Tally, noun: str, path: Path, way_out: str = "") -> None:
     _print_causes(tally.failures)
     early = f" Stopped early, with {tally.untried:,} not tried." if tally.untried else ""
     tell(f"{len(tally.failures):,} failed, and none of them was stored.{early}")
-    tell(f"{same_command()} tries them again.{way_out}")
+    tell(again or f"{same_command()} tries them again.{way_out}")
 
 
 def _print_causes(failures: dict[str, str]) -> None:

@@ -170,16 +170,11 @@ def _ending_on_sigterm() -> Iterator[None]:
 
 def print_forecast(tasks: dict[str, Forecast]) -> None:
     rows = {name: astuple(each) for name, each in tasks.items()}
-    questions, read, sent, longest, written = zip(*rows.values(), strict=True)
-    rows["(all)"] = sum(questions), sum(read), sum(sent), max(longest), sum(written)
-    head = [
-        "task",
-        "questions",
-        "tokens\nread",
-        "tokens\nsent",
-        "longest\nprompt",
-        "most tokens\nback",
-    ]
+    questions, read, sent, cached, longest, written = zip(*rows.values(), strict=True)
+    rows["(all)"] = *map(sum, (questions, read, sent, cached)), max(longest), sum(written)
+    head = ["task", "questions", "tokens\nread", "tokens\nsent", "of those,\ncacheable"]
+    head += ["window\nneeded", "most tokens\nback"]
     print_table([head, *([name, *(f"{n:,}" for n in row)] for name, row in rows.items())])
-    say("A token is taken as four characters. Stored answers are left out, and so are any")
-    say("calls that a class or a service of your own makes while it reads. Nothing was sent.")
+    say("A token is taken as four characters. The window holds the longest prompt and its reply")
+    say("even for a tokenizer that counts more. Stored answers are left out, and so are any calls")
+    say("that a class or a service of your own makes while it reads. Nothing was sent.")

@@ -25,6 +25,11 @@ def _build_options(command: Callable[..., Any]) -> Callable[..., Any]:
         click.option(
             "--keep-going", is_flag=True, help="Leave out what is invalid or cannot be loaded."
         ),
+        click.option(
+            "--published",
+            metavar="ADDRESS",
+            help="The last good site, or its folder. A build that has lost rows of it fails.",
+        ),
         click.option("--out", type=options.FOLDER, default="_site", show_default=True),
         click.option(
             "--submissions",
@@ -70,10 +75,11 @@ def serve(port: int, **choices: Any) -> None:
 
 
 def build_site(
-    submissions: Sequence[Path], out: Path, suites: Sequence[str] = (), keep_going: bool = False
+    submissions: Sequence[Path], out: Path, suites: Sequence[str] = (), **choices: Any
 ) -> None:
-
-    built = build(submissions or SUBMISSIONS, out, suites=suites, keep_going=keep_going)
+    built = build(submissions or SUBMISSIONS, out, suites=suites, **choices)
+    for name in built.unlisted:
+        tell(f"{name} has entries, and is not shown, since board.toml does not name it.")
     print_problems(
         (
             Problem("warning", "left-out", str(each), None, without_secrets(each.reason))

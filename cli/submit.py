@@ -31,6 +31,7 @@ FIELDS = (
     click.option("--description"),
     click.option("--reader", help="The model that writes the answers, or none."),
     click.option("--prompt", help="A name for the reader's prompt, which no other prompt has."),
+    click.option("--judge", help="The judge of any verdicts that the lines hold."),
     click.option("--context-tokens", type=int, help="The most context that the reader is given."),
     click.option("--context-window", type=int, help="In tokens."),
     click.option("--budget", type=float, help="The share of the context attended or retrieved."),

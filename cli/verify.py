@@ -13,7 +13,7 @@ from ..core.escaping import quoted
 from ..runner.reruns import departures, record_rerun, rerun_commands
 from ..runner.runs.record import read_record
 from ..scoring.report.numbers import share, with_interval
-from ..scoring.reruns import rerun_of
+from ..scoring.reruns import recorded_rerun, rerun_of
 from ..scoring.results import Rerun
 from ..suites.drawing import check_is_draw
 from ..suites.suite import Suite, find_suite, load_suite
@@ -66,7 +66,10 @@ def verify_command(
     departed = departures(claimed.metadata, read_record(again.path), SYSTEMS, "the rerun")
     result = replace(rerun_of(claimed, again), by=by, departures=tuple(departed))
     if by is not None:
-        record_rerun(claimed, again, by, departed, force=force)
+        earlier = result.outcome == "unsure" and recorded_rerun(claimed)[0]
+        if earlier and earlier.outcome == "lower":
+            raise BenchError("This rerun is unsure, so it cannot replace one that was lower.")
+        record_rerun(claimed, again, by, departed, lower=result.outcome == "lower", force=force)
     say_json(asdict(result)) if form == "json" else _print(result)
     if record:
         tell(f"Recorded in {submission}. A maintainer commits that folder, with no pull request.")

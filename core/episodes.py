@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -118,6 +118,8 @@ class BareQuestion:
     text: str
     facts: tuple[str, ...] = ()
     value_kind: str | None = None
+    time: str | None = None
+    is_alone: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -156,13 +158,23 @@ class KeyedQuestion:
     """Any other slices that its recipe puts it in."""
     value_kind: str | None = None
     """For a task of type `values`: the kind of value that it asks for, such as `phone`."""
+    time: str | None = None
+    """When it is asked, in the data's own words."""
+    key: str | None = None
+    """The data's own id for it, which may give the answer away."""
+    rubric: str | None = None
+    """What a good reply does. Where there are no references, only a judge can grade by it."""
 
     def __hash__(self) -> int:
         return hash(self.id)
 
     @property
+    def needs_a_judge(self) -> bool:
+        return bool(self.rubric) and not self.answers
+
+    @property
     def asked(self) -> BareQuestion:
-        return BareQuestion(self.id, self.text, self.facts, self.value_kind)
+        return BareQuestion(self.id, self.text, self.facts, self.value_kind, self.time)
 
 
 @dataclass(frozen=True)
@@ -176,6 +188,7 @@ class Episode:
     """Each question's, by its id. Only an episode that is being prepared has this."""
     overlaps: bool = False
     """Whether it also holds texts of the next episode."""
+    left_out: tuple[str, ...] = ()
 
     @property
     def texts(self) -> list[str]:
@@ -207,6 +220,8 @@ class AnswerKey:
     aliases: tuple[str, ...] = ()
     """Any other fingerprints under which answers to this data were stored."""
     episodes_overlap: bool = False
+    left_out: tuple[str, ...] = ()
+    """The questions of the source that the task does not ask, which other harnesses may answer."""
 
     def accepts(self, fingerprint: str | None) -> bool:
         """Whether answers that carry this fingerprint, or none, were made on this data."""
@@ -222,11 +237,12 @@ class AnswerKey:
 
 
 def checksum_of(episodes: Sequence[Sequence[KeyedQuestion]]) -> str:
-    """A `value_kind` counts only where it is set, so the signatures of other tasks leave it out."""
+    """A field that few tasks have counts only where it is set. A key moves no score."""
 
     def content(question: KeyedQuestion) -> dict[str, object]:
-        given = msgspec.to_builtins(question)
-        return {key: v for key, v in given.items() if key != "value_kind" or v is not None}
+        given = msgspec.to_builtins(question) | {"key": None}
+        rare = ("value_kind", "time", "key", "rubric")
+        return {name: v for name, v in given.items() if name not in rare or v is not None}
 
     return digest(msgspec.Raw(msgspec.json.encode([list(map(content, each)) for each in episodes])))
 
@@ -242,6 +258,7 @@ class Script:
     """The number of characters before each text. The last item is the total."""
     evidence: dict[str, Evidence] = field(default_factory=dict)
     overlaps: bool = False
+    left_out: list[str] = field(default_factory=list)
 
     def read(self, text: str) -> None:
         self.offsets.append(self.offsets[-1] + len(text))
@@ -256,17 +273,16 @@ class Script:
         source: int | None,
         evidence: Sequence[str] = (),
         facts: Sequence[str] = (),
-        sessions: int | None = None,
-        category: str | None = None,
         slices: Sequence[str] = (),
-        value_kind: str | None = None,
         cited: Mapping[int, Sequence[str]] | None = None,
         names: Sequence[str] = (),
+        **others: Any,
     ) -> None:
         """Ask about text number `source`. Distance counts from the earliest `evidence` in it.
 
         Where there is more evidence than that, `cited` has the quotes from each text that holds
-        some, by the text's number. `names` are those of `Evidence`.
+        some, by the text's number. `names` are those of `Evidence`. `others` are further fields of
+        the `KeyedQuestion`, such as its `category`.
         """
         delayed = distance = None
         if source is not None:
@@ -286,10 +302,8 @@ class Script:
                 facts=tuple(facts),
                 delayed=delayed,
                 distance=distance,
-                sessions=sessions,
-                category=category,
                 slices=tuple(slices),
-                value_kind=value_kind,
+                **others,
             )
         )
 
@@ -303,4 +317,5 @@ class Script:
             e if isinstance(e, str) else replace(e, id=f"{task_id}/{e.id}") for e in self.events
         )
         evidence = {f"{task_id}/{id}": each for id, each in self.evidence.items()}
-        return Episode(f"{task_id}/{self.row}", self.row, tuple(events), evidence, self.overlaps)
+        rest = evidence, self.overlaps, tuple(self.left_out)
+        return Episode(f"{task_id}/{self.row}", self.row, tuple(events), *rest)

@@ -24,6 +24,8 @@ class Answer:
     """The model that a server says it ran. A run stops if that changes."""
     retrieved: Sequence[str] | None = None
     """The texts that the answer was made from. A run keeps them in a file of their own."""
+    served_by: str | None = None
+    """The provider that a gateway says it used. A run stops if that changes too."""
 
 
 ANSWER_FIELDS = tuple(each.name for each in fields(Answer) if each.name != "retrieved")

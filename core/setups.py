@@ -31,6 +31,8 @@ class Setup:
     """The most tokens of context that the reader is given, where there is such a limit."""
     run_by: str | None = None
     """Who ran an imported row. Their harness may differ from ours in ways that nobody stated."""
+    handicapped: str | None = None
+    """The name of an imported row that has a caveat, and so shares its setup with no other."""
 
     @property
     def has_no_reader(self) -> bool:
@@ -48,7 +50,8 @@ class Setup:
 def setup_of(metadata: Mapping[str, Any]) -> Setup:
     if origin := metadata.get("imported"):
         reader, prompt = _if_stated(metadata.get("model")), _if_stated(origin["prompt"])
-        return Setup(reader, prompt, run_by=origin["run_by"])
+        handicapped = metadata.get("name") if origin.get("caveat") else None
+        return Setup(reader, prompt, run_by=origin["run_by"], handicapped=handicapped)
     reader = metadata.get("reader") or _certain_reader(metadata)
     if reader and reader.lower() == NO_READER:
         return Setup(NO_READER, context_tokens=metadata.get("context_tokens"))
@@ -82,6 +85,7 @@ def described(setup: Setup) -> str:
         None if setup.has_no_reader else prompt,
         setup.context_tokens and f"up to {setup.context_tokens:,.0f} tokens of context",
         setup.run_by and f"run by {setup.run_by}",
+        setup.handicapped and "with a caveat of its own",
     ]
     return "; ".join(filter(None, parts))
 
@@ -93,6 +97,7 @@ def known_differences(a: Setup, b: Setup) -> list[str]:
         "prompt": (a.prompt, b.prompt),
         "limit on context": (a.context_tokens or 0, b.context_tokens or 0),
         "runner": (a.run_by or "", b.run_by or ""),
+        "caveats": (a.handicapped or "", b.handicapped or ""),
     }
     if not (a.stated and b.stated) or a.run_by or b.run_by:
         del parts["limit on context"]  # An absent limit means none only in a stated setup.

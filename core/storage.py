@@ -68,11 +68,15 @@ def naming(path: Path) -> Iterator[None]:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` once it is written whole."""
+    """A file that takes the place of `path` once it is written whole. A link stays a link, and
+    a file keeps its permissions."""
+    path = path.resolve() if path.is_symlink() else path
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
     try:
         with draft.open("wb") as file:
+            with suppress(FileNotFoundError):
+                draft.chmod(path.stat().st_mode & 0o777)
             yield file
         draft.replace(path)
     except OSError as error:

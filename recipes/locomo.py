@@ -95,6 +95,8 @@ def scripts(sources: Sources) -> Iterator[Script]:
                     category=category,
                     slices=["disputed" if f"locomo_{row}_qa{number}" in disputed else "undisputed"],
                 )
+            else:
+                script.left_out.append(question["question"])
         yield script
 
 

@@ -9,14 +9,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..core.errors import BenchError, cause_of
+from ..core.errors import BenchError
 from ..core.storage import cache_folder, file_digest
 
 GITHUB = "https://raw.githubusercontent.com"
+HUB = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
 UPSTREAM = {
     "locomo/errors.json": f"{GITHUB}/dial481/locomo-audit/9493fb4b4af4256ed17a18e8fd0b3cfdeec29539",
     "haystack": f"{GITHUB}/GITenberg/Moby-Dick--Or-The-Whale_2701"
     "/bdf1948e6cd00963730971e5624e764a35f238c3",
+    "longmemeval": f"{HUB}/datasets/xiaowu0162/longmemeval-cleaned"
+    "/resolve/98d7416c24c778c2fee6e6f3006e7a073259d48f",
     "locomo": f"{GITHUB}/snap-research/LoCoMo/3eb6f2c585f5e1699204e3c3bdf7adc5c28cb376/data",
     "prefeval": f"{GITHUB}/amazon-science/PrefEval"
     "/50795054b5ff5f418d2b768a331d71e480f93331/benchmark_dataset",
@@ -30,18 +33,19 @@ ARCHIVED = {"qasper/qasper-dev-v0.3.json": "qasper/qasper-train-dev-v0.3.tgz"}
 CHECKSUMS = dict(
     line.split() for line in Path(__file__).with_name("checksums.txt").read_text().splitlines()
 )
-ADVICE = "Try again with a network, or give the files with --sources DIR (docs/tasks.md)."
+ADVICE = "Try again with a network, or give the files with --sources DIR (docs/suites.md)."
 
 
 @dataclass(frozen=True)
 class Sources:
     folder: Path | None = None
 
+    def file(self, name: str) -> Path:
+        return _upstream(name) if self.folder is None else _local(self.folder, name)
+
     def text(self, name: str) -> str:
-        if self.folder is not None:
-            return _local(self.folder, name).read_text(encoding="utf-8-sig")
-        if name not in ARCHIVED:
-            return _upstream(name).read_text(encoding="utf-8-sig")
+        if self.folder is not None or name not in ARCHIVED:
+            return self.file(name).read_text(encoding="utf-8-sig")
         with tarfile.open(_upstream(ARCHIVED[name])) as archive:
             for member in archive:
                 if Path(member.name).name == Path(name).name and (
@@ -64,7 +68,7 @@ class Sources:
 
 def _local(folder: Path, name: str) -> Path:
     if not (folder / name).is_file():
-        raise BenchError(f"{folder} has no {name}. docs/tasks.md gives the layout.")
+        raise BenchError(f"{folder} has no {name}. docs/suites.md gives the layout.")
     return folder / name
 
 
@@ -74,13 +78,8 @@ def _upstream(name: str) -> Path:
 
 
 def _download(name: str, url: str, sha256: str) -> Path:
-    import pooch
+    from ..core.downloads import download
 
     target = cache_folder() / "downloads" / name
-    download: Any = pooch.HTTPDownloader(verify=os.environ.get("SSL_CERT_FILE") or True)
-    pooch.get_logger().setLevel("WARNING")
-    try:
-        pooch.retrieve(url, f"sha256:{sha256}", target.name, target.parent, downloader=download)
-    except (OSError, ValueError) as error:
-        raise BenchError(f"Cannot download {url}: {cause_of(error)} {ADVICE}") from None
-    return target
+    is_there = target.is_file() and file_digest(target) == sha256
+    return target if is_there else download(url, target, ADVICE, sha256)

@@ -15,7 +15,7 @@ from ..core.episodes import Script
 from ..core.errors import BenchError
 from ..core.options import checked_options
 from ..core.tables import Row
-from . import locomo, rebuilt, retention
+from . import locomo, longmemeval, rebuilt, retention
 from .demo import chats, meetings, needles, papers, sessions
 from .errands import episodes as errands
 from .sources import Sources
@@ -34,6 +34,7 @@ RECIPES: dict[str, Callable[..., Made]] = {
     "rebuilt/prefeval": rebuilt.prefeval_rows,
     "rebuilt/locomo": rebuilt.locomo_rows,
     "locomo/qa": locomo.scripts,
+    "longmemeval/qa": longmemeval.scripts,
     "retention/facts": retention.facts_scripts,
     "retention/preferences": retention.preferences_scripts,
     "errands": errands.scripts,

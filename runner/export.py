@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from ..core.episodes import BareQuestion, KeyedQuestion, Text
+from ..core.prediction import Prediction
 from ..suites.cache import answer_key, bare_episodes, outline
+from ..suites.suite import Suite
 from ..suites.task import Task
+from ..validator.validation import InvalidSubmission, validate
 from .system import pose
 
 
@@ -33,8 +37,10 @@ def _event(
         return {"type": "text", "text": event, "turns": turns, "time": event.time}
     question = pose(task, event)
     optional = {"facts": question.facts or None, "value_kind": question.value_kind}
-    if key := keyed.get(question.id):  # A category can give an answer away, as `unknown` does.
+    optional["time"] = question.time
+    if key := keyed.get(question.id):  # A category or a key can give an answer away.
         optional |= {"answers": key.answers, "category": key.category}
+        optional |= {"key": key.key, "rubric": key.rubric}
     return {
         "type": "question",
         "id": question.id,
@@ -42,3 +48,18 @@ def _event(
         "prompt": question.prompt,
         "max_new_tokens": question.max_new_tokens,
     } | {name: value for name, value in optional.items() if value is not None}
+
+
+def answered_in(file: Path, suite: Suite) -> list[tuple[KeyedQuestion, Prediction]]:
+    report = validate(file, suite, partial=True)
+    if not report.valid:
+        raise InvalidSubmission(report.errors)
+    return [pair for task in report.tasks.values() for pair in task.pairs]
+
+
+def keyed_answers(file: Path, suite: Suite) -> list[dict[str, Any]]:
+    """A file's answers under the data's own ids, as LongMemEval's official judge reads them."""
+    return [
+        {"question_id": question.key or question.id, "hypothesis": prediction.answer}
+        for question, prediction in answered_in(file, suite)
+    ]

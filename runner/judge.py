@@ -9,11 +9,11 @@ from ..core.episodes import KeyedQuestion
 from ..core.errors import BenchError
 from ..core.prediction import Prediction
 from ..core.storage import sole_writer
-from ..suites.suite import Suite
-from ..tasks.judge import Judge
+from ..suites.suite import Suite, converted, document_of
+from ..tasks.judge import DEFAULT, Judge
 from ..tasks.sheet import Verdict, judged_digest
 from ..tasks.types import TASK_TYPES
-from ..validator.layout import VERDICTS
+from ..validator.layout import verdicts_of
 from ..validator.validation import InvalidSubmission, validate
 from .endpoint.client import Endpoint
 from .endpoint.failures import NoReply
@@ -42,19 +42,19 @@ def judge(
     *,
     workers: int = 1,
     force: bool = False,
+    prompts: Path | None = None,
     progress: Progress | None = None,
 ) -> Tally:
     """Write `verdicts.jsonl`, judging only the replies that have no fresh verdict.
 
     `force` lets this judge replace another's verdicts, and asks again for unreadable ones.
+    `prompts` is a file of whole templates by category.
     """
-    path = submission / VERDICTS
-    if not submission.is_dir():
-        raise BenchError(f"{submission} is not a submission's folder. `bench submit` makes one.")
+    path, templates = verdicts_of(submission), _templates_in(prompts) if prompts else {}
     endpoint.connect()
     with sole_writer(path):
         journal = Journal(path)
-        cases = _cases(submission, suite)
+        cases = _cases(submission, suite, templates)
         others = {str(line.get("judge")) for line in journal.lines.values()} - {endpoint.model}
         if others and not force:
             raise BenchError(f"{path} holds verdicts of {min(others)}. --force replaces them.")
@@ -80,20 +80,35 @@ def judge(
     return tally
 
 
-def _cases(submission: Path, suite: Suite | Path | str | None) -> list[CaseToJudge]:
-    report = validate(submission, suite)
+def _templates_in(file: Path) -> dict[str, str]:
+    templates = converted(document_of(file), dict[str, str], str(file))
+    if lacking := [name for name, text in templates.items() if "{reply}" not in text]:
+        raise BenchError(f"{file}: the template of {lacking[0]} has no {{reply}}.")
+    return templates
+
+
+def _cases(
+    submission: Path, suite: Suite | Path | str | None, templates: dict[str, str]
+) -> list[CaseToJudge]:
+    report = validate(submission, suite, partial=submission.is_file())
     if not report.valid:
         raise InvalidSubmission(report.errors)
-    cases = [
-        CaseToJudge(declared, *pair)
-        for task in report.tasks.values()
+    judges = {
+        name: declared.asking(task.task.judge, templates)
+        for name, task in report.tasks.items()
         if (declared := task.task.kind.judge)
-        for pair in task.pairs
-    ]
-    if not cases:
+    }
+    if not judges:
         judged = " or ".join(name for name, kind in TASK_TYPES.items() if kind.judge)
         raise BenchError(f"{submission} has no {judged} task, so there is nothing to judge.")
-    return cases
+    known = {q.category for name in judges for q in report.tasks[name].key.questions} | {DEFAULT}
+    if unknown := sorted(templates.keys() - known):
+        listed = ", ".join(sorted(filter(None, known)))
+        raise BenchError(f"--prompts names no category with {unknown[0]!r}. There are: {listed}.")
+    has_several = any(len(each.checks) > 1 for each in judges.values())
+    if has_several and any("{check}" not in text for text in templates.values()):
+        raise BenchError("This judge makes several checks, so each template needs a {check}.")
+    return [CaseToJudge(judges[n], *pair) for n in judges for pair in report.tasks[n].pairs]
 
 
 def _is_judged(case: CaseToJudge, endpoint: Endpoint, kept: dict[str, Any]) -> bool:

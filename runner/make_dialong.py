@@ -46,6 +46,7 @@ KINDS = {
 SUITE_FILE = """name = {name}
 description = {description}
 window_tokens = 4000
+show_references = {public}
 
 [tasks.memory]
 type = "dialong"
@@ -59,6 +60,7 @@ def make_suite(
     endpoint: Endpoint,
     *,
     workers: int = 1,
+    public: bool = False,
     progress: Progress | None = None,
 ) -> Tally:
     """Write a suite to `out` once every session is made. Replies are kept there, for resuming."""
@@ -89,7 +91,7 @@ def make_suite(
                 Conversation(tuple(made[row, n] for n in range(len(seed.sessions))))
                 for row, seed in enumerate(seeds)
             ]
-            _write(out, conversations, str(endpoint.model))
+            _write(out, conversations, str(endpoint.model), public)
     return tally
 
 
@@ -154,7 +156,7 @@ def _written(turns: tuple[Turn, ...]) -> str:
     return "\n".join(map(str, turns))
 
 
-def _write(out: Path, conversations: list[Conversation], model: str) -> None:
+def _write(out: Path, conversations: list[Conversation], model: str, public: bool) -> None:
     name = re.sub(r"[^a-z0-9]+", "-", out.resolve().name.lower()).strip("-")[:100] or "dialogues"
     description = f"Dialogues extended by {model}. Their facts are model-labelled."
     review = [
@@ -168,7 +170,9 @@ def _write(out: Path, conversations: list[Conversation], model: str) -> None:
         "conversations.jsonl": msgspec.json.Encoder().encode_lines(conversations),
         "review.csv": csv_text([head, *review]).encode("utf-8-sig"),
         "suite.toml": SUITE_FILE.format(
-            name=json.dumps(name), description=json.dumps(description, ensure_ascii=False)
+            name=json.dumps(name),
+            public=json.dumps(public),
+            description=json.dumps(description, ensure_ascii=False),
         ).encode(),
     }
     for file_name, content in files.items():

@@ -12,7 +12,7 @@ import re
 import secrets
 import shlex
 from collections.abc import Container, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from itertools import pairwise
 from typing import Any
 
@@ -182,9 +182,9 @@ def departures(
 
 
 def record_rerun(
-    submission: Report, rerun: Report, by: str, departed: Sequence[str], *, force: bool
+    submission: Report, rerun: Report, by: str, departed: Sequence[str], *, lower: bool, force: bool
 ) -> None:
-    """The record is written last, so that a rerun which is half stored does not count."""
+    """Every file is written before any takes its place, so a full disk loses no earlier rerun."""
     folder = submission.path
     assert submission.suite
     assert rerun.suite
@@ -198,15 +198,18 @@ def record_rerun(
         answers=answers_digest(answers),
         claim=claim_digest(submission.metadata),
         departures=tuple(departed),
+        lower=lower,
     )
-    contents = {RERUN_SUITE: rerun.suite.path.read_bytes()} if is_draw else {}
+    contents = {RERUN_RECORD: msgspec.json.format(msgspec.json.encode(record)) + b"\n"}
     contents[RERUN_PREDICTIONS] = rerun.path.read_bytes()
-    contents[RERUN_RECORD] = msgspec.json.format(msgspec.json.encode(record)) + b"\n"
-    for name in (RERUN_RECORD, RERUN_SUITE):
-        (folder / name).unlink(missing_ok=True)
-    for name, content in contents.items():
-        with replacing(folder / name) as file:
+    contents |= {RERUN_SUITE: rerun.suite.path.read_bytes()} if is_draw else {}
+    with ExitStack() as drafts:
+        for name, content in contents.items():
+            file = drafts.enter_context(replacing(folder / name))
             file.write(content)
+            file.flush()
+        if not is_draw:
+            (folder / RERUN_SUITE).unlink(missing_ok=True)
 
 
 def _check(submission: Report, by: str, force: bool) -> None:
@@ -216,7 +219,7 @@ def _check(submission: Report, by: str, force: bool) -> None:
         raise BenchError(f"{by} is an author of the submission. Someone else must make its rerun.")
     if is_made(submission.path):
         raise BenchError(f"`bench baselines` makes {submission.path} anew, so it keeps no rerun.")
-    if submission.rerun and not force:
+    if submission.rerun and submission.rerun.answers and not force:
         raise BenchError(
             f"{submission.path} has a rerun by {quoted(submission.rerun.by)}. "
             "Add --force to replace it."

@@ -92,12 +92,13 @@ def is_submitted(file: Path, folder: Path) -> bool:
 
 
 def _with_served_model(record: RunRecord, lines: list[dict[str, Any]]) -> RunRecord:
-    served = served_models(lines)
-    if served[1:]:
-        raise BenchError(f"These are not parts of one run: the server ran {' and '.join(served)}.")
-    if served in ([], [record.settings.get("model")]):
-        return record
-    revisions = record.about.get("revisions", {}) | {"served_model": served[0]}
+    revisions = dict(record.about.get("revisions", {}))
+    for key in ("served_model", "served_by"):
+        if (served := served_models(lines, key))[1:]:
+            named = " and ".join(served)
+            raise BenchError(f"These are not parts of one run: the server ran {named}.")
+        if served not in ([], [record.settings.get("model")]):
+            revisions[key] = served[0]
     return replace(record, about=record.about | {"revisions": revisions})
 
 

@@ -26,6 +26,10 @@ class Question:
     max_new_tokens: int
     value_kind: str | None = None
     """In a task of type `values`, what is asked for: `phone`, `money`, `date` or `number`."""
+    time: str | None = None
+    """When it is asked, where the data says so. The prompt gives this as today's date."""
+    is_alone: bool = False
+    """Whether no other question has the same context. Caching that context would be a waste."""
 
     @property
     def form(self) -> str:
@@ -47,7 +51,9 @@ class Question:
 
 def form_of(question: Question) -> tuple[Form, BareQuestion]:
     kind = TASK_TYPES.get(question.type)
-    asked = BareQuestion(question.id, question.text, question.facts, question.value_kind)
+    asked = BareQuestion(
+        question.id, question.text, question.facts, question.value_kind, question.time
+    )
     return kind.form if kind else FREE_TEXT, asked
 
 
@@ -87,9 +93,8 @@ class System(Protocol):
 
 def pose(task: Task, asked: BareQuestion) -> Question:
     prompt = task.kind.form.prompt(task.instruction, asked)
-    return Question(
-        asked.id, task.type, asked.text, asked.facts, prompt, task.max_new_tokens, asked.value_kind
-    )
+    rest = task.max_new_tokens, asked.value_kind, asked.time, asked.is_alone
+    return Question(asked.id, task.type, asked.text, asked.facts, prompt, *rest)
 
 
 def context_of(texts: Iterable[str]) -> str:

@@ -67,7 +67,7 @@ class Board:
 
     @property
     def ranked(self) -> list[Entry]:
-        return [entry for entry in self.entries if entry.overall and not entry.control]
+        return [entry for entry in self.entries if entry.overall and entry.is_ranked]
 
     @property
     def parts(self) -> list[Board]:
@@ -125,10 +125,8 @@ def _whole_sums(entry: Entry) -> dict[str, Sums]:
     return {name: task.sums for name, task in entry.tasks.items() if not task.partial}
 
 
-def _best_first(entry: Entry) -> float:
-    if entry.overall:
-        return -entry.overall.value
-    return -sum(task.score.value for task in entry.tasks.values())
+def _best_first(entry: Entry) -> tuple[bool, float]:
+    return entry.lower, -sum(task.score.value for task in entry.tasks.values())
 
 
 def score(
@@ -159,9 +157,8 @@ def boards_of(entries: Sequence[Entry]) -> list[Board]:
 def board_of(suite: Suite, entries: Sequence[Entry]) -> Board:
     times = Counter(entry.name for entry in entries)
     named = [replace(e, name=str(e.path)) if times[e.name] > 1 else e for e in entries]
-    named.sort(
-        key=lambda e: (not e.overall, -e.overall.value if e.overall else -len(e.tasks), e.name)
-    )
+    named.sort(key=lambda e: (-e.overall.value if e.overall else -len(e.tasks), e.name))
+    named.sort(key=lambda e: (not e.overall, e.lower))
     signature = _signature(suite, named)
     overall = _ranks(named, list(suite.tasks))
     by_task = {n: _ranks(named, [n]) if len(suite.tasks) > 1 else overall for n in suite.tasks}
@@ -207,8 +204,9 @@ def _above_controls(entry: Entry, controls: list[Entry], suite: Suite) -> dict[s
 
 
 def _ranks(entries: Sequence[Entry], tasks: list[str]) -> dict[str, Rank]:
-    """Rank the entries that have all of these tasks whole. A control is not ranked."""
-    field = [entry for entry in _whole(entries, tasks) if not entry.control]
+    """Rank the entries that have all of these tasks whole. A control is not ranked, and nor
+    is an entry whose rerun was lower."""
+    field = [entry for entry in _whole(entries, tasks) if entry.is_ranked]
     ranks = (
         ranks_of([[entry.tasks[name].sums for name in tasks] for entry in field]) if field else []
     )

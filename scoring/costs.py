@@ -40,7 +40,7 @@ class Cost(NamedTuple):
     value: float
     """The mean over the questions that give it."""
     given: int
-    """How many questions give the part of it that is given least often."""
+    """How many questions give the part of it that is given least often, and give it whole."""
     questions: int
 
     @property
@@ -67,7 +67,9 @@ def cost_of(entry: Entry, kind: str, task: str | None = None) -> Cost | None:
         for key in keys
         if given[key]
     ]
-    return Cost(sum(means), min(given.values()), questions) if given[keys[0]] else None
+    lacking = sum(score.usage_given.get("incomplete", 0) for score in scores)
+    whole = max(0, min(given.values()) - (lacking if kind in ("tokens", "money") else 0))
+    return Cost(sum(means), whole, questions) if given[keys[0]] else None
 
 
 def whole_cost(entry: Entry, kind: str, task: str | None = None) -> float | None:

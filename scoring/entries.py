@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -15,7 +16,7 @@ from ..core.storage import cache_folder, code_digest, digest, file_digest, read_
 from ..suites.cache import answer_key
 from ..suites.suite import Suite, find_suite, load_suite
 from ..suites.task import Task
-from ..validator.layout import FILES, PREDICTIONS
+from ..validator.layout import FILES, PREDICTIONS, verdicts_of
 from ..validator.problems import Problem
 from ..validator.validation import suite_roots, validate
 from .parallel import on_every_core
@@ -97,6 +98,8 @@ def _scored_anew(path: Path, suite: Suite | Path | str | None, partial: bool) ->
     # A file that a run is still writing may have grown since it was hashed.
     if place and place == _cache_file(path, partial):
         with suppress(OSError):
+            if not place.parent.exists():  # What other code scored is never read again.
+                shutil.rmtree(place.parent.parent, ignore_errors=True)
             write_cached(place, scored)
     return _entry(path, report.suite, scored)
 
@@ -141,7 +144,7 @@ def overall_of(tasks: list[TaskScore], suite: Suite) -> Estimate | None:
 
 def _cache_file(path: Path, partial: bool) -> Path | None:
     """Where the path's scores are cached, or None if the validator would refuse it unread."""
-    files = [path / name for name in FILES] if path.is_dir() else [path]
+    files = [path / name for name in FILES] if path.is_dir() else [path, verdicts_of(path)]
     contents = {}
     for number, file in enumerate(files):
         if os.path.lexists(file):
@@ -149,7 +152,7 @@ def _cache_file(path: Path, partial: bool) -> Path | None:
                 return None
             contents[str(number)] = file_digest(file)
     where = [os.fsencode(part) for part in path.resolve().parts[-2:]] if path.is_dir() else []
-    return cache_folder() / "scores" / digest(contents, where, partial, code_digest(*SCORED_BY))
+    return cache_folder() / "scores" / code_digest(*SCORED_BY) / digest(contents, where, partial)
 
 
 def _scored_on(suite: Suite, tasks: list[str]) -> str:

@@ -51,7 +51,7 @@ def near_copies(entries: Sequence[Entry]) -> Iterator[list[Problem]]:
             yield []
             continue
         other = int(np.where(is_near, same, 0).argmax())
-        shared = [name for name in _whole_tasks(entry) if name in _whole_tasks(entries[other])]
+        shared = list(_copied_tasks(entry, entries[other]))
         message = (
             f"This is nearly a copy of {entries[other].name}, in {', '.join(shared)}: of "
             f"{comparable[other]} sampled questions that both get less than right, {same[other]} "
@@ -59,6 +59,14 @@ def near_copies(entries: Sequence[Entry]) -> Iterator[list[Problem]]:
         )
         file = entry.path / PREDICTIONS if entry.metadata else entry.path
         yield [Problem("warning", "near-copy", str(file), None, message)]
+
+
+def _copied_tasks(entry: Entry, other: Entry) -> Iterator[str]:
+    for name in (name for name in _whole_tasks(entry) if name in _whole_tasks(other)):
+        ours, theirs = (np.frombuffer(_whole_tasks(each)[name], "<u4") for each in (entry, other))
+        comparable = (ours != 0) & (theirs != 0)
+        if comparable.any() and (ours == theirs)[comparable].mean() >= NEAR:
+            yield name
 
 
 def _whole_tasks(entry: Entry) -> dict[str, bytes]:

@@ -20,7 +20,7 @@ from ..validator.reruns import claim_digest, stale_rerun
 from ..validator.validation import Report, validate
 from .results import Outcome, Rerun, RerunScores
 from .stats.differences import MeanDifference, TaskDifference
-from .stats.intervals import FEW_DIFFERING, NOISE, Estimate, Z, unseen_margin
+from .stats.intervals import FEW_DIFFERING, NOISE, Estimate, Z, independent_questions, unseen_margin
 from .stats.resampling import Sums, mean_estimate
 from .tasks import score_task
 
@@ -108,6 +108,10 @@ def recorded_rerun(submission: Report) -> tuple[Rerun | None, list[Problem]]:
         rerun = rerun_of(submission, answers)
     except NothingToCompare:
         return stale("it shares no scored task with the submission")
+    if not record.answers:
+        if not (record.lower or rerun.outcome == "lower"):
+            return stale("the answers have changed since")
+        rerun = replace(rerun, outcome="lower", episodes_to_settle=None, answers_changed=True)
     if rerun.outcome != "lower" and record.claim != claim_digest(submission.metadata):
         return stale("the submission now names another system")
     return replace(rerun, by=record.by, date=str(record.date), departures=record.departures), []
@@ -168,7 +172,8 @@ class RerunDifference:
         shrinking = max(0.0, float(difference.resamples.var()) - self.lasting_variance)
         width = Z * math.sqrt(self.lasting_variance + shrinking / growth)
         keeps_margin = difference.differing * growth < FEW_DIFFERING or width < NOISE
-        return max(width, unseen_margin(difference.questions * growth) if keeps_margin else 0)
+        size = independent_questions(difference.questions, difference.episodes) * growth
+        return max(width, unseen_margin(size) if keeps_margin else 0)
 
 
 class _WholeDifference(TaskDifference):

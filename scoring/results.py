@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ..core.setups import Setup, setup_of
-from ..suites.suite import Suite
+from ..suites.suite import NO_LICENCE, Suite
 from ..validator.layout import is_made
 from ..validator.problems import Problem
 from .stats.intervals import FEW_EPISODES, Estimate
@@ -41,7 +41,7 @@ class TaskScore:
     judge: str | None
     sums: Sums
     question_scores: bytes
-    """The headline of each answered question, as float32."""
+    """The headline of each answered question, as float32. It is NaN where it needs a judge."""
     mistakes: bytes
     """A sketch of the answers that are not right: see `near_copies.py`."""
     rank: Rank | None = None
@@ -98,6 +98,8 @@ class Rerun:
     date: str | None = None
     departures: tuple[str, ...] = ()
     """How the rerun's system is known to differ from the one that the submission claims."""
+    answers_changed: bool = False
+    """Whether the submission's answers have changed since this rerun was found lower."""
 
 
 @dataclass(frozen=True)
@@ -153,14 +155,33 @@ class Entry:
         return self.metadata.get("imported")
 
     @property
+    def caveat(self) -> str | None:
+        """A sentence that shows wherever the score of an imported run does."""
+        return (self.imported or {}).get("caveat")
+
+    @property
+    def may_be_quoted(self) -> bool:
+        return (self.imported or {}).get("licence") != NO_LICENCE
+
+    @property
     def lower(self) -> bool:
         """Whether a rerun of the entry's system fell short of its score."""
         return self.rerun is not None and self.rerun.outcome == "lower"
 
+    def rerun_in(self, task: str | None) -> Rerun | None:
+        """The rerun that speaks for a task, or for all of them. A lower one speaks everywhere."""
+        tasks = self.tasks.keys() if task is None else {task}
+        is_covered = self.rerun and (self.lower or tasks <= self.rerun.tasks.keys())
+        return self.rerun if is_covered else None
+
+    @property
+    def is_ranked(self) -> bool:
+        return not (self.control or self.lower)
+
     @property
     def provenance(self) -> Literal["rerun", "imported", "board", "self-reported"]:
         """On whose word the answers came from the system that the entry names."""
-        if self.rerun:
+        if self.rerun_in(None):
             return "rerun"
         if self.imported:
             return "imported"

@@ -8,6 +8,7 @@ from contextlib import chdir
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..suites.board_file import read_board_file
 from ..suites.cache import answer_key
 from ..suites.suite import SUBMISSIONS, find_suite
 from ..tasks.fair_play import copy_looks_right
@@ -18,7 +19,6 @@ from ..validator.pull_request.changes import Proposal, proposal
 from .board import Board, board_of
 from .compare import Comparison, compare_sums
 from .entries import assess
-from .report.tables import LOWER
 from .results import Entry
 
 
@@ -96,8 +96,16 @@ def _on_board(name: str, proposed: Proposal, others: list[Entry]) -> Review:
         return Review(
             [Problem("error", "unknown-suite", str(f), None, message) for f in folders], []
         )
+    if name not in (read_board_file().suites or [name]):
+        message = f"This site does not show the suite {name}: see submissions/board.toml."
+        return Review(
+            [Problem("error", "unknown-suite", str(f), None, message) for f in folders], []
+        )
     new = assess(folders, suite)
-    new = [replace(e, problems=[*map(_strict, e.problems), *_claims_an_import(e)]) for e in new]
+    new = [
+        replace(e, problems=[*map(_strict, e.problems), *_claims_a_row_of_the_board(e)])
+        for e in new
+    ]
     problems = [problem for entry in new if entry.errors for problem in entry.problems]
     if all(entry.errors for entry in new):
         return Review(problems, [])
@@ -107,7 +115,7 @@ def _on_board(name: str, proposed: Proposal, others: list[Entry]) -> Review:
     board = board_of(suite, [entry for entry in new + others if not entry.errors])
     standings = [_standing(entry, board) for entry in board.entries if entry.path in folders]
     for standing in standings:
-        problems += standing.entry.problems + _claims_a_baseline(standing.entry)
+        problems += standing.entry.problems
         problems += _needs_a_rerun(standing.entry)
     return Review(problems, standings)
 
@@ -122,7 +130,7 @@ def _standing(entry: Entry, board: Board) -> Standing:
     rivals = {"the leader": rest.leader, "the reference": rest.reference}
     own = {name: task.sums for name, task in entry.tasks.items()}
     against = {
-        f"{role}, {rival.name}{LOWER if rival.lower else ''}": compare_sums(
+        f"{role}, {rival.name}": compare_sums(
             own, {n: t.sums for n, t in rival.tasks.items()}, board.suite.tasks
         )
         for role, rival in rivals.items()
@@ -138,13 +146,6 @@ def _name_clash(folder: Path, names: Iterable[str]) -> list[Problem]:
         for name in names
         if name != folder.name and name.lower() == folder.name.lower()
     ]
-
-
-def _claims_a_baseline(entry: Entry) -> list[Problem]:
-    if not (entry.baseline or entry.control):
-        return []
-    message = f"The board marks {entry.name} as its own row. Maintainer: check that it is that one."
-    return [Problem("warning", "baseline-name", str(entry.path), None, message)]
 
 
 def _needs_a_rerun(entry: Entry) -> list[Problem]:
@@ -166,9 +167,9 @@ def _needs_a_rerun(entry: Entry) -> list[Problem]:
     return [Problem("warning", "needs-rerun", str(entry.path), None, message)]
 
 
-def _claims_an_import(entry: Entry) -> list[Problem]:
-    if entry.suite and entry.name.lower() in map(str.lower, entry.suite.published):
-        message = f"The board imports a run named {entry.name}. Choose another name."
+def _claims_a_row_of_the_board(entry: Entry) -> list[Problem]:
+    if entry.suite and entry.suite.keeps(entry.name):
+        message = f"The board keeps the name {entry.name} for a row of its own. Choose another."
         return [Problem("error", "name-taken", str(entry.path), None, message)]
     message = 'Only `bench baselines` marks a row as imported. Take "imported" out.'
     return [Problem("error", "bad-value", str(entry.path), None, message)] if entry.imported else []

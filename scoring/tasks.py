@@ -91,7 +91,7 @@ def _question_scores(parts: np.ndarray, questions: tuple[KeyedQuestion, ...]) ->
     each = np.divide(100 * above, below, out=np.zeros_like(above), where=below > NOTHING)
     for at in np.flatnonzero((below <= NOTHING) & (above >= 0)):
         if not questions[at].answers and not questions[at].facts:
-            each[at] = 100
+            each[at] = np.nan if questions[at].needs_a_judge else 100
     return each
 
 
@@ -140,7 +140,8 @@ def _usage(task: AnsweredTask) -> dict[str, list[float]]:
     given: dict[str, list[float]] = {name: [] for name in USAGE_KEYS}
     for _, prediction in task.pairs:
         for name, cost in prediction.usage.items():
-            if name in given and (cost or (cost == 0 and _may_be_zero(name, prediction))):
+            is_cost = name in given and isinstance(cost, int | float) and 0 <= cost <= 1e18
+            if is_cost and (cost or (cost == 0 and _may_be_zero(name, prediction))):
                 given[name].append(cost)
     return {name: costs for name, costs in given.items() if costs}
 
@@ -148,7 +149,7 @@ def _usage(task: AnsweredTask) -> dict[str, list[float]]:
 def _may_be_zero(name: str, prediction: Prediction) -> bool:
     if name == "output_tokens":
         return not prediction.answer
-    return name not in ("latency_s", "input_tokens")
+    return name not in ("latency_s", "input_tokens", "incomplete")
 
 
 class Slicing(NamedTuple):

@@ -6,9 +6,11 @@ The output folder is replaced whole, and only if a build wrote all that it holds
 from __future__ import annotations
 
 import glob
+import html
 import json
 import logging
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -21,10 +23,13 @@ from ..suites.suite import SUBMISSIONS, Suite
 from .files import repository_address, with_fork_link
 from .gather import Site, gather
 from .pages import write_pages
+from .published import refuse_a_worse_site
 
 PROJECT = Path(__file__).parent.parent
 
 
+OF_OUR_BOARD = ("suites.md", "errands.md", "benchmarks.md", "architecture.md", "board.png")
+"""The docs that a site leaves out if it has none of the shipped suites."""
 MANIFEST = ".longturn-site.json"
 NOT_CONTENT = (MANIFEST, ".DS_Store", "Thumbs.db")
 
@@ -35,45 +40,69 @@ def build(
     *,
     suites: Sequence[Suite | Path | str] = (),
     keep_going: bool = False,
+    published: str | None = None,
 ) -> Site:
     """Recompute every board from one or more folders of submissions, and write the site.
 
     An invalid submission raises `InvalidSubmission`, and a suite that cannot be loaded raises
     `BenchError`; `out` then stays as it was. With `keep_going` they are left out, and listed in
-    what is returned.
+    what is returned, unless the site at `published` has them.
     """
     roots = [submissions] if isinstance(submissions, Path | str) else submissions
     refuse_foreign_files(Path(out))
     site = gather([Path(root) for root in roots], suites, keep_going=keep_going)
     if not site.boards:
         raise BenchError("\n".join(each.reason for each in site.left_out))
+    if published:
+        refuse_a_worse_site(site, published)
     with replacing_folder(Path(out)) as scratch:
-        docs = shutil.copytree(PROJECT / "docs", scratch / "docs", copy_function=shutil.copyfile)
-        _link_to_the_repository(docs / "submitting.md")
-        _run_mkdocs(docs, write_pages(site, docs), scratch / "new")
+        left_out = () if site.file.has_shipped_suites else OF_OUR_BOARD
+        _write_docs(scratch / "docs", left_out)
+        _run_mkdocs(scratch / "docs", site, left_out, scratch / "new")
     return site
 
 
-def _link_to_the_repository(doc: Path) -> None:
-    doc.write_text(with_fork_link(doc.read_text("utf-8"), repository_address()), "utf-8")
+def _write_docs(docs: Path, left_out: Sequence[str]) -> None:
+    """A link to a page that is left out becomes its words."""
+    ignored = shutil.ignore_patterns(*left_out)
+    shutil.copytree(PROJECT / "docs", docs, ignore=ignored, copy_function=shutil.copyfile)
+    for page in docs.glob("*.md"):
+        text = page.read_text("utf-8")
+        for name in left_out:
+            text = re.sub(rf"\[([^][]*)\]\({name}[^()]*\)", r"\1", text)
+        is_submitting = page.name == "submitting.md"
+        page.write_text(
+            with_fork_link(text, repository_address()) if is_submitting else text, "utf-8"
+        )
 
 
-def _run_mkdocs(docs: Path, boards: list[dict[str, object]], out: Path) -> None:
+def _run_mkdocs(docs: Path, site: Site, left_out: Sequence[str], out: Path) -> None:
     os.environ.setdefault("NO_MKDOCS_2_WARNING", "1")  # We pin mkdocs<2.
     from mkdocs.commands.build import build as build_pages
     from mkdocs.config import load_config
     from mkdocs.exceptions import MkDocsException
 
     logging.getLogger("mkdocs").addHandler(logging.lastResort or logging.NullHandler())
+    boards = write_pages(site, docs)
     try:
         config = load_config(
             str(PROJECT / "mkdocs.yml"), docs_dir=str(docs), site_dir=str(out), hooks=[], watch=[]
         )
-        config.nav = boards + (config.nav or [])
+        config.site_name, config.site_description = names_of(site)
+        config.nav = boards + [
+            {title: [page for page in pages if page not in left_out]}
+            for section in config.nav or []
+            for title, pages in section.items()
+        ]
         config.plugins.on_startup(command="build", dirty=False)
         build_pages(config)
     except MkDocsException as error:
         raise BenchError(f"MkDocs could not build the site: {error.message}") from None
+
+
+def names_of(site: Site) -> tuple[str, str]:
+    """The site's name and description. The theme prints them as they are."""
+    return html.escape(site.file.title), html.escape(site.file.tagline)
 
 
 def refuse_foreign_files(out: Path) -> None:

@@ -6,6 +6,7 @@ There are a few files for each submission and none for a pair: the browser does 
 from __future__ import annotations
 
 import gzip
+import math
 from bisect import bisect
 from collections.abc import Iterator
 from typing import Any
@@ -39,6 +40,7 @@ from .wording import slice_label, spaced
 Files = Iterator[tuple[str, bytes]]
 
 
+NOT_QUOTED = "(Not shown: it has no licence.)"
 MOST_SHOWN, LEAST_SHOWN, NOTE_SHOWN = 1000, 40, 40
 """How many characters of an answer, and of a note, are shown."""
 SITE_BYTES = 150_000_000
@@ -111,6 +113,7 @@ def _about(entry: Entry, files: PredictionFiles) -> dict[str, Any]:
         "control": entry.control,
         "file": files.link(entry),
         "mark": provenance_mark(entry),
+        "caveat": entry.caveat,
         "rerun": entry.rerun and rerun_note(entry),
         "setup": entry.setup.stated and described(entry.setup),
         "runner": runner_of(entry),
@@ -139,11 +142,12 @@ def answer_files(board: Board, entry: Entry, entries: int) -> Files:
     for name, score in entry.tasks.items():
         task = board.suite.tasks[name]
         answered = [predictions[question.id] for question in answer_key(task).questions]
-        answers[name] = [(task.kind.form.shown_answer(each), each.line) for each in answered]
+        shown = task.kind.form.shown_answer if entry.may_be_quoted else lambda _: NOT_QUOTED
+        answers[name] = [(shown(each), each.line) for each in answered]
         # A correction for chance can take one question's score a little outside this range.
         scores = np.frombuffer(score.question_scores, "<f4").clip(0, 100).tolist()
         about = {
-            "scores": [_short(number(each)) for each in scores],
+            "scores": [None if math.isnan(each) else _short(number(each)) for each in scores],
             "notes": {at: note for at, each in enumerate(answered) if (note := _note(each))},
         }
         yield f"{folder}/{name}.json", msgspec.json.encode(about)

@@ -24,7 +24,7 @@ class PredictionFiles:
 
     def is_copied(self, entry: Entry) -> bool:
         """Whether the site holds the file. It must for an entry that `bench baselines` made."""
-        if not self.board.suite.show_references:
+        if not (self.board.suite.show_references and entry.may_be_quoted):
             return False
         is_small = len(self.board.entries) <= MOST_COPIED
         is_small &= (entry.path / PREDICTIONS).stat().st_size <= LARGEST_COPIED
@@ -37,6 +37,8 @@ class PredictionFiles:
         """`root` leads from the page to the top of the site."""
         if not self.board.suite.show_references:
             return None
+        if entry.imported and not entry.may_be_quoted:
+            return entry.imported["source"]
         if self.is_copied(entry):
             return root + self.place_of(entry)
         folder = f"submissions/{self.board.suite.name}/{entry.name}"

@@ -10,13 +10,17 @@ from ..core.errors import BenchError
 from ..core.secrets import without_secrets
 from ..scoring.board import Board, board_of
 from ..scoring.entries import assess
-from ..scoring.results import Entry
+from ..scoring.results import Entry, TaskScore
+from ..scoring.tasks import WINDOW_SIDES
+from ..suites.board_file import BoardFile, read_board_file
 from ..suites.suite import SUBMISSIONS, Suite, load_suite, suite_names
-from ..validator.layout import submissions_in
+from ..validator.layout import is_made, submissions_in
 from ..validator.problems import Problem
 from ..validator.validation import InvalidSubmission
 
 PRIVATE = "The details are not shown, because this suite is private."
+FEWEST_SHOWN = 5
+FAMILIES = dict.fromkeys(WINDOW_SIDES, "window") | {"immediate": "delayed"}
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,9 @@ class LeftOut:
 class Site:
     boards: list[Board]
     left_out: list[LeftOut]
+    file: BoardFile
+    unlisted: list[str]
+    """The suites that have entries, and that the board's file does not name."""
 
 
 def gather(
@@ -46,7 +53,8 @@ def gather(
     boards: list[Board] = []
     left_out: list[LeftOut] = []
     errors: list[Problem] = []
-    for wanted in _wanted(suites, folders, homes):
+    file, known = read_board_file(roots), suite_names(homes)
+    for wanted in _wanted(suites or file.suites or (), folders, homes):
         suite, entries = None, []
         try:
             suite = load_suite(wanted, homes)
@@ -67,17 +75,20 @@ def gather(
         boards.append(board_of(suite, [entry for entry in entries if entry.listable]))
     if errors and not keep_going:
         raise InvalidSubmission(errors)
-    return Site(boards, left_out)
+    unlisted = [name for name in folders if name in known and name not in (file.suites or known)]
+    return Site(boards, left_out, file, [] if suites else unlisted)
 
 
 def _wanted(
     suites: Sequence[Suite | Path | str], folders: dict[str, list[Path]], homes: list[Path]
 ) -> list[Suite | Path | str]:
-    """The suites to show. A folder named for no suite is among them, so that it is reported."""
+    """The suites to show. A folder named for no suite is among them, so that it is reported,
+    unless it is only what `bench baselines` made for a suite that has since been removed."""
     known = suite_names(homes)
-    chosen = [load_suite(suite, homes) for suite in suites]
-    strays = [name for name in folders if name not in [*known, *(suite.name for suite in chosen)]]
-    return [*(chosen or known), *strays]
+    chosen = [suite if suite in known else load_suite(suite, homes) for suite in suites]
+    named = [*known, *(suite.name for suite in chosen if isinstance(suite, Suite))]
+    strays = [n for n, each in folders.items() if n not in named and not all(map(is_made, each))]
+    return [*(chosen or [name for name in known if name in folders] or ["demo"]), *strays]
 
 
 def _by_suite(roots: Sequence[Path]) -> dict[str, list[Path]]:
@@ -102,10 +113,11 @@ def _without_collisions(entries: list[Entry]) -> list[Entry]:
 
 
 def publishable(site: Site) -> Site:
-    """The site without the messages that its readers must not get.
+    """The site without the messages and the slices that its readers must not get.
 
-    A private suite's may quote a reference or an answer. `pages.py` leaves out its pages that show
-    questions, `data.py` their files, and `files.py` its predictions. No page points to a secret.
+    A private suite's messages may quote a reference or an answer. `pages.py` leaves out its pages
+    that show questions, `data.py` their files, and `files.py` its predictions. No page points to a
+    secret.
     """
     private = {board.suite.name for board in site.boards if not board.suite.show_references}
 
@@ -114,9 +126,31 @@ def publishable(site: Site) -> Site:
 
     def quiet(entry: Entry, suite: str) -> Entry:
         kept = (problem for problem in entry.problems if problem.code != "secret")
+        if suite in private:
+            tasks = {name: _without_small_slices(task) for name, task in entry.tasks.items()}
+            entry = replace(entry, tasks=tasks)
         return replace(entry, problems=[replace(p, message=shown(p.message, suite)) for p in kept])
 
-    return Site(
-        [replace(b, entries=[quiet(e, b.suite.name) for e in b.entries]) for b in site.boards],
-        [replace(each, reason=shown(each.reason, each.suite)) for each in site.left_out],
+    return replace(
+        site,
+        boards=[
+            replace(b, entries=[quiet(e, b.suite.name) for e in b.entries]) for b in site.boards
+        ],
+        left_out=[replace(each, reason=shown(each.reason, each.suite)) for each in site.left_out],
     )
+
+
+def _without_small_slices(score: TaskScore) -> TaskScore:
+    """A slice of a few questions gives their scores away. So does the rest of its family, which
+    can be taken from the whole, and therefore at least `FEWEST_SHOWN` questions stay hidden."""
+    families: dict[str, list[str]] = {}
+    for name in sorted(score.slices, key=lambda name: score.slices[name].questions):
+        families.setdefault(FAMILIES.get(name, name.partition("_")[0]), []).append(name)
+    shown = dict(score.slices)
+    for names in families.values():
+        hidden = max(0, score.answered - sum(shown[name].questions for name in names))
+        for name in names:
+            if shown[name].questions < FEWEST_SHOWN or 0 < hidden < FEWEST_SHOWN:
+                hidden += shown.pop(name).questions
+    gap = score.retention_gap if shown.keys() >= set(WINDOW_SIDES) else None
+    return replace(score, slices=shown, retention_gap=gap)

@@ -16,7 +16,7 @@ from mkdocs.structure.files import File, Files
 from mkdocs.structure.pages import Page
 
 from longturn.core.errors import BenchError
-from longturn.site.building import refuse_foreign_files, write_manifest
+from longturn.site.building import names_of, refuse_foreign_files, write_manifest
 from longturn.site.files import repository_address, with_fork_link
 from longturn.site.gather import gather
 from longturn.site.pages import write_pages
@@ -33,6 +33,7 @@ def on_config(config: MkDocsConfig) -> None:
         site = gather([Path(config.config_file_path).parent / "submissions"])
     except (BenchError, InvalidSubmission) as error:
         raise PluginError(str(error)) from None
+    config.site_name, config.site_description = names_of(site)
     config.nav = write_pages(site, _generated) + (config.nav or [])
 
 

@@ -25,8 +25,6 @@ class Lead:
     def verdict(self) -> str:
         """The answer to "Is the lead real?". It must be significantly above the control."""
         leader = self.leaders[0]
-        if leader.lower:
-            return "Its rerun was lower"
         if leader.fails_control(None):
             return "Not above the control"
         if self.second is None:

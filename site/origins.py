@@ -38,8 +38,10 @@ class Setups:
         return {n: stated.get(n, NOT_STATED) for n in sorted(map(self.number_of, board.entries))}
 
 
-def provenance_mark(entry: Entry) -> str:
-    return f"rerun {entry.rerun.outcome}" if entry.rerun else PROVENANCES[entry.provenance]
+def provenance_mark(entry: Entry, task: str | None = None) -> str:
+    """A rerun marks only the tasks that were run again."""
+    rerun = entry.rerun_in(task)
+    return f"rerun {rerun.outcome}" if rerun else PROVENANCES[entry.provenance]
 
 
 def runner_of(entry: Entry) -> str:

@@ -71,11 +71,10 @@ def write_pages(site: Site, docs: Path) -> list[dict[str, Any]]:
         _write(docs / name, content)
 
     site, repository = publishable(site), repository_address()
-    # A board with scores by length comes first, and one with no scores last.
-    boards = sorted(site.boards, key=lambda board: (not board.tasks, not lengths_of(board)))
+    boards = site.boards
     leads = {board.suite.name: lead_of(board) for board in boards}
     everywhere = {"site": site, "repository": repository, "leads": leads}
-    _write_page(docs, _Page("", "Longturn", "home", {"boards": boards}), everywhere)
+    _write_page(docs, _Page("", "Home", "home", {"boards": boards}), everywhere)
     nav: list[dict[str, Any]] = [{"Home": "index.md"}]
     entries = sum(len(board.entries) for board in boards)
     for board in boards:

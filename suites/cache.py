@@ -29,6 +29,7 @@ from ..tasks.forms import Form
 from .corrections import corrected
 from .former import former_fingerprints
 from .loading import loaded_rows, local_files
+from .official import official_scripts
 from .prepared import (
     EPISODES,
     EVIDENCE,
@@ -109,12 +110,19 @@ def is_prepared(task: Task) -> bool:
 
 
 def _folder(task: Task) -> Path:
-    """The folder's name holds a hash of all that decides the episodes: keys, files and code."""
-    keys = task.type, task.load, task.recipe, task.options, task.fields, task.probe
+    """The folder's name holds a hash of the task's keys, and one of its files and of our code."""
+    keys = task.type, task.load, task.recipe, task.options, task.fields, task.probe, task.official
     contents = [file_digest(path) for path in local_files(task)]
     code = task.kind.shapes, task.kind.quotes_context, code_digest(*PREPARED_BY)
-    made_from = digest(keys, contents, code)
-    return cache_folder() / "tasks" / task.suite / f"{task.name}-{made_from}"
+    name = f"{task.name}.{digest(keys)}.{digest(contents, code)}"
+    return cache_folder() / "tasks" / task.suite / name
+
+
+def _remove_replaced(task: Task, folder: Path) -> None:
+    """Remove what other code or other files made of this task. 0.1.0 had one hash in a name."""
+    for pattern in (f"{folder.stem}.*", f"{task.name}-{'[0-9a-f]' * 16}"):
+        for replaced in set(folder.parent.glob(pattern)) - {folder}:
+            shutil.rmtree(replaced, ignore_errors=True)
 
 
 @lru_cache(maxsize=64)
@@ -164,6 +172,7 @@ def _build(
             key = write_task(task, folder, made, partial(_check_pin, task))
         finally:
             _remove_drafts(folder, scratch)
+        _remove_replaced(task, folder)
     warn_if_unscorable(task, key)
 
 
@@ -187,7 +196,8 @@ def made_episodes(task: Task, sources: Path | None, scratch: Path) -> MadeEpisod
         scripts = _from_recipe(task, task.recipe, sources)
         return MadeEpisodes(script.episode(task.id) for script in scripts)
     loaded = loaded_rows(task, scratch)
-    episodes = (script.episode(task.id) for script in scripts_of(task, loaded.rows))
+    scripts = (official_scripts if task.official else scripts_of)(task, loaded.rows)
+    episodes = (script.episode(task.id) for script in scripts)
     return MadeEpisodes(episodes, loaded.revision, former_fingerprints(task, loaded, scratch))
 
 

@@ -20,6 +20,7 @@ from huggingface_hub import HfApi, snapshot_download
 from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError, OfflineModeIsEnabled
 
 from ..core.errors import BenchError, cause_of
+from ..core.retries import despite_rate_limits
 from .task import Task
 
 PATIENCE_S = 10
@@ -36,12 +37,17 @@ Load = Callable[..., Any]
 def hub_rows(task: Task, path: str, pinned: str | None, load: Load) -> tuple[Any, str]:
     """Return the rows and their commit: the pinned one, or the one that most submissions used."""
     hub, used = HfApi(), _used_revisions(task)
+
+    def chosen_revision() -> str | None:
+        latest = hub.dataset_info(path, revision=pinned, timeout=PATIENCE_S).sha
+        if pinned or not used:
+            return latest
+        # Only the main branch counts, since anyone can open a pull request on a dataset.
+        history = (each.commit_id for each in hub.list_repo_commits(path, repo_type="dataset"))
+        return max(history, key=used.__getitem__)
+
     try:
-        revision = hub.dataset_info(path, revision=pinned, timeout=PATIENCE_S).sha
-        if used and not pinned:
-            # Only the main branch counts, since anyone can open a pull request on a dataset.
-            history = (each.commit_id for each in hub.list_repo_commits(path, repo_type="dataset"))
-            revision = max(history, key=used.__getitem__)
+        revision = despite_rate_limits(chosen_revision)
     except (httpx.TransportError, OfflineModeIsEnabled, HfHubHTTPError, ValueError) as error:
         if _is_refusal(error):
             raise BenchError(
@@ -54,7 +60,7 @@ def hub_rows(task: Task, path: str, pinned: str | None, load: Load) -> tuple[Any
             f"{path} is not in its cache. {ADVICE}"
         ) from None
     try:
-        return load(revision=revision), str(revision)
+        return despite_rate_limits(lambda: load(revision=revision)), str(revision)
     except BenchError:  # The Hub may name the commit, and then be too busy to give its files.
         if cached := _cached(path, revision, load):
             return cached

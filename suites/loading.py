@@ -13,11 +13,13 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import msgspec
 
 from ..core.errors import BenchError, cause_of
 from ..core.jsonl import json_documents
+from ..core.storage import digest
 from ..core.tables import HEAD_CHARACTERS, SEPARATORS, WORKBOOK, Row, find_header, rows_of_columns
 from .shapes import shapes_of
 from .shapes.fields import find_column
@@ -41,6 +43,10 @@ MISTAKEN_FORMATS = {
 }
 
 
+LOCAL_COPY = (
+    "Try again with a network, or point the task's load table at a local copy "
+    "(`bench data show` prints the suite file)."
+)
 PLACE_THE_HEADER = ("header", "names", "column_names", "comment")
 """With any of these options of `load`, the header need not be the first row that is read."""
 
@@ -129,7 +135,10 @@ def _arguments(task: Task, scratch: Path) -> dict[str, Any]:
     if folder := _local_folder(task):
         arguments["path"] = str(folder)
     elif arguments["path"] in FILE_FORMATS:
-        arguments["data_files"] = _located(task)
+        arguments["data_files"] = {
+            split: [_fetched(task, name, scratch) for name in names]
+            for split, names in _located(task).items()
+        }
         for file in local_files(task):
             check_file(task, file)
     elif advice := MISTAKEN_FORMATS.get(arguments["path"]):
@@ -141,16 +150,24 @@ def _arguments(task: Task, scratch: Path) -> dict[str, Any]:
     return arguments
 
 
+def _fetched(task: Task, name: str, scratch: Path) -> str:
+    """The library gives up on a busy server. It is left the addresses that may need its keys."""
+    from ..core.downloads import download
+
+    needs_keys = "huggingface.co/" in name or {"storage_options", "token"} & {*(task.load or {})}
+    if needs_keys or not name.startswith(("http://", "https://")):
+        return name
+    file = scratch / "fetched" / digest(name) / (Path(urlsplit(name).path).name or "data")
+    return str(file if file.exists() else download(name, file, LOCAL_COPY))
+
+
 def _failure(task: Task, error: BaseException) -> str:
     source = ", ".join(map(str, local_files(task)[:3])) or (task.load or {})["path"]
     message = f"{task.id}: cannot load {source}: {cause_of(error)}"
     if isinstance(error, UnicodeError):
         return f"{message}. Save it as UTF-8, or add its encoding to the task's load table."
     if isinstance(error, OSError) and "://" in message:
-        return (
-            f"{message}. Try again with a network, or point the task's load table at a local copy "
-            "(`bench data show` prints the suite file)."
-        )
+        return f"{message}. {LOCAL_COPY}"
     if isinstance(error, StopIteration) or "corresponds to no data" in message:
         return f"{task.id}: {source} holds no rows."
     if "tokenizing" in message:

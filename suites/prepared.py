@@ -9,7 +9,8 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 
 import msgspec
@@ -69,6 +70,8 @@ class Outline:
     checksum: str
     """A hash of `episodes.jsonl`."""
     aliases: tuple[str, ...] = ()
+    longest: int = 0
+    """The characters of the longest episode's texts."""
 
 
 class _Text(msgspec.Struct, tag="text", omit_defaults=True):
@@ -94,15 +97,17 @@ def write_task(
     content, checksum = Fingerprint(), hashlib.sha256()
     questions: list[tuple[KeyedQuestion, ...]] = []
     evidence: dict[str, Evidence] = {}
-    overlap = False
+    overlap, left_out, longest = False, list[str](), 0
     with replacing(folder / EPISODES) as file:
         for episode in made.episodes:
             content.add(episode)
             overlap |= episode.overlaps
+            left_out += episode.left_out
+            longest = max(longest, sum(map(len, episode.texts)))
             if episode.questions:
                 questions.append(tuple(episode.questions))
                 evidence |= episode.evidence
-                events = [_stored(event) for event in episode.events]
+                events = list(map(_stored, episode.events, _are_alone(episode)))
                 line = msgspec.json.encode(_Line(episode.id, episode.row, events)) + b"\n"
                 checksum.update(line)
                 file.write(line)
@@ -111,7 +116,7 @@ def write_task(
         fingerprint = str(content)
         ids = tuple(tuple(question.id for question in episode) for episode in questions)
         aliases = tuple(each for each in made.aliases if each != fingerprint)
-        outline = Outline(fingerprint, made.revision, ids, checksum.hexdigest(), aliases)
+        outline = Outline(fingerprint, made.revision, ids, checksum.hexdigest(), aliases, longest)
         check(outline)
     key = AnswerKey(
         task=task.name,
@@ -123,6 +128,7 @@ def write_task(
         revision=made.revision,
         aliases=aliases,
         episodes_overlap=overlap,
+        left_out=tuple(left_out),
     )
     write_cached(folder / EVIDENCE, evidence)
     write_cached(folder / KEY, key)
@@ -136,9 +142,15 @@ def read_bare(folder: Path) -> Iterator[BareEpisode]:
             yield BareEpisode(line.id, line.row, tuple(map(_shown, line.events)))
 
 
-def _stored(event: str | KeyedQuestion) -> _Text | _Question:
+def _are_alone(episode: Episode) -> list[bool]:
+    """For each event, whether it has no neighbour of its own kind."""
+    runs = (len(list(run)) for _, run in groupby(episode.events, lambda e: isinstance(e, str)))
+    return [size == 1 for size in runs for _ in range(size)]
+
+
+def _stored(event: str | KeyedQuestion, is_alone: bool) -> _Text | _Question:
     if isinstance(event, KeyedQuestion):
-        return _Question(event.asked)
+        return _Question(replace(event.asked, is_alone=is_alone))
     text = Text.of(event)
     return _Text(str(text), [(turn.speaker, turn.text) for turn in text.turns], text.time)
 

@@ -20,29 +20,37 @@ Address = Annotated[str, msgspec.Meta(pattern=r"^https?://")]
 
 
 SHIPPED_SUITES = (
-    "errands",
-    "errands-1m",
-    "locomo",
-    "retention",
     "multi-turn123",
     "dialong",
+    "longmemeval",
+    "locomo",
+    "errands",
+    "errands-1m",
+    "retention",
     "rebuilt",
     "demo",
 )
 CONTROLS = ("shortcut",)
+MADE_BASELINES = ("shortcut", "bm25", "floor", "text-ivf")
+"""The systems that `bench baselines` runs on every suite. The last is far slower than the rest."""
+NO_LICENCE = "No licence stated"
 SUBMISSIONS = Path("submissions")
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,99}")
 ROW_NAME = r"[A-Za-z0-9]([A-Za-z0-9._+-]{0,62}[A-Za-z0-9])?"
 T = TypeVar("T")
 
 
-class Published(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
-    """`docs/formats.md` describes each key."""
-
+class PublishedFile(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     address: Address
     sha256: Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{64}$")]
     file: str | None = None
 
+
+class Published(PublishedFile, frozen=True, kw_only=True):
+    """`docs/formats.md` describes each key."""
+
+    labels: PublishedFile | None = None
+    verdict: str | None = None
     task: str | None = None
     records: str | None = None
     prediction: str | None = None
@@ -63,8 +71,10 @@ class Published(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only
     by_competitor: bool = False
     by_makers: bool = False
     prompt: str = "Not stated."
-    licence: str
+    licence: str = NO_LICENCE
     reported: str | None = None
+    judge: str | None = None
+    caveat: Annotated[str, msgspec.Meta(max_length=300)] | None = None
 
 
 class _SuiteFile(msgspec.Struct, forbid_unknown_fields=True):
@@ -73,6 +83,7 @@ class _SuiteFile(msgspec.Struct, forbid_unknown_fields=True):
     window_tokens: Count = WINDOW_TOKENS
     baselines: tuple[str, ...] = ()
     description: str = ""
+    audience: str = ""
     published: dict[str, Any] = {}
     controls: tuple[str, ...] = CONTROLS
     drawn_from: Annotated[str, msgspec.Meta(pattern=f"^{NAME.pattern}$")] | None = None
@@ -87,6 +98,8 @@ class Suite:
     baselines: tuple[str, ...]
     """The names of the submissions that are baselines. The first is the reference baseline."""
     description: str
+    audience: str
+    """Whom the suite is for, in a line of the first page."""
     published: dict[str, Published]
     controls: tuple[str, ...]
     """The names of the submissions that show what needs no memory. They are never ranked."""
@@ -98,6 +111,16 @@ class Suite:
     @property
     def reference(self) -> str | None:
         return self.baselines[0] if self.baselines else None
+
+    @property
+    def made_rows(self) -> list[str]:
+        """The rows that `bench baselines` makes. Those of `demo` are committed."""
+        return [] if self.name == "demo" else [*dict.fromkeys([*self.published, *MADE_BASELINES])]
+
+    def keeps(self, name: str) -> bool:
+        """Whether the board keeps this name for a row of its own."""
+        kept = (*self.baselines, *self.controls, *self.published, *MADE_BASELINES)
+        return name.lower() in map(str.lower, kept)
 
     def select(self, names: Sequence[str] = ()) -> list[Task]:
         """The named tasks, in the suite's order. With no names, all of its tasks."""
@@ -156,7 +179,7 @@ def document_of(path: Path) -> dict[str, Any]:
 
 
 def _read(path: Path, boards: tuple[Path, ...]) -> Suite:
-    file = _convert(document_of(path), _SuiteFile, str(path))
+    file = converted(document_of(path), _SuiteFile, str(path))
     for name in [file.name, *file.tasks]:
         if not NAME.fullmatch(name):
             raise BenchError(
@@ -168,7 +191,7 @@ def _read(path: Path, boards: tuple[Path, ...]) -> Suite:
         for name, table in file.tasks.items()
     }
     published = {
-        name: _convert(table, Published, f"{path}, [published.{name}]")
+        name: converted(table, Published, f"{path}, [published.{name}]")
         for name, table in file.published.items()
     }
     if odd := [name for name in published if not re.fullmatch(ROW_NAME, name)]:
@@ -178,7 +201,7 @@ def _read(path: Path, boards: tuple[Path, ...]) -> Suite:
     return Suite(**keys)
 
 
-def _convert(table: object, kind: type[T], where: str) -> T:
+def converted(table: object, kind: type[T], where: str) -> T:
     try:
         return msgspec.convert(table, kind)
     except msgspec.ValidationError as error:

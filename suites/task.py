@@ -16,13 +16,14 @@ from ..core.episodes import AnswerKey
 from ..core.errors import BenchError
 from ..core.options import Count
 from ..core.prediction import Prediction
-from ..tasks.metrics import Parts
+from ..tasks.metrics import Parts, mean_of
 from ..tasks.sheet import AnswerSheet
 from ..tasks.task_type import TaskType
 from ..tasks.types import TASK_TYPES
 
 SHIPPED = Path(__file__).parent / "shipped"
 WINDOW_TOKENS = 8000
+REPORTED = "reported"
 
 
 class Citation(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -48,6 +49,7 @@ class Task:
     fields: dict[str, str] = field(default_factory=dict)
     recipe: str | None = None
     options: dict[str, Any] = field(default_factory=dict)
+    official: Literal["dialong", "sequences", "prefeval"] | None = None
     probe: Literal["all", "first"] = "all"
     fingerprint: str | None = None
     corrections: Path | None = None
@@ -58,6 +60,7 @@ class Task:
     extra_metrics: tuple[str, ...] = ()
     window_tokens: Count = WINDOW_TOKENS
     bands: tuple[Count, ...] = ()
+    judge: dict[str, str] = field(default_factory=dict)
 
     about: str = ""
     credit: Citation | None = None
@@ -135,6 +138,8 @@ def _check_metrics(task: Task, where: str) -> None:
         raise BenchError(
             f"{where}: type {task.type} has no extra metric {unknown[0]!r}. It has: {known}."
         )
+    if task.judge and not (kind.judge and kind.judge.frame):
+        raise BenchError(f"{where}: type {task.type} takes no questions for a judge.")
     rankable = [*kind.headlines, *task.extra_metrics]
     if task.headline not in rankable:
         raise BenchError(
@@ -158,8 +163,12 @@ class AnsweredTask(AnswerSheet):
         return cls(task=task, form=task.kind.form, key=key, predictions=predictions)
 
     def measured(self) -> dict[str, Parts]:
-        """Measure the type's metrics, the judge's, and those that the suite file asks for."""
+        """Measure the type's metrics, the judge's, those that the suite file asks for, and the
+        share that passed by the verdicts that the lines hold."""
         kind = self.task.kind
         judged = kind.judge.measure(self) if kind.judge and self.verdicts else {}
         extras = {name: kind.extra_metrics[name](self) for name in self.task.extra_metrics}
-        return kind.measure(self) | judged | extras
+        theirs = [prediction.written.get("verdict") for _, prediction in self.pairs]
+        has_all = all(isinstance(each, bool) for each in theirs)
+        reported = {REPORTED: mean_of(list(map(bool, theirs)))} if theirs and has_all else {}
+        return kind.measure(self) | judged | extras | reported

@@ -99,7 +99,9 @@ def submissions(demo_rows):
 
 
 @pytest.fixture
-def server():
+def server(monkeypatch):
+    """It is sent no probe for cut prompts, so that it sees one request for each question."""
+    monkeypatch.setattr("longturn.runner.endpoint.truncation.PROBED_FROM", float("inf"))
     with ScriptedServer() as running:
         yield running
 

@@ -174,6 +174,11 @@ def completion(content, finish="stop", *, message=None, **body):
     return 200, {"choices": [choice]} | body
 
 
+def text_of(message):
+    content = message.get("content") or ""
+    return content if isinstance(content, str) else "".join(part["text"] for part in content)
+
+
 class ScriptedServer:
     """An OpenAI-compatible endpoint. `script(prompt)` gives a reply, or a status and a body."""
 
@@ -189,11 +194,11 @@ class ScriptedServer:
                 request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
                 outer.requests.append(request)
                 outer.keys.add(self.headers["Authorization"])
-                outer.prompts.append(prompt := request["messages"][-1]["content"])
+                outer.prompts.append(prompt := text_of(request["messages"][-1]))
                 reply = outer.script(prompt)
                 status, body = completion(reply) if isinstance(reply, str) else reply
                 if isinstance(body, dict) and "choices" in body:
-                    length = sum(len(message["content"]) for message in request["messages"])
+                    length = sum(len(text_of(message)) for message in request["messages"])
                     body = {"usage": {"prompt_tokens": length // 4, "completion_tokens": 3}} | body
                 data = body if isinstance(body, bytes) else json.dumps(body).encode()
                 self.send_response(status or 200)

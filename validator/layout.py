@@ -26,6 +26,11 @@ def is_submission(folder: Path) -> bool:
     return os.path.lexists(folder / METADATA) or os.path.lexists(folder / PREDICTIONS)
 
 
+def verdicts_of(path: Path) -> Path:
+    """Where a judge's verdicts lie, for a submission's folder or for a plain prediction file."""
+    return path / VERDICTS if path.is_dir() else path.with_name(f"{path.name}.{VERDICTS}")
+
+
 def work_folder_of(submission: Path) -> Path:
     """Return the folder in which `bench baselines` makes this submission."""
     return submission.parent.parent / ".runs" / submission.parent.name / submission.name
@@ -46,7 +51,9 @@ def submissions_in(folder: Path, depth: int = 2) -> list[Path]:
 def expand(paths: Iterable[Path | str]) -> list[Path]:
     """List each prediction file and submission folder that the paths stand for, without repeats."""
     found: list[Path] = []
-    for path in without_retrieved(paths):
+    given = without_retrieved(paths)
+    beside = {verdicts_of(path) for path in given if path.is_file()}
+    for path in (path for path in given if path not in beside):
         if not path.exists():
             raise BenchError(f"{path} does not exist.")
         inside = submissions_in(path) if path.is_dir() else [path]

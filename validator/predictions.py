@@ -25,7 +25,7 @@ NOTES = {
     "refused": "were refused by the model or a content filter, and are empty",
     "failed": "failed each time, and were given up as empty",
     "cut": "were cut at the token limit",
-    "unfinished": "came without a finish reason, and may be incomplete",
+    "unfinished": "came with no known finish reason, and may be incomplete",
     "unreadable": "could not be read as an answer, and say nothing",
     "reasoning-only": "hold reasoning, and no answer after it",
 }

@@ -32,6 +32,8 @@ class RerunRecord(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     answers: str
     claim: str
     departures: tuple[str, ...] = ()
+    lower: bool = False
+    """Whether the rerun was lower. No change to the submission's answers undoes that."""
 
 
 def answers_digest(predictions: Mapping[str, Prediction]) -> str:
@@ -48,19 +50,18 @@ def claim_digest(metadata: Mapping[str, Any]) -> str:
 def read_rerun(
     path: Path, predictions: Mapping[str, Prediction], metadata: Metadata, findings: Findings
 ) -> RerunRecord | None:
-    """The record of a rerun, unless the submission's answers have changed since it was made."""
+    """The record of a rerun. Its `answers` are empty if the submission's have changed since."""
     if path.stat().st_size > limits.METADATA_BYTES:
         return findings.error("file-too-large", f"The file is over the limit of 64 KiB. {AGAIN}")
     try:
         record = msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=RerunRecord)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         return findings.error("bad-value", f"This is not a rerun's record: {error}. {AGAIN}")
-    if record.answers != answers_digest(predictions):
-        return findings.warn("stale-rerun", stale_rerun(record, "the answers have changed since"))
     # Release 0.1.0 hashed a claim with its secrets, and quoted any option's text as a departure.
     is_same = record.claim == claim_digest(metadata.as_written)
     return msgspec.structs.replace(
         record,
+        answers=record.answers if record.answers == answers_digest(predictions) else "",
         claim=claim_digest(metadata.fields) if is_same else record.claim,
         departures=tuple(QUOTES_TEXT.sub(r"\1 differs", each) for each in record.departures),
     )

@@ -11,7 +11,7 @@ from ..core.errors import BenchError
 from ..core.escaping import quoted
 from ..suites.suite import SUBMISSIONS, Suite, find_suite, load_suite, suite_names
 from ..suites.task import AnsweredTask
-from .layout import METADATA, PREDICTIONS, RERUN_RECORD, VERDICTS
+from .layout import METADATA, PREDICTIONS, RERUN_RECORD, verdicts_of
 from .metadata import Metadata, read_metadata
 from .predictions import (
     ID_FORM,
@@ -38,7 +38,6 @@ class Report:
     metadata: dict[str, Any] = field(default_factory=dict)
     tasks: dict[str, AnsweredTask] = field(default_factory=dict)
     rerun: RerunRecord | None = None
-    """The record of the submission's rerun, unless its answers have changed since."""
 
     @property
     def errors(self) -> list[Problem]:
@@ -75,7 +74,7 @@ def validate(
     about, lines, judged = (
         Findings(path / METADATA),
         Findings(predictions),
-        Findings(path / VERDICTS),
+        Findings(verdicts_of(path)),
     )
 
     metadata, file = Metadata({}, {}), PredictionFile({}, 0)
@@ -93,8 +92,8 @@ def validate(
         _check_metadata(metadata, path, chosen, tasks, about)
 
     verdicts = {}
-    if is_folder and (path / VERDICTS).exists() and _is_there(path / VERDICTS, judged):
-        verdicts = read_verdicts(path / VERDICTS, tasks.values(), judged)
+    if verdicts_of(path).exists() and _is_there(verdicts_of(path), judged):
+        verdicts = read_verdicts(verdicts_of(path), tasks.values(), judged)
     rerun, rerun_findings = None, Findings(record := path / RERUN_RECORD)
     if not (about.failed or lines.failed):
         if is_folder and record.exists() and _is_there(record, rerun_findings):

@@ -134,16 +134,15 @@ def pressed(model: Any, press: Any, tokens: list[int], earlier: Context | None) 
         rows = slice(layer.length)
         cache.update(layer.keys[None, :, rows], layer.values[None, :, rows], number)
     first = earlier.tokens if earlier else 0
+    ids, places = torch.tensor([tokens[first:]]), torch.arange(first, len(tokens))[None]
+    # KVCompose makes a second pass with the same arguments, so a first text is given no positions.
+    given = {"input_ids": ids} | ({"position_ids": places} if earlier else {})
+    given = {name: each.to(model.device) for name, each in given.items()}
     torch.manual_seed(0)  # Some presses draw at random, and a resumed run must draw the same.
     model.set_attn_implementation("eager" if needs_weights(press) else "sdpa")
     try:
         with (_Evicting(press, len(tokens)) if can_go_on(press) else press)(model):
-            model.model(
-                input_ids=torch.tensor([tokens[first:]], device=model.device),
-                position_ids=torch.arange(first, len(tokens), device=model.device)[None],
-                past_key_values=cache,
-                use_cache=True,
-            )
+            model.model(**given, past_key_values=cache, use_cache=True)
     finally:
         model.set_attn_implementation(ATTENTION)
     layers = [_prefix(*pair) for pair in zip(cache.layers, modules, strict=True)]

@@ -55,7 +55,6 @@ class Mem0(MemoryReader):
         super().__post_init__()
         self._memory = _new_memory(str(self.embedder))
         self._memory.llm = self  # Mem0's calls then get the endpoint's options and checks.
-        self.drop_costs()
 
     def describe(self) -> dict[str, Any]:
         about = super().describe()
@@ -82,10 +81,6 @@ class Mem0(MemoryReader):
         super().reset()
         self._memory.reset()
         self._user, self._bytes, self._time = "user", 0, None
-        self.drop_costs()
-
-    def drop_costs(self) -> None:
-        self._spent: dict[str, float] = {}
 
     def begin(self, episode_id: str) -> None:
         self._user = episode_id
@@ -110,9 +105,7 @@ class Mem0(MemoryReader):
 
     def answer(self, question: Question) -> Answer:
         answer = super().answer(question)
-        self._count(answer)
-        spent, self._spent = self._spent, {}
-        return replace(answer, usage={**spent, "memory_bytes": self._bytes})
+        return replace(answer, usage={**(answer.usage or {}), "memory_bytes": self._bytes})
 
     def close(self) -> None:
         self._memory.close()
@@ -127,16 +120,11 @@ class Mem0(MemoryReader):
         assert self.endpoint
         fields = fields if self.json_mode else {}
         reply = self.endpoint.complete(messages, EXTRACTION_TOKENS, **fields)
-        self._count(reply)
         return _extraction(reply)
 
     @property
     def _extracts(self) -> bool:
         return self.model is not None and self.extract
-
-    def _count(self, made: Reply | Answer) -> None:
-        for name, more in (made.usage or {}).items():
-            self._spent[name] = self._spent.get(name, 0) + more
 
     def _batches(self, text: Text) -> list[list[dict[str, str]]]:
         when = f"[{text.time}] " if self._extracts and text.time else ""

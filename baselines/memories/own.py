@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import reprlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from ...core.episodes import Text
 from ...core.errors import BenchError
 from ...core.options import Count
+from ...core.prediction import Answer
 from ...runner.endpoint.connection import is_address
+from ...runner.endpoint.meter import calls_counted
 from ...runner.hosted import Hosted, import_class
 from ...runner.options import require
 from ...runner.runs.identity import name_of
 from ...runner.runs.record import SETUP
+from ...runner.system import Question
 from .quoting import Found
 from .reader import MemoryReader
 from .service import MemoryService, ServiceConnection
@@ -52,6 +55,7 @@ class MemorySystem(MemoryReader):
     top_k: Count = 100
     context_tokens: Count | None = 2000
     memory_key_env: str = KEY_ENV
+    memory_auth: Literal["Bearer", "Token", "X-Api-Key"] = "Bearer"
 
     address_options = ("memory",)
 
@@ -60,6 +64,7 @@ class MemorySystem(MemoryReader):
         self.hosted = Hosted(*self._maker(), prefix="options.")
         self.hosted.require(METHODS, "memory")
         self._needs_flush = False
+        self._is_metered = not self.hosted.declared("calls_a_model", True)
 
     def describe(self) -> dict[str, Any]:
         """The setup is the reader's to state, and so is the model if there is one."""
@@ -80,19 +85,32 @@ class MemorySystem(MemoryReader):
     def read(self, text: str) -> None:
         super().read(text)
         self._needs_flush = True
-        self.hosted.call("add", Text.of(text))
+        self._call("add", Text.of(text))
 
     def look_up(self, queries: Sequence[str]) -> tuple[Found, Sequence[Text]]:
         if self._needs_flush:
-            self.hosted.call("flush")
+            self._call("flush")
             self._needs_flush = False
         return self.placed(map(self._search, queries))
+
+    def answer(self, question: Question) -> Answer:
+        """A memory that calls its model by some other way than `Endpoint` cannot be counted."""
+        answer = super().answer(question)
+        if self._is_metered or not self.endpoint:
+            return answer
+        return replace(answer, usage={**(answer.usage or {}), "incomplete": True})
+
+    def _call(self, method: str, *arguments: object, may_yield: bool = False) -> Any:
+        before = calls_counted()
+        result = self.hosted.call(method, *arguments, may_yield=may_yield)
+        self._is_metered |= calls_counted() > before
+        return result
 
     def close(self) -> None:
         self.hosted.close()
 
     def _search(self, query: str) -> list[Text]:
-        given = self.hosted.call("search", query, self.top_k, may_yield=True)
+        given = self._call("search", query, self.top_k, may_yield=True)
         is_list = isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping)
         results: list[Any] = list(islice(given, self.top_k)) if is_list else [None]
         if not all(isinstance(each, str) for each in results):
@@ -114,6 +132,7 @@ class MemorySystem(MemoryReader):
         if self.options:
             raise BenchError("options.NAME is for a class. A service takes no options.")
         connection = ServiceConnection(name, self.memory_key_env, self.timeout, self.max_retries)
+        connection.scheme = self.memory_auth
         has_key = self.memory_key_env == KEY_ENV or connection.key
         require(has_key, "memory_key_env", "the name of an environment variable that is set")
         return partial(MemoryService, connection), {}, "a memory service"

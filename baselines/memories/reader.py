@@ -2,23 +2,42 @@
 
 from __future__ import annotations
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, chain, pairwise, zip_longest
-from typing import Any
+from typing import Annotated, Any
+
+import msgspec
 
 from ...core.episodes import CHARACTERS_PER_TOKEN, Text, dated
 from ...core.options import Count, check_options
 from ...core.prediction import Answer
 from ...core.setups import NO_READER
-from ...runner.endpoint.client import ModelOptions
-from ...runner.endpoint.replies import answer_from
+from ...runner.endpoint.client import Endpoint, ModelOptions
+from ...runner.endpoint.failures import NoReply
+from ...runner.endpoint.meter import total_of
+from ...runner.endpoint.replies import Reply, answer_from
+from ...runner.options import require
 from ...runner.runs.record import PROMPT_VERSION
 from ...runner.system import Question, context_of
 from .quoting import Found, quoted_answer
 
 PROMPT = "dated results, then the task's"
+OFFER = "If the text above is not enough, you may call search, up to {searches} times.\n\n"
+SEARCH = {
+    "type": "function",
+    "function": {
+        "name": "search",
+        "description": "Search the earlier texts and conversations.",
+        "parameters": {
+            "type": "object",
+            "properties": {"query": {"type": "string", "description": "The words to look for."}},
+            "required": ["query"],
+        },
+    },
+}
 
 
 @dataclass(kw_only=True)
@@ -28,12 +47,15 @@ class MemoryReader(ModelOptions, ABC):
     top_k: Count = 5
     context_tokens: Count | None = None
     """The most tokens of results that are read."""
+    searches: Annotated[int, msgspec.Meta(ge=0, le=100)] = 0
+    """How many more searches the model may ask for, after the first."""
 
     notes_every_cut = True
 
     def __post_init__(self) -> None:
         check_options(self)
         has_model = self.model is not None or self.base_url is not None
+        require(has_model or not self.searches, "model", "a model to call, where searches is set")
         self.endpoint = self.new_endpoint() if has_model else None
         self._characters_read = 0
 
@@ -51,7 +73,8 @@ class MemoryReader(ModelOptions, ABC):
     def describe(self) -> dict[str, Any]:
         about = {"model": self.model or NO_READER, "query_aware": True}
         setup = {"reader": self.model or NO_READER, "context_tokens": self.context_tokens}
-        prompt = {"prompt": PROMPT, "revisions": {PROMPT_VERSION: "2"}} if self.model else {}
+        name = PROMPT + (f", with searches={self.searches}" if self.searches else "")
+        prompt = {"prompt": name, "revisions": {PROMPT_VERSION: "2"}} if self.model else {}
         return about | setup | prompt
 
     def context_sent(self, tokens: int, question: Question) -> int:
@@ -63,19 +86,62 @@ class MemoryReader(ModelOptions, ABC):
     def read(self, text: str) -> None:
         self._characters_read += len(text)
 
+    def calls_for_an_answer(self) -> int:
+        return 1 + self.searches
+
     def answer(self, question: Question) -> Answer:
-        found, results = self.look_up(question.lookups)
-        if self.context_tokens:
-            found, results = _within(self.context_tokens * CHARACTERS_PER_TOKEN, found, results)
-        shown = {dated(results[at]): results[at] for places in found for at in places}
+        shown: dict[str, Text] = {}
+        found, results = self._found(question.lookups, shown, self.searches)
         if self.endpoint is None:
             answer = quoted_answer(question, found, results)
         else:
-            prompt = context_of(shown) + question.prompt
-            answer = answer_from(self.endpoint.complete(prompt, question.max_new_tokens), question)
+            answer = self._written(self.endpoint, question, shown)
         share = min(1, sum(map(len, shown.values())) / max(1, self._characters_read))
         usage = {**(answer.usage or {}), "attended_share": round(share, 5)}
         return replace(answer, usage=usage, retrieved=list(shown))
+
+    def _found(
+        self, queries: Sequence[str], shown: dict[str, Text], searches_left: int
+    ) -> tuple[Found, Sequence[Text]]:
+        """Search, and add what is new to `shown`. Each search gets an equal part of the room."""
+        found, results = self.look_up(queries)
+        found = [[at for at in places if dated(results[at]) not in shown] for places in found]
+        if self.context_tokens:
+            room = self.context_tokens * CHARACTERS_PER_TOKEN - sum(map(len, shown))
+            found, results = _within(room // (1 + searches_left), found, results)
+        shown |= {dated(results[at]): results[at] for places in found for at in places}
+        return found, results
+
+    def _written(self, endpoint: Endpoint, question: Question, shown: dict[str, Text]) -> Answer:
+        """A search that the model asks for past its limit is declined, and then it must answer."""
+        offer = OFFER.format(searches=self.searches) if self.searches else ""
+        messages = [{"role": "user", "content": context_of(shown) + offer + question.prompt}]
+        replies, left = list[Reply](), self.searches
+        for _ in range(self.searches + 2):
+            tools = {"tools": [SEARCH]} | ({} if left else {"tool_choice": "none"})
+            fields = tools if self.searches else {}
+            replies.append(reply := endpoint.complete(messages, question.max_new_tokens, **fields))
+            if not reply.tool_message:
+                usage = total_of([each.usage for each in replies])
+                usage |= {"searches": self.searches - left} if self.searches else {}
+                return replace(answer_from(reply, question), usage=usage)
+            messages.append(reply.tool_message)
+            for call in reply.tool_message["tool_calls"]:
+                earlier = len(shown)
+                if left:
+                    left -= 1
+                    self._found([_query_of(call) or question.text], shown, left)
+                said = context_of(list(shown)[earlier:]) or "Nothing new was found. "
+                said += "" if left else "No searches are left, so answer now."
+                messages.append({"role": "tool", "tool_call_id": call.get("id"), "content": said})
+        raise NoReply("the model went on searching, and gave no answer.")
+
+
+def _query_of(call: dict[str, Any]) -> str | None:
+    try:
+        return str(json.loads(call["function"]["arguments"])["query"])
+    except (ValueError, LookupError, TypeError):
+        return None
 
 
 def _within(room: int, found: Found, results: Sequence[Text]) -> tuple[Found, Sequence[Text]]:

@@ -49,7 +49,9 @@ class Retrieval(MemoryReader):
 
     def context_sent(self, tokens: int, question: Question) -> int:
         longest = SHORT_CONVERSATION if self.whole_sessions is None else PASSAGE
-        found = self.top_k * len(question.lookups) * longest // CHARACTERS_PER_TOKEN
+        found = (
+            self.top_k * (len(question.lookups) + self.searches) * longest // CHARACTERS_PER_TOKEN
+        )
         held = min(super().context_sent(tokens, question), self.window or tokens)
         return held if self.whole_sessions else min(held, found)
 

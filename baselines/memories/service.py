@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import re
 import uuid
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -15,6 +16,7 @@ import httpx
 import msgspec
 
 from ...core.episodes import Text, Turn
+from ...core.errors import BenchError
 from ...core.retries import with_retries
 from ...core.text.dates import moment_of
 from ...runner.endpoint.connection import Connection
@@ -24,12 +26,16 @@ T = TypeVar("T")
 Milliseconds = Annotated[float, msgspec.Meta(ge=0, le=1e14)]
 
 ROLES = ("user", "assistant")
+MOST_MESSAGES, MOST_WORDS = 20, 2000
+LATEST_SECOND = 1e11
+"""A time past this is in milliseconds. As milliseconds, this is in 1973."""
 
 
 class ServiceConnection(Connection):
     server = "The memory service"
     if_down = "Check its address in --set memory, and that it is running."
     if_not_found = "Set memory to the address that /add and /search lie under."
+    scheme = "Bearer"
 
     def send(self, path: str, body: dict[str, Any]) -> Any:
         try:
@@ -37,6 +43,11 @@ class ServiceConnection(Connection):
         except httpx.HTTPError as error:
             is_slow = isinstance(error, httpx.ReadTimeout | httpx.WriteTimeout)
             raise (TimeoutError if is_slow else ConnectionError) from None
+        if response.status_code == httpx.codes.ACCEPTED:
+            raise BenchError(
+                f"The memory service gave HTTP 202 for {path}, so its work is not done, and a "
+                "search could miss it. It must reply with 200, once all can be searched."
+            )
         if response.is_error:
             said = response.text
             with suppress(ValueError):
@@ -46,11 +57,14 @@ class ServiceConnection(Connection):
 
     @cached_property
     def _client(self) -> httpx.Client:
+        by_header = {"X-Api-Key": {"x-api-key": self.key}}
+        headers = by_header.get(self.scheme, {"authorization": f"{self.scheme} {self.key}"})
         return httpx.Client(
             base_url=self.address,
-            headers={"authorization": f"Bearer {self.key}"} if self.key else {},
+            headers=headers if self.key else {},
             timeout=self.timeout,
-            follow_redirects=True,
+            follow_redirects=self.scheme
+            not in by_header,  # That header would go along to any host.
             event_hooks=self.hooks,
         )
 
@@ -66,6 +80,7 @@ class _Result(msgspec.Struct):
 
 class _Results(msgspec.Struct):
     data: list[_Result]
+    success: bool = True
 
 
 class MemoryService:
@@ -89,19 +104,26 @@ class MemoryService:
         self._sessions += 1
         session = f"{self._user}-{self._sessions}"
         messages = [_message(turn) | stamp for turn in turns]
-        ids = {"request_id": f"{session}-add", "user_id": self._user, "session_id": session}
-        if not self._call("/add", ids | {"messages": messages}, _Added).success:
-            raise NoReply('the memory service answered /add with "success": false.')
+        for number, chunk in enumerate(_chunks(messages), 1):
+            ids = {
+                "request_id": f"{session}-{number}",
+                "user_id": self._user,
+                "session_id": session,
+            }
+            if not self._call("/add", ids | {"messages": chunk}, _Added).success:
+                raise NoReply('the memory service answered /add with "success": false.')
 
     def search(self, query: str, limit: int) -> list[Text]:
         body = {"query": query, "user_id": self._user, "top_k": limit}
-        results = self._call("/search", body, _Results).data
-        return [Text(each.content, time=self._time(each.created_at)) for each in results]
+        if not (results := self._call("/search", body, _Results)).success:
+            raise NoReply('the memory service answered /search with "success": false.')
+        return [Text(each.content, time=self._time(each.created_at)) for each in results.data]
 
     def _time(self, created_at: str | float | None) -> str | None:
         """A time that was sent is shown in the data's own words, as it is for a class."""
         if isinstance(created_at, int | float):
-            created_at = datetime.fromtimestamp(created_at / 1000, UTC).isoformat()
+            seconds = created_at / 1000 if created_at > LATEST_SECOND else created_at
+            created_at = datetime.fromtimestamp(seconds, UTC).isoformat()
         moment = moment_of(created_at)
         return (moment and self._times.get(moment)) or created_at
 
@@ -119,6 +141,20 @@ class MemoryService:
             ) from None
         connection.has_answered = True
         return given
+
+
+def _chunks(messages: list[dict[str, Any]]) -> list[list[dict[str, Any]]]:
+    """Cut a session into Adds as the leaderboard does. A message too long for one is cut too."""
+    chunks, words = list[list[dict[str, Any]]](), 0
+    for message in messages:
+        for part in re.findall(rf"\s*(?:\S+\s*){{1,{MOST_WORDS}}}", message["content"]):
+            size = len(part.split())
+            if not chunks or len(chunks[-1]) == MOST_MESSAGES or words + size > MOST_WORDS:
+                chunks.append([])
+                words = 0
+            chunks[-1].append(message | {"content": part})
+            words += size
+    return chunks
 
 
 def _message(turn: Turn) -> dict[str, Any]:

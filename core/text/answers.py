@@ -42,13 +42,19 @@ DECLINING = re.compile(
     r"(?:know|say|said|tell|told|find|found|see|give|provide|mention|state|specif|list|include"
     r"|contain|appear|determine|answer|available|share|c[ao]me up|record|recall|enough"
     r"|have (?:\w+ ){0,3}?(?:information|record|access|details?|number))"
-    r"|\bno (?:\w+ ){0,2}?(?:information|mention|record|data|evidence|indication|details?|number"
-    r"|fare|date|answer)s?\b|未知|不知道|未提|没有提|不明"
+    r"|\bno (?:\w+ ){0,2}?(?:info|information|mention(?:ed)?|record|data|evidence|indication"
+    r"|details?|number|fare|date|answer)s?\b|未知|不知道|未提|没有提|不明"
 )
 ANSWERS_ANYWAY = re.compile(r"\b(?:directly|explicitly|for (?:sure|certain))\b.*\bbut\b")
 
-SENTENCE_END = re.compile(r"[!?。\n]|(?<![a-z])\.\s|\.\s(?!\d)")
-"""The full stop of "9 Mar. 2018" ends no sentence."""
+OFFERS_HELP = re.compile(
+    r"\W*(?:if (?:you|there)|please|could you|would you|let me know|feel free)\b"
+)
+CHOICE = re.compile(r"^(?:wh|did|do|is|was).*[,:] ([^,:]+?),? or ([^,:]+?)\W*$")
+RANKING_WORD = re.compile(r"\b(?:first|last|earlier|later|more|most|less|least)\b")
+
+SENTENCE_END = re.compile(r"[!?。\n]|(?<![a-z])\.\s|(?<!\b(?:dr|mr|ms|st))\.\s(?!\d)")
+"""The full stop of "9 Mar. 2018" or of "Dr. Lee" ends no sentence."""
 LIST_NUMBER = re.compile(r"(?<![^\s:])\(?(\d\d?)[.)][ \t]+(?=\S)")
 CITATION = re.compile(
     r"(?i)\b(?:session|turn|line|message)"
@@ -119,8 +125,16 @@ def short_answer(reply: str) -> str:
 
 
 def without_side_remarks(answer: str) -> str:
-    """An answer in words, without what it rejects, and without the citations in its brackets."""
-    return BRACKETS.sub(lambda aside: CITATION.sub("", aside[0]), REJECTED.sub("", answer))
+    """An answer in words, without what it rejects, its citations, and the numbers of its list."""
+    text = BRACKETS.sub(lambda aside: CITATION.sub("", aside[0]), REJECTED.sub("", answer))
+    return _with_bullets(re.sub(r"(?<=\S) ?\[\d\d?\]", "", text), "number")
+
+
+def wordings_of(reference: str) -> list[str]:
+    """A reference without its brackets is right too, and so is an alternative inside them."""
+    inside = re.findall(r"\((?:or ([^(),]+)[^()]*|([A-Z]{2,6}))\)", reference)
+    alternatives = [BRACKETS.sub("", reference).strip(), *map("".join, inside)]
+    return list(dict.fromkeys([reference, *filter(None, alternatives)]))
 
 
 def guesses_in(answer: str) -> list[str]:
@@ -147,6 +161,33 @@ def declines(answer: str, kind: str | None = None) -> bool:
     if not (said := DECLINING.search(opening)) or ANSWERS_ANYWAY.search(opening):
         return False
     return not (kind and values_in(CITATION.sub("", opening[: said.start()]), kind))
+
+
+def declines_to_answer(answer: str) -> bool:
+    """Whether an answer in words opens by declining, or declines after it has said what it knows.
+
+    An offer of more help may follow that. An aside, or a closing "but …", only qualifies an answer.
+    """
+    text = BRACKETS.sub("", answer).strip() or answer
+    said = [each for each in _sentences(text) if not OFFERS_HELP.match(each)]
+    return declines(text) or (bool(said) and declines(said[-1].partition(", but ")[0]))
+
+
+def options_in(question: str) -> list[str]:
+    """The two options of a question such as "Which came first, the move or the wedding?"."""
+    offered = CHOICE.search(readable(question))
+    return list(offered.groups()) if offered else []
+
+
+def choosing_sentences(answer: str, question: str) -> list[str]:
+    """The sentences of an answer, with those first that are likeliest to make its choice."""
+    cues = set(RANKING_WORD.findall(readable(question)))
+    sentences = _sentences(answer)
+    return [s for s in reversed(sentences) if cues & set(RANKING_WORD.findall(s))] + sentences
+
+
+def _sentences(answer: str) -> list[str]:
+    return [each for each in SENTENCE_END.split(readable(answer)) if re.search(r"\w", each)]
 
 
 def values_given(reply: str, kind: str, wanted: int) -> list[Value]:

@@ -4,35 +4,31 @@ from __future__ import annotations
 
 import dataclasses
 import os
-from collections.abc import Callable, Mapping, Sequence
+import re
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal
+from urllib.parse import urlsplit
 
 import msgspec
 
-from ...core.episodes import CHARACTERS_PER_TOKEN
 from ...core.errors import BenchError
 from ...core.options import Count, check_options
 from ...core.text.reasoning import begins_in_reasoning, has_reasoning
 from ..options import parse_value, require
 from ..stopwatch import untimed
 from .connection import ModelConnection, is_address
-from .failures import WINDOW, NoReply, ServerError
-from .replies import CUT_EARLY, Reply, read_completion, usage_of
+from .failures import NoReply, ServerError
+from .meter import count_call
+from .replies import CUT_EARLY, Reply, read_completion
+from .truncation import Messages, TruncationCheck
 
 OUR_FIELDS = ("model", "messages", "stream", "temperature", "max_tokens", "max_completion_tokens")
 
 
-OLLAMA = (
-    "In Ollama, raise OLLAMA_CONTEXT_LENGTH, or num_ctx if the Modelfile sets it, and restart it."
-)
-OTHERS = (
-    "In SGLang, raise --context-length and drop --allow-auto-truncate. On OpenRouter, turn "
-    "context compression off (docs/running.md)."
-)
-LEAST_PADDING = 8
-
-Messages = Sequence[Mapping[str, Any]]
+BREAKPOINTS = {
+    "openai": {"prompt_cache_breakpoint": {"mode": "explicit"}},
+    "anthropic": {"cache_control": {"type": "ephemeral"}},
+}
 
 
 @dataclass(kw_only=True)
@@ -52,6 +48,9 @@ class ModelOptions:
     request: dict[str, Any] | str | None = None
     """More fields for each request, such as `seed`: a table, or its JSON or TOML."""
     check_truncation: bool = True
+    cache: Literal["openai", "anthropic", "none"] | None = None
+    """Whose kind of cache breakpoint is sent. By default, it follows the host and the model."""
+    stream: bool = False
 
     connection_options: ClassVar = (
         "base_url",
@@ -59,6 +58,9 @@ class ModelOptions:
         "memory_key_env",
         "timeout",
         "max_retries",
+        "memory_auth",
+        "cache",
+        "stream",
     )
     """These say how to reach a server, not what it answers. No file holds their values."""
     address_options: ClassVar[tuple[str, ...]] = ()
@@ -98,7 +100,25 @@ class Endpoint(ModelOptions):
         require(has_key, "api_key_env", "the name of an environment variable that is set")
         self.model, self._fields = str(self.model), _request_fields(self.request)
         self._template_opens_reasoning = False
-        self._check = TruncationCheck(lambda messages: self._post(messages, 1, {}))
+        self._cache = self.cache or _usual_cache(str(self.base_url), self.model)
+        self._check = TruncationCheck(
+            lambda messages, limit: self._post(messages, limit, {}), (self.base_url, self.model)
+        )
+
+    def with_breakpoint(self, context: str, prompt: str) -> Messages:
+        """One message of both, with a cache breakpoint between them where the server needs one."""
+        if not (context and self._cache in BREAKPOINTS):
+            return [{"role": "user", "content": context + prompt}]
+        cached = {"type": "text", "text": context} | BREAKPOINTS[self._cache]
+        return [{"role": "user", "content": [cached, {"type": "text", "text": prompt}]}]
+
+    def body_for(self, messages: Messages, max_tokens: int, **fields: Any) -> dict[str, Any]:
+        """The request. OpenAI's own breakpoint would be paid for and never hit, so it is off."""
+        body = {"model": self.model, "messages": list(messages)}
+        body[self.max_tokens_field] = max_tokens
+        body |= {} if self.temperature == "default" else {"temperature": self.temperature}
+        body |= {"prompt_cache_options": {"mode": "explicit"}} if self._cache == "openai" else {}
+        return body | fields | self._fields
 
     def complete(self, prompt: str | Messages, max_tokens: int, **fields: Any) -> Reply:
         """The reply to a user's message, or to a list of messages. `fields` join the request.
@@ -113,13 +133,14 @@ class Endpoint(ModelOptions):
             response = self._post(messages, limit, fields)
             if self.check_truncation and isinstance(response, dict):
                 with untimed():
-                    self._check(messages, response)
-            reply = read_completion(response, limit)
+                    self._check(messages, limit, response)
+            reply = read_completion(response, limit, may_call_tools="tools" in fields)
         except ServerError as error:
             if error.is_refusal:
                 return Reply("", note="refused")
             raise self._explained(error, [*self._fields, *fields]) from None
         self._connection.has_answered = True
+        count_call(reply.usage)
         # If the chat template opens the reasoning, a reply that is cut inside it has no tag at all.
         self._template_opens_reasoning |= begins_in_reasoning(reply.text)
         if reply.cut and self._template_opens_reasoning and not has_reasoning(reply.text):
@@ -127,12 +148,15 @@ class Endpoint(ModelOptions):
         return reply
 
     def _post(self, messages: Messages, max_tokens: int, fields: dict[str, Any]) -> Any:
-        body = {"model": self.model, "messages": list(messages), self.max_tokens_field: max_tokens}
-        body |= {} if self.temperature == "default" else {"temperature": self.temperature}
-        return self._connection.post("/chat/completions", body | fields | self._fields)
+        body = self.body_for(messages, max_tokens, **fields)
+        streamed = {"stream": True, "stream_options": {"include_usage": True}}
+        return self._connection.post("/chat/completions", streamed | body if self.stream else body)
 
     def _explained(self, error: ServerError, more_fields: list[str]) -> Exception:
-        sent = [self.max_tokens_field, "temperature", *more_fields]
+        sent = [self.max_tokens_field, *more_fields]
+        sent += [] if self.temperature == "default" else ["temperature"]
+        sent += ["prompt_cache_options", *BREAKPOINTS[self._cache]] if self._cache != "none" else []
+        sent += ["stream", "stream_options"] if self.stream else []
         return self._connection.misdirected(error) or error.explained(self._connection.key, sent)
 
 
@@ -143,55 +167,17 @@ def _request_fields(request: object) -> dict[str, Any]:
     if ours := [field for field in fields if field in OUR_FIELDS]:
         raise BenchError(
             f"request.{ours[0]} is Longturn's to set. Its options are model, temperature, "
-            "max_tokens and max_tokens_field."
+            "max_tokens, max_tokens_field and stream."
         )
     return fields
 
 
-def estimate(messages: Messages) -> int:
-    contents = (message.get("content") or "" for message in messages)
-    texts = (c if isinstance(c, str) else "".join(p.get("text", "") for p in c) for c in contents)
-    return sum(map(len, texts)) // CHARACTERS_PER_TOKEN
-
-
-@dataclass
-class TruncationCheck:
-    ask: Callable[[Messages], Any]
-    """Sends messages for a reply of one token, and returns the response."""
-    fits: int = 0
-    """The most tokens that the server has been seen to hold."""
-
-    def __call__(self, messages: Messages, response: Mapping[str, Any]) -> None:
-        """Raise `BenchError` if the prompt was cut, since later prompts would be cut too."""
-        usage, is_ollama = usage_of(response), response.get("system_fingerprint") == "fp_ollama"
-        if not (counted := int(usage.get("input_tokens", 0))):
-            return
-        written = int(usage.get("output_tokens", 0))
-        if 2 * counted < estimate(messages) or (
-            is_ollama and self._overflows(messages, counted, written)
-        ):
-            raise BenchError(
-                f"The prompt and its reply did not fit: the server kept {counted:,} tokens of a "
-                f"prompt of about {estimate(messages):,}. The reply is not stored, and the run "
-                f"stops here.\n{OLLAMA} {'' if is_ollama else OTHERS}\n"
-                f"Or send less, with {WINDOW}\n"
-                "If it merely counts differently, add --set check_truncation=false, which the "
-                "submission records."
-            )
-
-    def _overflows(self, messages: Messages, counted: int, written: int) -> bool:
-        """Whether the prompt and its reply overflowed Ollama's context, which it does not report.
-
-        The prompt is sent again, longer by the length of the reply. If Ollama does not count the
-        extra tokens, it has cut something. It never cuts a prompt to under half of its context,
-        so a prompt of under half the longest that has fitted needs no test.
-        """
-        padding, (*earlier, last) = max(LEAST_PADDING, written), messages
-        if counted + padding < self.fits / 2 or not isinstance(last.get("content"), str):
-            return False
-        padded = [*earlier, {**last, "content": last["content"] + " a" * padding}]
-        again = int(usage_of(self.ask(padded)).get("input_tokens", 0))
-        if 0 < again < counted + padding - 2:  # Tokens may merge where the padding starts.
-            return True
-        self.fits = max(self.fits, again)
-        return False
+def _usual_cache(address: str, model: str) -> str:
+    """These cache only at breakpoints. Other servers find a shared prefix by themselves, except
+    Anthropic's compatible endpoint, which has no cache."""
+    host = urlsplit(address).hostname
+    if host == "openrouter.ai" and model.lstrip("~").startswith("anthropic/"):
+        return "anthropic"
+    gpt = re.match(r"(?:openai/)?gpt-(\d+)(?:\.(\d+))?", model)
+    is_new = gpt and (int(gpt[1]), int(gpt[2] or 0)) >= (5, 6)
+    return "openai" if is_new and host in ("api.openai.com", "openrouter.ai") else "none"

@@ -13,6 +13,7 @@ from typing import Any, ClassVar
 from ...core.errors import BenchError
 from ..stopwatch import Pause
 from .failures import NoReply, Outage, ServerError
+from .replies import joined_chunks
 
 _before_the_last_try: ContextVar[Pause] = ContextVar("before_the_last_try")
 """Importing the client, failed tries and the waits between them are no part of a latency."""
@@ -88,6 +89,8 @@ class ModelConnection(Connection):
         import openai
 
         try:
+            if body.get("stream"):
+                return self._streamed(path, body)
             return self._client.post(path, body=body, cast_to=object)
         except openai.APIStatusError as error:
             raise ServerError(error.status_code, error.body) from None
@@ -97,6 +100,21 @@ class ModelConnection(Connection):
             has_connected = type(cause).__name__ != "ConnectTimeout"
             is_slow = has_connected and any(isinstance(each, timed_out) for each in (error, cause))
             raise (TimeoutError if is_slow else ConnectionError) from None
+
+    def _streamed(self, path: str, body: dict[str, Any]) -> Any:
+        import openai
+
+        kinds = {"cast_to": object, "stream_cls": openai.Stream[object]}
+        with self._client.post(path, body=body, stream=True, **kinds) as chunks:
+            try:
+                return joined_chunks(chunks)
+            except openai.APIConnectionError:
+                raise
+            except openai.APIError as error:
+                raise ServerError(None, error.body) from None
+            except Exception as error:  # The client's HTTP library raises its own errors here.
+                is_slow = "Timeout" in type(error).__name__
+                raise (TimeoutError if is_slow else ValueError) from None
 
     @cached_property
     def _client(self) -> Any:

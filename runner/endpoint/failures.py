@@ -22,7 +22,9 @@ TOO_LONG = (
 )
 UNSUPPORTED = (
     r"unsupported|not support|unrecognized|unknown (?:param|field)|extra.{0,20}(?:permit|forb)"
+    r"|deprecated|no longer|not (?:allowed|accepted|permitted)|requires --"
 )
+CACHE_FIELDS = ("prompt_cache_options", "prompt_cache_breakpoint", "cache_control")
 NO_JSON_MODE = r"response.format|json.(?:object|mode)"
 CONTEXT_SETTINGS = {
     r"exceed_context_size|available context size": "Start llama-server with a larger --ctx-size",
@@ -132,6 +134,8 @@ class ServerError(Exception):
         if self._says(TOO_LONG):
             setting = next(advice for says, advice in CONTEXT_SETTINGS.items() if self._says(says))
             return NoReply(f"{said} {setting}. Or send less, with {WINDOW}")
+        if self.code in (400, 422) and "temperature" in sent and "temperature" in said.lower():
+            return _refusal_of("temperature", said)
         if "response_format" in sent and re.search(NO_JSON_MODE, said, re.IGNORECASE):
             return _refusal_of("response_format", said)
         return NoReply(said)
@@ -152,6 +156,9 @@ def _refusal_of(field: str, said: str) -> BenchError:
         "max_tokens": "Add --set max_tokens_field=max_completion_tokens.",
         "max_completion_tokens": "Use --set max_tokens_field=max_tokens.",
         "temperature": "Add --set temperature=default.",
+        **dict.fromkeys(("tools", "tool_choice"), "Turn its tool calls on, or leave out searches."),
+        **dict.fromkeys(("stream", "stream_options"), "Leave out --set stream."),
+        **dict.fromkeys(CACHE_FIELDS, "Add --set cache=none."),
         "response_format": "For mem0, add --set json_mode=false. Otherwise change or leave out "
         "--set request.response_format.",
     }.get(field, f"Change or leave out --set request.{field}.")

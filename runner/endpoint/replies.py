@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from ...core.prediction import Answer
 from ...core.text.answers import final_answer
 from ...core.text.reasoning import has_reasoning, without_reasoning
 from ..system import Question, form_of
-from .failures import NoReply, Outage, ServerError
+from .failures import WINDOW, NoReply, Outage, ServerError
 
-CUT = ("length", "model_length", "max_tokens", "repetition")
-FILTERED = r"content_filter|safety|refusal|recitation|prohibited_content|blocklist"
-ABANDONED = r"abort|cancel|insufficient_system_resource"
+WINDOW_FULL = "model_context_window_exceeded"
+CUT = ("length", "model_length", "max_tokens", "repetition", WINDOW_FULL)
+ENDED = ("stop", "end_turn", "eos", "eos_token", "stop_sequence", "tool_calls", "function_call")
+FILTERED = r"content_filter|safety|refusal|recitation|prohibited_content|blocklist|sensitive"
+ABANDONED = r"abort|cancel|insufficient_system_resource|network_error|error_finish"
 """Finish reasons of a server that gave the reply up for reasons of its own."""
 REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details")
 TEXT_PARTS = ("text", "output_text", None)
@@ -45,9 +49,13 @@ class Reply:
     """`refused` or `reasoning-only` if it holds no answer; `unfinished` if it may be incomplete."""
     model: str | None = None
     """The model that the server says it ran."""
+    provider: str | None = None
+    """Who ran it, where a gateway such as OpenRouter says so."""
+    tool_message: dict[str, Any] | None = None
+    """The whole message, if it calls a tool. It goes back as it is, with its reasoning."""
 
 
-def read_completion(body: Any, max_tokens: int) -> Reply:
+def read_completion(body: Any, max_tokens: int, *, may_call_tools: bool = False) -> Reply:
     """Raises `ServerError` for an error inside an HTTP 200, and `NoReply` for any other fault."""
     choices = _table(body).get("choices")
     choice = _table(choices[0] if isinstance(choices, list) and choices else None)
@@ -60,27 +68,58 @@ def read_completion(body: Any, max_tokens: int) -> Reply:
         failure = Outage if re.match(ABANDONED, finish) else NoReply
         raise failure(f"the server ended the reply early (finish_reason: {finish[:40]}).")
 
-    usage, model = usage_of(body), body["model"] if isinstance(body.get("model"), str) else None
+    model, provider = (
+        n if isinstance(n := body.get(k), str) else None for k in ("model", "provider")
+    )
+    reply = partial(Reply, usage=(usage := usage_of(body)), model=model, provider=provider)
     content = message.get("content")
     parts = list(map(_table, content)) if isinstance(content, list) else []
     kinds = {part.get("type") for part in parts}
     if parts:
         content = "".join(str(p.get("text") or "") for p in parts if p.get("type") in TEXT_PARTS)
     if message.get("refusal") or "refusal" in kinds or re.match(FILTERED, finish):
-        return Reply("", usage=usage, note="refused", model=model)
+        return reply("", note="refused")
 
     text, has_finish = content if isinstance(content, str) else "", choice.get("finish_reason")
     cut = finish in CUT if has_finish else usage.get("output_tokens", 0) >= max_tokens
-    note = None if has_finish or cut else "unfinished"
+    note = None if cut or finish in ENDED else "unfinished"
+    if may_call_tools and isinstance(message.get("tool_calls"), list) and message["tool_calls"]:
+        return reply(text, tool_message=message)
     if without_reasoning(text).strip():
-        return Reply(text, cut, usage, note, model)
+        return reply(text, cut, note=note)
+    if finish == WINDOW_FULL:
+        raise NoReply(f"the prompt is too long for the model's window. Send less, with {WINDOW}")
     if cut:
         raise NoReply(CUT_EARLY)
     if any(map(message.get, REASONING_FIELDS)) or kinds & REASONING_PARTS or has_reasoning(text):
-        return Reply(text, usage=usage, note="reasoning-only", model=model)
-    if not isinstance(content, str) or message.get("tool_calls"):
+        return reply(text, note="reasoning-only")
+    if not isinstance(content, str) or message.get("tool_calls") or (note and has_finish):
         raise NoReply(f"the reply has no content (finish_reason: {finish[:40]}).")
-    return Reply(text, usage=usage, note=note, model=model)
+    return reply(text, note=note)
+
+
+def joined_chunks(chunks: Iterable[Any]) -> dict[str, Any]:
+    """The completion that a stream stands for. One that ends with no finish reason has broken."""
+    body: dict[str, Any] = {}
+    message: dict[str, Any] = {"role": "assistant"}
+    calls: dict[object, dict[str, Any]] = {}
+    finish = None
+    for chunk in chunks:
+        body |= {key: value for key, value in chunk.items() if value}
+        for choice in chunk.get("choices") or ():
+            finish, delta = choice.get("finish_reason") or finish, choice.get("delta") or {}
+            for key in (key for key in ("content", "refusal", *REASONING_FIELDS) if delta.get(key)):
+                message[key] = message[key] + delta[key] if key in message else delta[key]
+            for part in delta.get("tool_calls") or ():
+                empty = {"type": "function", "function": {"name": "", "arguments": ""}}
+                call = calls.setdefault(part.get("index", part.get("id")), empty)
+                call |= {k: v for k, v in part.items() if v and k not in ("index", "function")}
+                for key in call["function"]:
+                    call["function"][key] += _table(part.get("function")).get(key) or ""
+    if finish is None:
+        raise ValueError("the stream broke")
+    message = {"content": ""} | message | ({"tool_calls": list(calls.values())} if calls else {})
+    return body | {"choices": [{"message": message, "finish_reason": finish}]}
 
 
 def usage_of(body: Any) -> dict[str, float]:
@@ -93,6 +132,7 @@ def usage_of(body: Any) -> dict[str, float]:
         written = total - read  # Gemini counts a model's reasoning only in the total.
     # No prompt has 0 tokens, so that count is unknown too.
     usage = {"input_tokens": read or None, "output_tokens": written, "cost_usd": _cost(given)}
+    usage["cached_tokens"] = _count(_table(given.get("prompt_tokens_details")).get("cached_tokens"))
     return {name: value for name, value in usage.items() if value is not None}
 
 
@@ -138,4 +178,5 @@ def answer_from(reply: Reply | str, question: Question) -> Answer:
     form, asked = form_of(question)
     reading = form.read(reply.text, asked, cut=reply.cut)
     note = reply.note or ("cut" if reply.cut else "unreadable" if reading is None else None)
-    return replace(reading or form.nothing, usage=reply.usage, note=note, served_model=reply.model)
+    served = {"served_model": reply.model, "served_by": reply.provider}
+    return replace(reading or form.nothing, usage=reply.usage, note=note, **served)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain
@@ -14,7 +14,7 @@ from ...core.episodes import QuestionId, Text
 from ...core.tables import cell_list
 from ...suites.cache import bare_episodes
 from ...validator.references import References
-from .rows import Output
+from .rows import ID_KEYS, Output
 
 Ids = dict[str, None]
 """A set of ids, in the suite's order. The same set is shared by many outputs, and never changed."""
@@ -49,6 +49,10 @@ class QuestionIndex:
             for version in known.versions(id):
                 for answers in [version.answers, *([each] for each in version.answers)]:
                     self._by_reference[_reference_key(answers)][id] = None
+        keys = Counter(question.key for question in known.questions.values())
+        self._by_key = {
+            q.key: id for id, q in known.questions.items() if q.key and keys[q.key] == 1
+        }
         self._of_context: dict[bytes, Ids | None] = {}
         self._shared: dict[tuple[int, int], Ids] = {}
         self._agreeing: dict[tuple[int, str], Ids] = {}
@@ -63,6 +67,11 @@ class QuestionIndex:
             if key and key in self._loose:
                 return self._loose[key]
         return {}
+
+    def keyed(self, output: Output) -> str | None:
+        """Find the question to which the data gives the id that the output has."""
+        given = (str(output.get(name)).strip() for name in ID_KEYS if self._by_key)
+        return next(filter(None, map(self._by_key.get, given)), None)
 
     def has_reference(self, given: object) -> bool:
         keys = () if given is None else chain.from_iterable(_reference_keys(given))

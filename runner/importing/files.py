@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import gzip
 import json
+import sys
 import zlib
 from collections.abc import Callable, Iterator
 from io import BytesIO, StringIO, TextIOWrapper
@@ -15,11 +16,12 @@ from ...core.episodes import QuestionId
 from ...core.errors import BenchError, cause_of
 from ...core.jsonl import json_documents
 from ...core.tables import WORKBOOK, find_header, rows_of_columns
+from ..batches import is_batch_output
 from .rows import SAMPLED, Keys, Record, search
 
 MOST_BYTES = 2**30
 TABLES = (".csv", ".tsv")
-PARQUET = ".parquet"
+PARQUET, INSPECT_LOG = ".parquet", ".eval"
 
 
 Place = tuple[str, ...]
@@ -35,6 +37,8 @@ def read_document(file: Path, is_known: Callable[[str], bool]) -> object:
     """Read a table as a list of objects, and JSON as it is. `is_known` recognises column names."""
     suffix = format_of(file)
     try:
+        if suffix == INSPECT_LOG:
+            return _samples_of(file)
         content = _content(file)
         if suffix == PARQUET:
             return _parquet(content)
@@ -55,6 +59,23 @@ def read_document(file: Path, is_known: Callable[[str], bool]) -> object:
     return documents[0] if len(documents) == 1 else documents
 
 
+def _samples_of(log: Path) -> list[object]:
+    """Inspect packs a file for each sample, by default with Zstandard."""
+    if sys.version_info >= (3, 14):
+        import zipfile
+    else:
+        from backports.zstd import zipfile
+
+    try:
+        with zipfile.ZipFile(log) as archive:
+            names = dict.fromkeys(n for n in archive.namelist() if n.startswith("samples/"))
+            if sum(archive.getinfo(name).file_size for name in names) > MOST_BYTES:
+                raise BenchError(f"{log} unpacks to over 1 GiB, which is the limit.")
+            return [json.loads(archive.read(name)) for name in names]
+    except zipfile.BadZipFile as error:
+        raise BenchError(f"{log} is not an Inspect log: {cause_of(error)}.") from None
+
+
 def _content(file: Path) -> bytes:
     too_large = BenchError(
         f"{file} holds over {MOST_BYTES / 2**30:g} GiB, which is the limit. Leave out its prompts "
@@ -69,8 +90,6 @@ def _content(file: Path) -> bytes:
     if len(content) > MOST_BYTES:
         raise too_large
     if WORKBOOK.match(content):
-        if file.suffix.lower() == ".eval":
-            raise BenchError(f"{file} is a packed Inspect log. `inspect log dump` gives its JSON.")
         raise BenchError(
             f'{file} is a workbook or a zip archive. Save its sheet as "CSV UTF-8", or unpack it.'
         )
@@ -107,6 +126,18 @@ def _parquet(content: bytes) -> list[dict[Any, Any]]:
 
     frame = pd.read_parquet(BytesIO(content), dtype_backend="pyarrow")
     return frame.reset_index(drop=not any(frame.index.names)).to_dict("records")
+
+
+def batch_records(files: list[Path]) -> list[Record]:
+    """The lines of a batch's output and error files. It is empty if the files are anything else."""
+    with files[0].open("rb") as first:
+        if b'"custom_id"' not in first.readline(2**16):
+            return []
+    documents = (read_document(file, bool) for file in files if file.stat().st_size)
+    lines: list[Any] = [line for d in documents for line in (d if isinstance(d, list) else [d])]
+    if any(isinstance(line, dict) and {"method", "body"} <= line.keys() for line in lines):
+        raise BenchError("These are a batch's requests. Import the output that running it gives.")
+    return lines if all(map(is_batch_output, lines)) else []
 
 
 def read_records(file: Path, keys: Keys, expression: str | None) -> list[Record]:

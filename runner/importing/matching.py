@@ -1,4 +1,4 @@
-"""Matching a file's outputs to a suite's questions: by id, else by question, else by order.
+"""Matching a file's outputs to a suite's questions: by id or key, else by question, else by order.
 
 `candidates` always holds the questions that each output could answer, in the file's order.
 """
@@ -16,7 +16,7 @@ from ...core.errors import BenchError
 from ...core.escaping import quoted
 from ...validator.references import References
 from .candidates import Ids, QuestionIndex, loosely
-from .rows import Output
+from .rows import ID_KEYS, Output
 
 SHOWN = 5
 
@@ -25,7 +25,6 @@ MOST_CHANGED = 0.2
 """When outputs give their questions, this share of them may have references that were fixed."""
 CHECK_THE_SUITE = "Check --suite and --task."
 ADD_PROOF = "Give the file a column of ids, contexts or references."
-TRUST = "If you know that the order is the suite's, add --trust-order."
 PARTIAL = "To import only what the file has, add --partial."
 FEWEST_ARRANGEMENTS = 10**6
 """A shuffled file may pass for an ordered one at most once in this many times."""
@@ -69,7 +68,9 @@ def matched(
     """Pair each output with its question. Whatever is not certain goes to the doubts."""
     known = index.known
     if any(QuestionId.parse(output.get("id")) for output in outputs):
-        matching = _by_id(outputs, index)
+        matching = _by_id(outputs, index, "id")
+    elif any(map(index.keyed, outputs)):
+        matching = _by_id(outputs, index, "key")
     elif any(output.question for output in outputs):
         matching = _by_question(outputs, index, trust_order)
     elif partial and all(index.has_reference(output.reference) for output in outputs):
@@ -90,10 +91,12 @@ def matched(
     return matching
 
 
-def _by_id(outputs: list[Output], index: QuestionIndex) -> Matching:
-    matching = Matching("id")
+def _by_id(outputs: list[Output], index: QuestionIndex, by: str) -> Matching:
+    matching = Matching(by)
     for output in outputs:
-        question = index.known.questions.get(id := str(output.get("id")))
+        own = next(filter(None, map(output.get, ID_KEYS)), None)
+        id = str(output.get("id") if by == "id" else index.keyed(output) or own)
+        question = index.known.questions.get(id)
         if question is None:
             matching.doubt(f"{output.label}: there is no question {quoted(id)}", CHECK_THE_SUITE)
         elif output.question and not _asks(output.question, id, index):
@@ -139,14 +142,12 @@ def _place_all(
     matching: Matching, candidates: dict[Output, Ids], index: QuestionIndex, trust_order: bool
 ) -> None:
     """Place each output on its one candidate. Where it has several, the order must prove which."""
-    sets, advice = list(candidates.values()), ADD_PROOF
+    sets = list(candidates.values())
     if not all(map(index.are_alike, sets)):
         sequences = usual_sequences(index.known, {next(iter(ids)) for ids in sets if len(ids) == 1})
         if ids := in_order(sets, index, sequences, trusted=trust_order):
             matching.pairs = dict(zip(ids, candidates, strict=True))
             return
-        if in_order(sets, index, sequences, trusted=True):
-            advice = f"{ADD_PROOF} {TRUST}"
     unused: dict[int, Iterator[str]] = {}
     unproven = []
     for output, ids in candidates.items():
@@ -155,7 +156,7 @@ def _place_all(
             free = (each for each in rest if each not in matching.pairs)
             matching.place(output, next(free, next(iter(ids))))
         else:
-            unproven.append((_unproven(output, ids), advice))
+            unproven.append((_unproven(output, ids), ADD_PROOF))
     matching.doubts += unproven  # These come last, since the other doubts may be their cause.
 
 
@@ -189,7 +190,7 @@ def _by_order(outputs: list[Output], index: QuestionIndex, trust_order: bool) ->
     _check_references(matching, known)
     for output in outputs:
         if output.reference is None:
-            matching.doubt(f"{output.label} has no id, question or reference", TRUST)
+            matching.doubt(f"{output.label} has no id, question or reference", ADD_PROOF)
     if not matching.doubts:
         _require_proven_order(matching, index)
     return matching
@@ -220,7 +221,7 @@ def _require_proven_order(matching: Matching, index: QuestionIndex) -> None:
     if in_order(candidates, index, [list(ids)], trusted=False) != list(ids):
         for (id, output), each in zip(matching.pairs.items(), candidates, strict=True):
             if id not in each or not index.are_alike(each):
-                matching.doubt(_unproven(output, each), TRUST)
+                matching.doubt(_unproven(output, each), ADD_PROOF)
 
 
 def _check_references(matching: Matching, known: References) -> None:
@@ -236,7 +237,7 @@ def _check_references(matching: Matching, known: References) -> None:
             "Check --suite, --task and --reference.",
         )
         for id, output in changed.items()
-        if not (output.question and is_few)
+        if not ((output.question or matching.by == "key") and is_few)
     ]
 
 

@@ -20,13 +20,13 @@ from ...validator.predictions import prediction_of
 from ...validator.problems import Findings
 from ...validator.references import References
 from ...validator.schema import PREDICTION
-from .candidates import QuestionIndex
+from .candidates import QuestionIndex, loosely
 from .files import read_records
 from .matching import Matching, matched
 from .rows import SAMPLED, Keys, Output, Record, question_text, value_of
+from .verdicts import joined_verdicts, verdicts_of
 
 LOCOMO = "locomo/qa"
-LEFT_OUT_ADVICE = "Rows of LoCoMo's category 5 are skipped if the file has a `category` column."
 FIX_THE_ROWS = "Fix those rows, or name another key with --prediction."
 
 
@@ -51,6 +51,8 @@ def import_outputs(
     trust_order: bool = False,
     more_files: Sequence[Path] = (),
     partial: bool = False,
+    verdict: str | None = None,
+    labels: Path | None = None,
 ) -> Imported:
     """Raises `BenchError`, which shows the first rows in doubt, unless every match is certain."""
     tasks = suite.select([task] if task else [])
@@ -62,17 +64,37 @@ def import_outputs(
     keys, index = keys.found_in([record for _, record in kept]), QuestionIndex(References(tasks))
     keys = _with_vague_keys(keys, [record for _, record in kept[:SAMPLED]], index)
     outputs = [Output.of(label, record, keys) for label, record in kept]
+    outputs = _without_left_out(outputs, tasks, index)
     matching = matched(outputs, index, trust_order=trust_order, partial=partial)
-    if is_locomo and matching.doubts and outputs[0].get("category") is None:
-        matching.doubts = [
-            (what, f"{advice} {LEFT_OUT_ADVICE}") for what, advice in matching.doubts
-        ]
     matching.require_certain()
     lines = _lines(matching, index.known)
     matching.require_certain()
+    if labels:
+        verdicts = joined_verdicts(labels, verdict, list(matching.pairs), index)
+    else:
+        verdicts = verdicts_of(matching.pairs, verdict)
+    lines = [line | {"verdict": verdicts[line["id"]]} for line in lines] if verdicts else lines
     answered = map(answer_key, index.known.covering(matching.pairs))
     unanswered = sum(each.id not in matching.pairs for key in answered for each in key.questions)
-    return Imported(lines, keys, matching, len(found) - len(kept), unanswered)
+    return Imported(lines, keys, matching, len(found) - len(outputs), unanswered)
+
+
+def _without_left_out(
+    outputs: list[Output], tasks: list[Task], index: QuestionIndex
+) -> list[Output]:
+    """Know a question that the suite leaves out by its text. Where the suite has that text too,
+    the row with the suite's reference stays or, with no references, the first one."""
+    left_out = {loosely(text) for task in tasks for text in answer_key(task).left_out}
+    by_text: dict[str, list[Output]] = {}
+    for output in outputs:
+        if left_out and (text := loosely(output.question or "")) in left_out:
+            by_text.setdefault(text, []).append(output)
+    skipped: set[Output] = set()
+    for rows in by_text.values():
+        asked = index.asking(rows[0].question)
+        rows.sort(key=lambda row: not any(index.known.agrees(id, row.reference) for id in asked))
+        skipped.update(rows[len(asked) :])
+    return [output for output in outputs if output not in skipped]
 
 
 def _labelled_records(
@@ -108,7 +130,7 @@ def _with_vague_keys(keys: Keys, sample: list[Record], index: QuestionIndex) -> 
 def _lines(matching: Matching, known: References) -> list[dict[str, Any]]:
     """Make a line of each pair, in the suite's order. What is wrong with one goes to the doubts."""
     # Ids and order are only positions, so alone they prove nothing about the data.
-    is_proven = matching.by == "question" or matching.agreeing == len(matching.pairs)
+    is_proven = matching.by in ("question", "key") or matching.agreeing == len(matching.pairs)
     answer_keys = {task.name: answer_key(task) for task in known.covering(matching.pairs)}
     lines = []
     for id in (id for id in known.questions if id in matching.pairs):

@@ -25,9 +25,12 @@ NAMED_FOR_A_MODEL = "_prediction"
 """LoCoMo's own script ends its key with this, as in `gpt-3.5-turbo-4k_prediction`."""
 QUESTION_KEYS = ("question", "query", "doc.question", "doc.query", "doc.input")
 CONTEXT_KEYS = ("context", "doc.context")
+ID_KEYS = ("question_id", "key", "id", "qid")
+"""These may hold the data's own id for a question."""
+LIKE_A_PREDICTION = re.compile(r"(?i)answer|respon|reply|pred|output|generat|hypoth|complet")
 EITHER = "answer"
 """This key holds the prediction in some files, and the reference in others."""
-USUAL_NAMES = {*PREDICTION_KEYS, *QUESTION_KEYS, *CONTEXT_KEYS, *REFERENCE_KEYS, EITHER, "id"}
+USUAL_NAMES = {*PREDICTION_KEYS, *QUESTION_KEYS, *CONTEXT_KEYS, *REFERENCE_KEYS, EITHER, *ID_KEYS}
 SAMPLED = 100
 """How many records are searched for a key that may be a path."""
 
@@ -64,7 +67,9 @@ class Keys:
         references = _present([key for key in REFERENCE_KEYS if key not in taken], records)
         predictions = [key for key in _prediction_keys(records) if key not in taken]
         if self.reference or references:
-            predictions += _present({EITHER} - taken, records)
+            either = _present({EITHER} - taken, records)
+            predictions += either + (_rivals(records, references, taken) if either else [])
+            predictions = list(dict.fromkeys(predictions))
         else:
             references = _present({EITHER} - taken, records)
         if not self.prediction and len(predictions) != 1:
@@ -123,7 +128,8 @@ def value_of(record: Record, key: str | None) -> Any:
         if _plain(name) == _plain(key):
             return value
     try:
-        return jmespath.search(key, record) if set(key) & set(".[") else None
+        path = re.sub(r"\.(\d+)(?=\.|$)", r"[\1]", key)
+        return jmespath.search(path, record) if set(key) & set(".[") else None
     except JMESPathError:  # It is the name of a key that this record lacks.
         return None
 
@@ -163,7 +169,23 @@ def _prediction_keys(records: list[Record]) -> list[str]:
     )
     usual = [name for name in names if re.sub(r"\.\d+$", "", _plain(name)) in PREDICTION_KEYS]
     named = [name for name in names if name.endswith(NAMED_FOR_A_MODEL)]
-    return usual or named or _present(INSPECT_KEYS, records)[:1]
+    return usual + named or _present(INSPECT_KEYS, records)[:1]
+
+
+def _rivals(records: list[Record], references: list[str], taken: set[str | None]) -> list[str]:
+    """Other keys that may hold the prediction, where `answer` may be a copy of the reference."""
+    texts = [name for name, value in records[0].items() if isinstance(value, str)]
+    others = [n for n in texts if _plain(n) not in USUAL_NAMES and n not in taken]
+    copies = (
+        value_of(each, EITHER) == value_of(each, key) for each in records for key in references
+    )
+    if references and sum(copies) > 0.9 * len(records):
+        return others
+    return [n for n in others if LIKE_A_PREDICTION.search(n) and not _is_a_number(records[0][n])]
+
+
+def _is_a_number(cell: str) -> bool:
+    return bool(re.fullmatch(r"[\d.]*", cell))
 
 
 def _sample(records: list[Record]) -> list[Record]:

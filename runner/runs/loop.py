@@ -16,15 +16,18 @@ from ...core.prediction import prediction_line
 from ...core.retrieved import retrieved_path
 from ...core.secrets import masked
 from ...core.storage import sole_writer
+from ...suites.cache import outline
 from ...suites.suite import Suite, load_suite
 from ...suites.task import Task
+from ..endpoint.meter import take_calls
+from ..endpoint.truncation import Probe
 from ..hosted import Hosted, described_error
 from ..options import Settings
 from ..system import System, pose
 from .identity import Ingredients, hash_of, name_of, unwrapped
 from .journal import Journal
 from .plan import Forecast, Plan, forecast
-from .play import Answerer, Player
+from .play import KEEPING_TO, Answerer, Player
 from .record import (
     RunRecord,
     continued,
@@ -116,7 +119,7 @@ class Run:
         earlier = [journal.lines[id] for id in ids if id in journal.lines]
         tally = Tally(len(ids), len(earlier), progress=progress)
         tally.notes.update(line["note"] for line in earlier if isinstance(line.get("note"), str))
-        served = dict(zip(["model"], served_models(journal.lines.values()), strict=False))
+        served = {key: n for key in KEEPING_TO for n in served_models(journal.lines.values(), key)}
         failed_before = plan.passed_over(journal.lines)
         shared = self.record.fingerprints, journal, retrieved, tally, failed_before, give_up, served
         return [Answerer(each, *shared) for each in systems]
@@ -175,8 +178,10 @@ def play(
         for task, episode in runs[0].plan.remaining(stored)
         if not all(tally.hopeless(task.name) for tally in tallies)
     )
+    probes = {task.name: Probe(outline(task).longest) for task in runs[0].plan.tasks}
+    take_calls()  # What was spent before the run is no part of it.
     try:
-        side_by_side(jobs, list(map(Player, zip(*answerers, strict=True))))
+        side_by_side(jobs, [Player(own, probes) for own in zip(*answerers, strict=True)])
     except (KeyboardInterrupt, SystemExit):
         for answerer in chain.from_iterable(answerers):
             answerer.tally.stop()
@@ -232,7 +237,7 @@ def opened_run(
         else:
             may_raise = first.declared("notes_every_cut", False)
             record, journal = continued(
-                out, record, plan.tasks, may_raise_limit=may_raise, allow_changes=allow_changes
+                out, record, plan, may_raise_limit=may_raise, allow_changes=allow_changes
             )
         yield Run(suite, plan, record, journal, first, another, ingredients, aside, locked)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from itertools import dropwhile
@@ -11,6 +13,11 @@ from ...suites.cache import bare_episodes, outline
 from ...suites.task import Task
 from ..hosted import Hosted
 from ..system import pose
+
+SMALLEST_TOKEN = re.compile(rb"[A-Za-z][a-z]{0,5}|[^ ]")
+CHAT_TEMPLATE = 100
+LEAST_CACHED = 1024
+"""OpenAI and Anthropic cache no shorter prefix."""
 
 
 @dataclass(frozen=True)
@@ -66,36 +73,50 @@ class Forecast:
     """The tokens of the texts, each counted once."""
     sent: int = 0
     """The tokens of every prompt with the context that goes before it, and of those for reading."""
+    cached: int = 0
+    """How many of those repeat the context of the prompt before, and so could come from a cache."""
     longest: int = 0
+    """A window that holds the longest prompt and its reply, however the server counts."""
     written: int = 0
     """The most tokens that the replies could have."""
 
-    def add_call(self, sent: int, written: int) -> None:
-        self.sent, self.longest = self.sent + sent, max(self.longest, sent)
-        self.written += written
+    def add_call(self, sent: int, written: int, density: float) -> None:
+        self.longest = max(self.longest, math.ceil(sent * density) + written + CHAT_TEMPLATE)
+        self.sent, self.written = self.sent + sent, self.written + written
 
 
 def forecast(plan: Plan, stored: Container[str], system: Hosted) -> dict[str, Forecast]:
     """A system without `context_sent` is taken to send its whole context with each question."""
     tasks = {task.name: Forecast() for task in plan.tasks}
-    limit = system.call("reply_limit", None)
+    limit, calls = system.call("reply_limit", None), system.call("calls_for_an_answer") or 1
+    may_cache = system.declared("repeats_context", not system.has("context_sent"))
     for task, episode in plan.remaining(stored):
-        total, context = tasks[task.name], 0
+        total, context, is_repeated = tasks[task.name], 0, False
         last = max(at for at, e in enumerate(episode.events) if _is_pending(e, stored))
+        density = _density("".join([*episode.texts, pose(task, episode.questions[0]).prompt]))
         for event in episode.events[: last + 1]:
             if isinstance(event, str):
-                context += len(event) // CHARACTERS_PER_TOKEN
+                context, is_repeated = context + len(event) // CHARACTERS_PER_TOKEN, False
                 for sent, written in system.call("reading_sent", event) or ():
-                    total.add_call(sent, limit or written)
+                    total.add_call(sent, limit or written, density)
             elif event.id not in stored:
                 question = pose(task, event)
                 part = system.call("context_sent", context, question)
-                prompt = len(question.prompt) // CHARACTERS_PER_TOKEN
-                sent = prompt + (context if part is None else part)
-                total.questions += 1
-                total.add_call(sent, limit or question.max_new_tokens)
+                part = context if part is None else part
+                sent = part + len(question.prompt) // CHARACTERS_PER_TOKEN
+                for _ in range(calls):
+                    total.add_call(sent, limit or question.max_new_tokens, density)
+                total.cached += part if may_cache and is_repeated and part >= LEAST_CACHED else 0
+                total.questions, is_repeated = total.questions + 1, True
         total.read += context
     return tasks
+
+
+def _density(text: str) -> float:
+    """The most real tokens that one of ours stands for. A small vocabulary has a token for each
+    digit, mark and line break, for each byte beyond ASCII, and for a few letters."""
+    most = SMALLEST_TOKEN.subn(b"", text.encode())[1]
+    return max(1, most * CHARACTERS_PER_TOKEN / len(text))
 
 
 def _is_pending(event: str | BareQuestion, stored: Container[str]) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -16,12 +16,19 @@ from ...suites.task import Task
 from ...validator.predictions import prediction_of
 from ...validator.problems import Findings
 from ..endpoint.failures import NoReply, Outage, failure_of
+from ..endpoint.meter import metering, take_calls, with_all_calls
 from ..endpoint.replies import answer_from
+from ..endpoint.truncation import Probe, probe_of_the_task
 from ..hosted import Hosted, described_error
 from ..stopwatch import Stopwatch, stopwatch
 from ..system import Question, pose
 from .journal import Journal
 from .workers import Tally
+
+KEEPING_TO = {
+    "served_model": "--set model",
+    "served_by": """--set 'request.provider.only=["NAME"]'""",
+}
 
 
 class _Lines(NamedTuple):
@@ -36,15 +43,20 @@ class Player:
     """One worker. The first answerer's system reads, and any others follow it."""
 
     answerers: Sequence[Answerer]
+    probes: Mapping[str, Probe]
+    """The workers share each task's."""
 
     def __call__(self, job: tuple[Task, BareEpisode]) -> None:
+        token = probe_of_the_task.set(self.probes[job[0].name])
         try:
-            with stopwatch() as watch:
+            with stopwatch() as watch, metering():
                 self._play(*job, watch)
         except Exception:
             for each in self.answerers:
                 each.tally.stop()  # The other workers ask nothing more.
             raise
+        finally:
+            probe_of_the_task.reset(token)
 
     def _play(self, task: Task, episode: BareEpisode, watch: Stopwatch) -> None:
         """Answer the questions that the journals lack.
@@ -76,6 +88,7 @@ class Player:
                     is_stored = True
             if not is_stored:
                 fault = fault or _attempt(reader, "drop_costs")
+                take_calls()
             since, read_s = watch.now(), 0.0
 
 
@@ -91,7 +104,7 @@ class Answerer:
     failed_before: set[str]
     give_up: bool
     served: dict[str, str]
-    """The workers share this. Its key `model` holds what the server ran for the stored answers."""
+    """The workers share this. It holds the stored answers' `served_model` and `served_by`."""
 
     def lacking(self, episode: BareEpisode) -> set[str]:
         return {asked.id for asked in episode.questions if asked.id not in self.journal.lines}
@@ -103,12 +116,13 @@ class Answerer:
         self.tally.fail(id, str(failure), task=task.name, episode=episode.id, is_sign=is_sign)
 
     def store(self, line: dict[str, Any], retrieved: dict[str, Any] | None) -> None:
-        now = line.get("served_model")
-        if now and now != (was := self.served.setdefault("model", now)):
-            raise BenchError(
-                f"The server ran {was!r} for the stored answers, and now runs {now!r}. Ask for the "
-                f"first with --set model, if it is still served. Or begin again with --restart."
-            )
+        for key, advice in KEEPING_TO.items():
+            if (now := line.get(key)) and now != (was := self.served.setdefault(key, now)):
+                raise BenchError(
+                    f"The server ran {was!r} for the stored answers, and now runs {now!r}. Ask for "
+                    f"the first with {advice}, if it is still served. Or begin again with "
+                    "--restart."
+                )
         if retrieved:  # This goes first, so that a kill leaves no answer without it.
             self.retrieved.append(retrieved)
         self.journal.append(line)
@@ -125,7 +139,7 @@ class Answerer:
             answer = replace(
                 answer,
                 unsure=list(answer.unsure or ()),
-                usage={**times, **(answer.usage or {})},
+                usage=times | with_all_calls(answer.usage or {}, take_calls()),
                 note=answer.note and str(answer.note),
                 served_model=answer.served_model and str(answer.served_model),
             )

@@ -31,6 +31,7 @@ from ..options import HASHED, Settings, flattened, recorded
 from ..system import context_of
 from .identity import storable
 from .journal import Journal
+from .plan import Plan
 
 CHECK = "check_truncation"
 """This option may change on resuming. Once it has been off, the record keeps saying so."""
@@ -92,7 +93,7 @@ class RunRecord:
         """Why the two records' answers were not made in the same way."""
         pairs: Pairs = {
             "system": (self.system, other.system),
-            "the model": (self.about.get("model"), other.about.get("model")),
+            "the model": (self._latest_model, other._latest_model),
         }
         if self.maker and other.maker:
             pairs["the function that makes the system"] = self.maker, other.maker
@@ -101,7 +102,9 @@ class RunRecord:
             flattened({key: value for key, value in each.settings.items() if key not in free})
             for each in (self, other)
         )
-        pairs |= {f"option {key}": (ours.get(key), theirs.get(key)) for key in ours | theirs}
+        # A provider may be pinned late, since each answer is checked against the stored ones.
+        keys = (key for key in ours | theirs if not key.startswith("request.provider."))
+        pairs |= {f"option {key}": (ours.get(key), theirs.get(key)) for key in keys}
         if self.about.get("model") != NO_READER and self.about.get("reader") != NO_READER:
             pairs |= self._wordings(other)
         pairs |= _shared("max_new_tokens of", self.max_new_tokens, other.max_new_tokens)
@@ -113,7 +116,15 @@ class RunRecord:
         return _told(pairs) + [f"{name} has changed" for name in edited]
 
     def joined(self, later: RunRecord) -> RunRecord:
-        """One record for the answers of both. Where they differ, the later one stands."""
+        """One record for the answers of both. Where they differ, the later one stands, except that
+        both systems and both models are named."""
+        named = {
+            "method": [each.about.get("method") or each.system for each in (self, later)],
+            "model": [each.about.get("model") or "" for each in (self, later)],
+        }
+        both = {
+            key: _in_turn(*pair) for key, pair in named.items() if all(pair) and len({*pair}) > 1
+        }
         revisions = self.about.get("revisions", {}) | later.about.get("revisions", {})
         edited = self._edited(later)
         unedited = {name: each for name, each in self.hashes.items() if name not in edited}
@@ -124,7 +135,7 @@ class RunRecord:
             max_new_tokens=self.max_new_tokens | later.max_new_tokens,
             instructions=self._instructions_unless_in(later) | later.instructions,
             prompts=self.prompts | later.prompts,
-            about=self.about | later.about | ({"revisions": revisions} if revisions else {}),
+            about=self.about | later.about | both | ({"revisions": revisions} if revisions else {}),
             hashes=_united(unedited, later.hashes),
             allowed_changes=tuple(dict.fromkeys(self.allowed_changes + later.allowed_changes)),
         )
@@ -158,10 +169,14 @@ class RunRecord:
         return {task: each for task, each in self.instructions.items() if task not in later.prompts}
 
     @property
+    def _latest_model(self) -> str | None:
+        return self.about.get("model") and self.about["model"].rpartition(", then ")[2]
+
+    @property
     def _setup(self) -> dict[str, Any]:
         """The reader is left out where it is the model, since a change of that is told already."""
         setup = {key: self.about[key] for key in SETUP if key in self.about}
-        return {key: each for key, each in setup.items() if each != self.about.get("model")}
+        return {key: each for key, each in setup.items() if each != self._latest_model}
 
     @property
     def _revisions(self) -> dict[str, str]:
@@ -173,6 +188,10 @@ class RunRecord:
     @property
     def _prompt_version(self) -> str:
         return self.about.get("revisions", {}).get(PROMPT_VERSION, "1")
+
+
+def _in_turn(earlier: str, later: str) -> str:
+    return earlier if earlier.endswith(f", then {later}") else f"{earlier}, then {later}"[-200:]
 
 
 def _shared(label: str, ours: Mapping[str, object], theirs: Mapping[str, object]) -> Pairs:
@@ -194,9 +213,9 @@ def _united(ours: dict[str, list[str]], theirs: dict[str, list[str]]) -> dict[st
     return {name: sorted({*ours.get(name, ()), *theirs.get(name, ())}) for name in names}
 
 
-def served_models(lines: Iterable[Mapping[str, Any]]) -> list[str]:
-    """The models that the server said it ran. An alias such as `gpt-4o` can change its model."""
-    named = (line.get("served_model") for line in lines)
+def served_models(lines: Iterable[Mapping[str, Any]], key: str = "served_model") -> list[str]:
+    """The models that the server said it ran, or its providers. An alias can change its model."""
+    named = (line.get(key) for line in lines)
     return sorted({model for model in named if isinstance(model, str)})
 
 
@@ -292,7 +311,7 @@ def holds_answers(out: Path) -> bool:
 
 
 def continued(
-    out: Path, record: RunRecord, tasks: list[Task], *, may_raise_limit: bool, allow_changes: bool
+    out: Path, record: RunRecord, plan: Plan, *, may_raise_limit: bool, allow_changes: bool
 ) -> tuple[RunRecord, Journal]:
     """The record to keep and the answers that stay. Raises if something else made the file."""
     if not holds_answers(out):
@@ -313,7 +332,7 @@ def continued(
     if may_raise_limit:
         earlier = _with_higher_limits(earlier, record, journal)
 
-    never_allowed, changes = _other_data(earlier, tasks), earlier.system_differences(record)
+    never_allowed, changes = _other_data(earlier, plan.tasks), earlier.system_differences(record)
     if earlier.shard != record.shard:
         never_allowed.append(f"the shard was {earlier.shard} and is {record.shard}")
     if served and model != earlier.settings.get("model"):
@@ -323,6 +342,8 @@ def continued(
         raise BenchError(
             f"{out} was made otherwise: {'; '.join(never_allowed + changes)}.\n{advice}"
         )
+    if changes and journal.lines.keys() >= set(plan.all_ids):  # Nothing new will be answered.
+        return earlier, journal
     return earlier.joined(replace(record, allowed_changes=tuple(changes))), journal
 
 

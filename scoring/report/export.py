@@ -81,12 +81,15 @@ def _row(board: Board, entry: Entry, categories: dict[str, list[Category]]) -> d
         for category in categories[name]:
             column = f"{name}_{category.slice}_{category.metric}"
             row |= _cells(column, category.score_of(entry))
+        again = entry.rerun and entry.rerun.tasks.get(name)
+        row[f"{name}_rerun"] = again and entry.rerun and entry.rerun.outcome
+        row[f"{name}_rerun_episodes"] = again and again.episodes
         row[f"{name}_reach_is_lower_bound"] = task.reach_is_lower_bound
         row |= {f"{name}_rank_{end}": getattr(task.rank, end, None) for end in ("best", "worst")}
         row |= {
             f"{name}_{kind}": whole_cost(entry, kind, name) for kind in COSTS if kind != "budget"
         }
-    origin, rerun = entry.imported or {}, entry.rerun
+    origin, rerun = entry.imported or {}, entry.rerun_in(None)
     return row | {
         **{kind: whole_cost(entry, kind) for kind in COSTS},
         "family": entry.metadata.get("family"),
@@ -101,6 +104,7 @@ def _row(board: Board, entry: Entry, categories: dict[str, list[Category]]) -> d
         "provenance": entry.provenance,
         "rerun": rerun and rerun.outcome,
         "rerun_by": rerun and rerun.by,
+        "rerun_episodes": rerun and rerun.mean.episodes,
         "rerun_score": rerun and rerun.mean.rerun.value,
         "rerun_claimed": rerun and rerun.mean.submitted.value,
     }

@@ -71,7 +71,7 @@ def _line(rank: str, name: str, *cells: str) -> str:
 
 
 def _scores(board: Board, task: str | None) -> Column:
-    rivals = [score.value for e in board.entries if not e.control and (score := e.score_in(task))]
+    rivals = [score.value for e in board.entries if e.is_ranked and (score := e.score_in(task))]
     head = f"{task} {board.tasks[task].headline.replace('_', ' ')}" if task else "overall"
     return [_breakable(head), *(_score(e, task, max(rivals, default=None)) for e in board.entries)]
 

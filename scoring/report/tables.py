@@ -15,8 +15,9 @@ from .numbers import NONE, number, with_interval
 Table = Sequence[Sequence[str]]
 BELOW_CONTROL = "‡ Not significantly above the control, which has no model and next to no memory."
 LOWER = " (rerun lower)"
+CHANGED = "Its answers have changed since that was found lower, and it is not ranked."
 OUTCOMES = {
-    "lower": "That is significantly lower.",
+    "lower": "That is significantly lower, so the row is not ranked.",
     "holds": "The claim holds.",
     "unsure": "That neither confirms the claim nor refutes it.",
 }
@@ -49,11 +50,15 @@ def rerun_note(entry: Entry) -> str:
     assert rerun
     assert entry.suite
     data = "the same questions" if rerun.suite == entry.suite.name else "a fresh draw"
-    part = f" of {', '.join(rerun.tasks)}" if len(rerun.tasks) < len(entry.suite.tasks) else ""
+    others = [name for name in entry.tasks if name not in rerun.tasks]
+    part = f" of {', '.join(rerun.tasks)} alone" if others else ""
+    outcome = CHANGED if rerun.answers_changed else OUTCOMES[rerun.outcome]
+    rest = f" Nobody has rerun {', '.join(others)}." if others else ""
     doubt = " The rerun may not be of the same system." if rerun.departures else ""
     return (
-        f"Rerun by {rerun.by} on {data}{part}, it scored {number(rerun.mean.rerun.value)} where "
-        f"it claims {number(rerun.mean.submitted.value)}. {OUTCOMES[rerun.outcome]}{doubt}"
+        f"Rerun by {rerun.by} on {data}{part}, in {rerun.mean.episodes:,} episodes, it scored "
+        f"{number(rerun.mean.rerun.value)} where it claims {number(rerun.mean.submitted.value)}. "
+        f"{outcome}{rest}{doubt}"
     )
 
 

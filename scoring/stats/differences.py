@@ -17,6 +17,7 @@ from .intervals import (
     LEVEL,
     NOISE,
     Estimate,
+    independent_questions,
     percentiles,
     pooled_episodes,
     tail_share,
@@ -51,6 +52,8 @@ class TaskDifference:
         return self.differing < FEW_DIFFERING or bool(np.ptp(self.resamples) < NOISE)
 
     def margin(self, level: float) -> float:
+        if self.differing < FEW_DIFFERING:
+            return unseen_margin(independent_questions(self.questions, self.episodes), level)
         return unseen_margin(self.questions, level) if self.needs_margin else 0.0
 
     def interval(self, level: float = LEVEL) -> Estimate:

@@ -18,6 +18,7 @@ NOISE = 1e-7
 """Scores that are closer than this are equal."""
 FEW_EPISODES = 30
 FEW_DIFFERING = 5
+CORRELATION = 0.3
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,6 +106,12 @@ def score_estimate(
 def unseen_margin(questions: float, level: float = LEVEL) -> float:
     """How large the share of questions that differ could be, when none of those seen does."""
     return 100 * (1 - (level / 2) ** (1 / max(1, questions)))
+
+
+def independent_questions(questions: float, episodes: int) -> float:
+    """What questions are worth where too few episodes differ to show how alike they are within
+    one. This is Kish's design effect, at the correlation that the coverage is simulated with."""
+    return questions / (1 + CORRELATION * max(0, questions / max(1, episodes) - 1))
 
 
 def gap_estimate(near: Estimate, far: Estimate) -> Estimate | None:

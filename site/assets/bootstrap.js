@@ -6,6 +6,7 @@ import { normalShare, studentQuantile } from "./distributions.js";
 const NOISE = 1e-7;
 const NOTHING = 1e-9;
 const FEW_DIFFERING = 5;
+const CORRELATION = 0.3;
 const LEVEL = 0.05;
 const HALVINGS = 30;
 
@@ -72,7 +73,8 @@ export function difference(a, b, seed, count) {
   const differing = a.filter((part, at) => part.some((sum, side) => Math.abs(sum - b[at][side]) > NOISE)).length;
   const needsMargin = differing < FEW_DIFFERING || ordered.at(-1) - ordered[0] < NOISE;
   const questions = Math.min(...[a, b].map((parts) => sum(parts.map(([, size]) => size))));
-  const marginAt = (level) => (needsMargin ? 100 * (1 - (level / 2) ** (1 / Math.max(1, questions))) : 0);
+  const designEffect = differing < FEW_DIFFERING ? 1 + CORRELATION * Math.max(0, questions / Math.max(1, episodes) - 1) : 1;
+  const marginAt = (level) => (needsMargin ? 100 * (1 - (level / 2) ** (1 / Math.max(1, questions / designEffect))) : 0);
 
   function interval(level) {
     const [tail, margin] = [tailShare(episodes, level), marginAt(level)];

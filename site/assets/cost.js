@@ -41,7 +41,7 @@ function tableRow({ name, mark, control, fails_control: failsControl, score, tex
 function showLeftOut(view, kind) {
   const reasons = [
     ["they do not give this cost", view.rows.filter(({ costs }) => !costs[kind]).map(({ name }) => name)],
-    ["they give it for only some questions", view.rows.filter(({ costs }) => costs[kind]?.given).map(({ name, costs }) => `${name} (${costs[kind].given})`)],
+    ["they give it whole for only some questions, as when a memory’s own calls are not counted", view.rows.filter(({ costs }) => costs[kind]?.given).map(({ name, costs }) => `${name} (${costs[kind].given})`)],
     ["they lack a task, and costs compare only over the same tasks", view.lacking],
     ["they are stale, and so have no scores", view.stale],
   ];

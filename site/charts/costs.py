@@ -65,7 +65,7 @@ def _row(entry: Entry, task: str | None, loss: Estimate | None) -> dict[str, Any
     return {
         "name": entry.name,
         "control": entry.control,
-        "mark": provenance_mark(entry),
+        "mark": provenance_mark(entry, task),
         "fails_control": entry.fails_control(task),
         "score": score,
         "text": [number(score.value), interval(score)],
@@ -86,7 +86,7 @@ def _chart(entries: list[Entry], kind: str, task: str | None) -> dict[str, Any]:
     rivals = {
         entry.name: (cost, _score(entry, task))
         for entry, cost in drawn
-        if not entry.control and not entry.fails_control(task)
+        if entry.is_ranked and not entry.fails_control(task)
     }
     front = pareto_front(list(rivals.values()))
     families: dict[str, list[str]] = defaultdict(list)

@@ -48,6 +48,10 @@ def scripts(task: Task, rows: Iterable[Row], opening: re.Pattern[str] = TURN) ->
         conversations = [native(row, f"{task.id}, row {n}") for n, row in enumerate(rows)]
     else:
         conversations = conversations_of(task, rows, opening)
+    return scripts_of(task, conversations)
+
+
+def scripts_of(task: Task, conversations: Sequence[Conversation]) -> Iterator[Script]:
     for number, conversation in enumerate(conversations):
         sessions = list(conversation.sessions)
         if len(conversations) > 1:
@@ -170,7 +174,7 @@ class _Table:
             parse_fact(item, true)
             for role, true in (("true_facts", True), ("false_facts", False))
             for line in _items(self.cell(row, role, n))
-            for item in _numbered_in(line)
+            for item in numbered_in(line)
         ]
         return Session(turns, tuple(facts), self.cell(row, "time", n) or None)
 
@@ -196,14 +200,14 @@ def _turns(items: list[str], opening: re.Pattern[str]) -> tuple[Turn, ...]:
     return Turn(turns[0].speaker, f"[{heading}] {turns[0].text}"), *turns[1:]
 
 
-def _numbered_in(line: str) -> list[str]:
+def numbered_in(line: str) -> list[str]:
     """Split `1. One fact. 2. Another.` in two. Only the next number in order starts a fact."""
     if not (opening := re.match(r"(\d+)([.)])\s", line)):
         return [line]
     first, *rest = re.split(
         rf"\s+(?={int(opening[1]) + 1}{re.escape(opening[2])}\s+\S)", line, maxsplit=1
     )
-    return [first, *(fact for each in rest for fact in _numbered_in(each))]
+    return [first, *(fact for each in rest for fact in numbered_in(each))]
 
 
 DIALOGUE = Shape(scripts, columns=NEEDED)

@@ -75,6 +75,12 @@ class Fields:
         is_unanswerable = self.task.kind.may_be_unanswerable and value == []
         return [] if is_unanswerable else self.strings_of(value, "answers", row)
 
+    def about_a_question(self, given: Callable[[str], object]) -> dict[str, Any]:
+        """The optional fields of a question. `given` gives the value of a role."""
+        roles = {"category": "category", "time": "question_time", "key": "key", "rubric": "rubric"}
+        values = {name: plain(given(role)) for name, role in roles.items()}
+        return {name: str(value) for name, value in values.items() if value not in (None, "")}
+
     def value_kind(self, value: object, row: int) -> str | None:
         given, kinds = str(value or ""), self.task.kind.value_kinds
         if kinds and (given := given.strip().lower()) not in kinds:

@@ -22,6 +22,9 @@ USUAL = {
     "category": ["category"],
     "evidence": ["evidence"],
     "value_kind": ["value_kind"],
+    "question_time": ["question_time"],
+    "key": ["key"],
+    "rubric": ["rubric"],
 }
 NEEDED = ("context", "question", "answers")
 
@@ -46,14 +49,13 @@ def scripts(task: Task, rows: Iterable[Row]) -> Iterator[Script]:
         value_kind = fields.value_kind(cells.get("value_kind"), number)
         answers = fields.references(cell_list(cells["answers"]), number)
         evidence = [str(quote) for quote in cell_list(cells.get("evidence") or [])]
-        category = cells.get("category")
         by_context[context].ask(
             fields.strings_of(cells["question"], "question", number)[0],
             answers,
             source=0,
             evidence=evidence or (answers if task.kind.quotes_context else ()),
-            category=None if category is None else str(category),
             value_kind=value_kind,
+            **fields.about_a_question(cells.get),
         )
     _set_times(task, by_context, times)
     return iter(by_context.values())

@@ -19,6 +19,9 @@ USUAL = {
     "evidence": ["evidence"],
     "category": ["category"],
     "value_kind": ["value_kind"],
+    "question_time": ["question_time", "time"],
+    "key": ["key"],
+    "rubric": ["rubric"],
 }
 
 
@@ -64,14 +67,13 @@ def _ask(script: Script, item: Row, fields: Fields, sources: dict[str, int]) -> 
     quotes = [str(quote) for quote in (evidence if isinstance(evidence, list) else [evidence])]
     if not quotes and fields.task.kind.quotes_context:
         quotes = answers
-    category = fields.find(item, "category")
     script.ask(
         question,
         answers,
         source=_source(script, item, fields, sources),
         evidence=quotes,
-        category=None if category is None else str(category),
         value_kind=value_kind,
+        **fields.about_a_question(lambda role: fields.find(item, role)),
     )
 
 
@@ -79,6 +81,8 @@ def _source(script: Script, item: Row, fields: Fields, sources: dict[str, int]) 
     if len(script.texts) == 1:
         return 0
     if not script.texts or fields.task.fields.get("source") == "":
+        return None
+    if fields.task.official and fields.find(item, "source") is None:
         return None
     hint = '   # or source = "", to go without the slices'
     name = str(fields.require(item, "source", script.row, otherwise=hint))

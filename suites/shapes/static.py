@@ -11,7 +11,7 @@ from ..task import Task
 from .fields import Fields, Shape
 
 USUAL = {"text": ["context"], "question": ["queries"], "answers": ["answers"], "time": ["time"]}
-ROLE = r"(?im)^(user|assistant|system|human): ?"
+ROLE = r"(?im)^(?:#+ |\[|<\|?)?(user|assistant|system|human)(?::|\]:?|\|?>) ?"
 
 
 def fits(task: Task, row: Row) -> bool:

@@ -27,7 +27,8 @@ class FreeText:
     nothing = Answer("")
 
     def prompt(self, instruction: str, asked: BareQuestion) -> str:
-        parts = [instruction, f"{self.label}: {asked.text}"]
+        today = f"Today's date: {asked.time}\n" if asked.time else ""
+        parts = [instruction, f"{today}{self.label}: {asked.text}"]
         return BREAK.join(reversed(parts) if instruction == self.closing_instruction else parts)
 
     def guess(self, asked: BareQuestion) -> Answer:
@@ -58,9 +59,14 @@ class FreeText:
         return [answers[0], " ".join(answers)]
 
     def agrees(self, question: KeyedQuestion, given: object) -> bool:
-        """The copy may be one reference, all in a list or a string, or one with its reasons."""
+        """The copy may be one reference, all in a list or a string, or one with its reasons.
+
+        Where there is none, a file may hold a rubric, or say why there is no answer.
+        """
+        if not question.answers:
+            return True
         theirs = [str(each).removesuffix(".0") for each in [given, *cell_list(given)]]
-        theirs += [each.partition(";")[0] for each in theirs]
+        theirs += [each.partition(end)[0] for each in theirs for end in (";", ". ")]
         ours = [*map(str, question.answers), " ".join(map(str, question.answers))]
         return not {squeezed(each.removesuffix(".0")) for each in ours}.isdisjoint(
             map(squeezed, theirs)
@@ -70,10 +76,12 @@ class FreeText:
         return prediction.text
 
     def shown_question(self, question: KeyedQuestion) -> list[tuple[str, list[str]]]:
-        if not question.answers:
-            return [("Reference", ["None. The text does not give it."])]
+        asked = [("Asked on", [question.time])] if question.time else []
+        if question.needs_a_judge:
+            return [*asked, ("Rubric", [str(question.rubric)])]
         label = "References" if question.answers[1:] else "Reference"
-        return [(label, list(map(str, question.answers)))]
+        references = list(map(str, question.answers)) or ["None. The text does not give it."]
+        return [*asked, (label, references)]
 
     def shown_answer(self, prediction: Prediction) -> str:
         return prediction.text

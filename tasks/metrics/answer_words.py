@@ -38,15 +38,25 @@ DIRECTION = re.compile(rf"\b(before|after)(?= (?:\d\d? )?(?:{'|'.join(MONTHS)})\
 """Before a date, these words are part of the answer."""
 
 
+UNITS = {"minute": (1, "min"), "hour": (60, "min"), "day": (1, "d"), "week": (7, "d")}
+UNITS |= {"month": (1, "mo"), "year": (12, "mo")}
+DURATION = rf"(?<![\d./:])(\d{{1,6}}(?:\.\d{{1,3}})?)[ -]+(?:\w+ )??({'|'.join(UNITS)})s?\b"
+HOW_MANY = re.compile(r"(?i)\bhow many\b")
+
+
 def token_lists(text: str) -> list[list[str]]:
     """For each reading of the text, its tokens after SQuAD's normalisation."""
     return [_tokens(each) for reading in _readings(text) for each in _with_days(reading)]
 
 
 def stem_sets(text: str) -> list[frozenset[str]]:
-    """For each reading of the text: the stems of its words, each whole date, and its verdict."""
+    """For each reading of the text: the stems of its words, each whole date and duration, and
+    its verdict."""
     readings = [each for reading in _readings(text) for each in _with_days(reading)]
-    sets = [frozenset([*map(stem, _words(r)), *re.findall(WHOLE_DATE, r)]) for r in readings]
+    sets = [
+        frozenset([*map(stem, _words(r)), *re.findall(WHOLE_DATE, r), *_durations(r)])
+        for r in readings
+    ]
     opening = OPENING.match(readable(text[:100]))
     if not opening or (
         declines(text) and not ENDS_THE_VERDICT.match(opening.string, opening.end())
@@ -60,16 +70,32 @@ def wanted_stems(reference: str, question: str) -> list[frozenset[str]]:
 
     Where that leaves none, all its content stems are wanted, or else all its words. Of a yes or a
     no with its reasons, only that is wanted. "The Friday before" a date is also that day, whole.
+    A duration is wanted whole, and of a count with its items, the count.
     """
     opening = OPENING.match(readable(reference))
     if opening and ENDS_THE_VERDICT.match(opening.string, opening.end()):
         return [frozenset({_verdict(opening)})]
     asked, readings = _content(_readings(question)[0]) - VERDICTS, _readings(reference)
+    lone = re.fullmatch(rf"(?:about |around |for )?{DURATION}(?: ago)?\W*", readings[0])
+    if lone:
+        bare = [frozenset({lone[1]})] if stem(lone[2]) in asked else []
+        return [frozenset(_durations(readings[0])), *bare]
+    numbers = NUMERIC.findall(re.split(r"[:(]|\. ", readings[0])[0])
+    if HOW_MANY.search(question) and len(set(numbers) - asked) == 1:
+        return [frozenset(numbers) - asked]
     counted = re.fullmatch(rf"(?:(?:on|in|the|a|last) )*{COUNTED_FROM_A_DATE}\W*", readings[0])
     return [
         _content(reading) - asked or _content(reading) or frozenset(map(stem, _words(reading)))
         for reading in readings
     ] + [frozenset({day}) for day in (days_meant(counted) if counted else ())]
+
+
+def _durations(reading: str) -> list[str]:
+    """Each duration as one word, in its smallest unit, so that two weeks are 14 days."""
+    return [
+        f"{float(count) * UNITS[unit][0]:g} {UNITS[unit][1]}"
+        for count, unit in re.findall(DURATION, reading)
+    ]
 
 
 def _readings(text: str) -> list[str]:

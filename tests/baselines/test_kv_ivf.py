@@ -256,7 +256,7 @@ def test_the_whole_cache_and_its_index_count_as_kept_at_any_budget(device):
 
 def test_a_run_recorded_without_device_and_dtype_resumes_and_one_in_another_dtype_does_not():
     command = f"run --suite {short_answers()} --system kv-ivf --task niah -o p.jsonl"
-    command += " --set device=cpu --set"
+    command += " --set device=cpu --set dtype=float32 --set"
     model, file = [f"model={tiny()}"], Path("p.jsonl.run.json")
     bench(command, model, "--limit 1")
     record = json.loads(file.read_text())

@@ -172,9 +172,9 @@ def test_a_press_or_model_that_cannot_be_served_gets_a_one_line_error(monkeypatc
         ("press=ThinK --set budget=0.5", "key_channel_compression_ratio"),
         ("press=builtins:object", "does not make a press"),
         ("options.window=3", "kernel_size, window_size"),
-        ("options=3", "options.NAME=VALUE"),
-        ("budget=0", "above 0"),
-        ("budget=half", "above 0"),
+        ("options=3", "Expected `object"),
+        ("budget=0", "> 0"),
+        ("budget=half", "Expected `float"),
         (f"model={tiny('smollm3')}", "does not support the architecture"),
         (model, "GiB free"),
     ]:

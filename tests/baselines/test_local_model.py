@@ -18,7 +18,7 @@ from tiny import EPISODE, having_read, probe, short_answers, tiny  # noqa: E402
 
 
 def reading(model, texts, **options):
-    return having_read(KvIvf(model=model, device="cpu", **options), texts)
+    return having_read(KvIvf(model=model, device="cpu", **{"dtype": "float32"} | options), texts)
 
 
 def script(monkeypatch, system, likely):
@@ -77,8 +77,8 @@ def test_a_model_or_option_that_cannot_be_served_gets_a_one_line_error(monkeypat
         ("model=gpt2-like", "architecture"),
         ("model=./no/such/model", "Set model"),
         (f"model={model} --set device=abacus", "device=cpu"),
-        (f"model={model} --set budget=10", "up to 1"),
-        (f"model={model} --set yarn=0.5", "above 1"),
+        (f"model={model} --set budget=10", "<= 1"),
+        (f"model={model} --set yarn=0.5", "> 1"),
         (f"model={model} --set yarn_from=100", "yarn takes"),
         (f"model={model}", "GiB free"),
     ]:

@@ -11,7 +11,7 @@ from longturn.baselines import find_system
 from longturn.core.text.dates import moment_of
 from longturn.runner import Question, Text
 from memories import Everything, install_inns
-from support import bench, read_rows, scored
+from support import bench, completion, read_rows, scored
 
 RUN = "run --suite inns -o p.jsonl --system"
 QUESTION = Question("id", "qa", "When did Ann move?", (), "PROMPT", 8)
@@ -104,3 +104,14 @@ def test_a_run_from_before_the_dated_prompt_is_not_resumed_and_still_scores(serv
 )
 def test_a_time_is_read_only_where_it_holds_one_whole_date(time, moment):
     assert moment_of(time) == moment
+
+
+def test_searches_share_the_room_and_end_at_their_limit(server):
+    call = {"id": "1", "function": {"name": "search", "arguments": '{"query": "Birch Inn"}'}}
+    searching = completion(None, "tool_calls", message={"tool_calls": [call, call, call]})
+    server.script = lambda _: "Done." if server.requests[-1].get("tool_choice") else searching
+    flags = "--set memory=memories:Everything --set searches=2 --set context_tokens=75 --limit 1"
+    bench("run --suite inns --system memory -o p.jsonl", flags, server.flags)
+    row, retrieved = read_rows("p.jsonl")[0], read_rows("p.jsonl.retrieved.jsonl")[0]["retrieved"]
+    assert (row["prediction"], row["usage"]["searches"]) == ("Done.", 2)
+    assert len(retrieved) == 3 and len("".join(retrieved)) <= 75 * 4

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from memories import install_inns
-from support import bench, free_port, read_rows, scored, serving
+from support import bench, completion, free_port, own_suite, read_rows, scored, serving
 
 RUN = "run --suite inns --system memory -o p.jsonl"
 
@@ -108,3 +108,88 @@ def test_an_outage_is_not_stored_even_with_give_up_and_the_run_resumes(service):
 def test_a_service_that_is_down_stops_the_run_with_advice():
     flags = f"--set memory=http://127.0.0.1:{free_port()} --set max_retries=0"
     assert "The memory service does not answer" in bench(RUN, flags, code=2).stderr
+
+
+def test_a_search_that_says_it_failed_is_no_answer(service):
+    service.fault = lambda path: (
+        (200, {"success": False, "data": []}) if path == "/search" else None
+    )
+    assert '"success": false' in bench(RUN, service.flags, "--limit 1", code=1).stderr
+    assert read_rows("p.jsonl") == []
+
+
+def test_a_time_in_seconds_is_converted(service):
+    result = {"content": "Amber Inn", "created_at": 1682935200}
+    service.fault = lambda path: (200, {"data": [result]}) if path == "/search" else None
+    bench(RUN, service.flags, "--limit 1")
+    assert read_rows("p.jsonl.retrieved.jsonl")[0]["retrieved"] == [
+        "[10:00 on 1 May 2023] Amber Inn"
+    ]
+
+
+def test_an_add_that_is_only_accepted_is_refused(service):
+    service.fault = lambda _: (202, {"success": True})
+    assert "HTTP 202" in bench(RUN, service.flags, code=2).stderr
+    assert [path for path, _ in service.calls] == ["/add"]
+
+
+def test_a_long_session_is_added_in_parts(service):
+    turns = [{"role": "user", "content": text} for text in ["Hi."] * 25 + ["word " * 4500 + "end"]]
+    suite = own_suite(
+        [{"context": turns, "time": "1 May 2023", "question": "?", "answer": "x"}], "qa"
+    )
+    bench("run --system memory -o p.jsonl --suite", suite, service.flags)
+    adds = [body for path, body in service.calls if path == "/add"]
+    sizes = [[len(each["content"].split()) for each in body["messages"]] for body in adds]
+    assert sizes == [[1] * 20, [1] * 5, [2000], [2000], [501]]
+    assert (
+        len({body["request_id"] for body in adds}) == 5 == 5 * len({b["session_id"] for b in adds})
+    )
+
+
+@pytest.mark.parametrize(
+    ("auth", "header", "value"),
+    [("Token", "Authorization", "Token k"), ("X-Api-Key", "X-Api-Key", "k")],
+)
+def test_the_key_is_sent_as_the_service_wants_it(service, monkeypatch, auth, header, value):
+    monkeypatch.setenv("MEMORY_API_KEY", "k")
+    bench(RUN, service.flags, f"--limit 1 --set memory_auth={auth}")
+    assert {each[header] for each in service.headers} == {value}
+
+
+@pytest.mark.parametrize(
+    ("body", "calls", "is_whole"),
+    [
+        ("def add(self, text): model.complete(text, 9)", 4, True),
+        (
+            "def add(self, text): "
+            "(t := Thread(target=model.complete, args=[text, 9])).start(); t.join()",
+            4,
+            True,
+        ),
+        ("calls_a_model = False", 0, True),
+        ("pass", 0, False),
+    ],
+)
+def test_a_memorys_own_calls_are_counted_or_its_cost_is_incomplete(
+    service, server, body, calls, is_whole
+):
+    module = f"paid_{abs(hash(body))}"
+    Path(f"{module}.py").write_text(
+        "from threading import Thread\nfrom longturn.runner import Endpoint\n"
+        "from memories import Sound\n"
+        f"model = Endpoint(base_url={server.url!r}, model='small')\n"
+        f"class Paid(Sound):\n    {body}\n"
+    )
+    server.script = lambda _: completion(
+        "Answer: unknown", usage={"prompt_tokens": 900, "cost": 0.01}
+    )
+    bench(RUN, f"--set memory={module}:Paid", server.flags)
+    spent = sum(row["usage"]["cost_usd"] for row in read_rows("p.jsonl"))
+    assert len(server.requests) == 12 * (9 + calls) == round(100 * spent)
+    assert ("(incomplete)" in bench("score p.jsonl --format markdown").stdout) != is_whole
+
+
+def test_a_services_cost_is_incomplete(service, server):
+    bench(RUN, service.flags, server.flags)
+    assert scored("p.jsonl")["entries"][0]["costs"]["tokens"] is None

@@ -34,3 +34,13 @@ def test_a_prompt_that_does_not_fit_gets_no_stored_answer_and_the_setting_is_nam
 ):
     assert SETTINGS[server] in chat(NEEDLE + HAY * sentences, flags[server], code=code).stderr
     assert read_rows("p.jsonl") == []
+
+
+@pytest.mark.parametrize("server", SETTINGS)
+def test_a_streamed_reply_is_the_plain_one(flags, server):
+    rows = []
+    for stream in ("false", "true"):
+        chat(NEEDLE, flags[server], f"--set stream={stream} --restart")
+        [row] = read_rows("p.jsonl")
+        rows.append([row["prediction"], *map(row["usage"].get, ("input_tokens", "output_tokens"))])
+    assert rows[0] == rows[1] and all(rows[0])

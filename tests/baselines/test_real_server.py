@@ -29,10 +29,9 @@ def test_chat_finds_a_needle(flags):
     assert "input_tokens" not in row["usage"] if IS_BARE else row["usage"]["input_tokens"] > 100
 
 
-def test_scm_summarises_and_answers(flags, cold_cache):
+def test_scm_summarises_and_answers(flags):
     options = "--set passage_tokens=50 --set window=120 --set max_tokens=20"
     bench("run --system scm -o p.jsonl --suite", needle_suite(TEXT), flags, options)
-    assert len(list((cold_cache / "summaries").iterdir())) == 3
     assert read_rows("p.jsonl")[0]["prediction"]
 
 

@@ -2,7 +2,6 @@ from pathlib import Path
 
 import pytest
 
-from longturn.baselines import entries as baseline
 from longturn.baselines import find_system
 from longturn.runner.system import pose
 from longturn.scoring import score
@@ -71,8 +70,6 @@ def test_a_suite_may_name_other_controls(board):
     assert [e["name"] for e in scored(board)["entries"] if e["rank"] is None] == ["floor"]
 
 
-def test_publish_adds_the_control_to_each_board(monkeypatch):
-    light = [each for each in baseline.PUBLIC_BASELINES if each.name != "text-ivf"]
-    monkeypatch.setattr(baseline, "PUBLIC_BASELINES", light)
-    bench("baselines --suite demo")
+def test_publish_adds_the_control_to_each_board():
+    bench("baselines --quick --suite demo")
     assert len(read_rows("_baselines/demo/shortcut/predictions.jsonl")) == 296

@@ -20,7 +20,7 @@ from support import (
 
 @pytest.fixture(autouse=True)
 def _only_floor(monkeypatch):
-    monkeypatch.setattr(baseline, "PUBLIC_BASELINES", baseline.PUBLIC_BASELINES[:1])
+    monkeypatch.setattr("longturn.cli.baselines.MADE_BASELINES", ("floor", "floor"))
 
 
 def test_an_entry_is_made_again_only_when_its_data_changes(monkeypatch):
@@ -49,7 +49,7 @@ def test_a_suite_that_cannot_be_loaded_is_reported_and_the_others_go_on():
     )
     command = "baselines --suite suite.toml --suite demo"
     bench(command, code=2)
-    assert "::warning file=suite.toml" in bench(command, "--keep-going --format github").stdout
+    assert "::warning file=mine/t" in bench(command, "--keep-going --format github").stdout
     assert Path("_baselines/demo/floor").is_dir()
 
 
@@ -94,10 +94,10 @@ def test_a_published_file_that_is_gone_or_changed_leaves_out_only_its_entry(cold
     with serving(SimpleHTTPRequestHandler) as url:
         publishing(url, "gone", "changed", "good")
         said = bench("baselines --suite mine --keep-going").stdout
-        assert "mine/gone: warning" in said and "404" in said and "SHA256" in said
+        assert "mine/gone: warning" in said and "404" in said and "SHA-256" in said
         assert made() == ["floor", "good"]
         bench("baselines --suite mine", code=2)
-    assert "mine/good" in bench("baselines --suite mine --keep-going").stdout.splitlines()[-2]
+    assert "mine/good" in bench("baselines --suite mine --keep-going").stdout.splitlines()[-3]
 
 
 def test_a_local_copy_must_match_its_checksum_and_a_withdrawn_run_is_removed():

@@ -286,12 +286,47 @@ def test_each_forbidden_change_fails_the_check_with_its_code(check, change, code
 
 
 def test_changes_to_existing_submissions_are_pointed_out(check, submissions):
-    edit_metadata(submissions / "demo/bm25", method="other")
+    on_main(lambda: submitted(right_rows(), "theirs"))
+    git("merge main")
+    edit_metadata(submissions / "demo/theirs", method="other")
     shutil.rmtree(submissions / "demo/floor")
     _, page = check()
-    for code in ("changed-submission", "removed-submission", "baseline-name"):
-        assert f"`{code}`" in page
-    assert "of 2" in page
+    assert "`changed-submission`" in page and "`removed-submission`" in page
+    assert "of 3" in page
+
+
+@pytest.mark.parametrize("name", ["text-ivf", "Shortcut", "kv-ivf", "bm25"])
+def test_a_pull_request_may_not_take_a_name_that_the_board_keeps(check, name):
+    submitted(right_rows("niah"), name)
+    assert "for a row of its own" in check(1)[1]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "tokens = 8000, episodes = 1_000_000_000",
+        "tokens = 8000, questions = 1_000_000_000",
+        "tokens = 2_000_000, episodes = 1000",
+    ],
+)
+def test_a_suite_that_publish_could_not_get_through_is_refused(check, options):
+    Path("submissions/huge").mkdir()
+    Path("submissions/huge/suite.toml").write_text(
+        f'name = "huge"\n[tasks.values]\nrecipe = "errands"\noptions = {{ {options} }}'
+    )
+    assert "limit" in check(1)[1]
+
+
+def test_the_boards_file_must_name_suites_that_exist_and_a_submission_one_that_it_names(check):
+    own_suite([sequence_row()], folder="submissions/mine")
+    Path("submissions/board.toml").write_text('suites = ["mine", "mien"]')
+    assert "names no suite with 'mien'" in check(1)[1]
+    Path("submissions/board.toml").write_text('suites = ["mine"]')
+    check()
+    on_main(lambda: git("merge proposal"))
+    git("merge main")
+    submitted(right_rows("niah"))
+    assert "does not show the suite demo" in check(1)[1]
 
 
 def test_a_near_copy_is_pointed_out(check):

@@ -13,6 +13,7 @@ import pytest
 from longturn.core.episodes import Script
 from longturn.recipes.table import RECIPES
 from longturn.scoring import score
+from longturn.site.charts.costs import cost_views
 from support import (
     HOSTILE,
     bench,
@@ -285,3 +286,58 @@ def test_a_submissions_text_stays_text_in_a_shell(as_comment):
     ).splitlines()
     assert not Path("ran").exists() and "--submit" not in words
     assert ("k0=$(touch ran)" in words) == (as_comment == "bench ")
+
+
+def test_a_row_whose_rerun_is_lower_has_no_rank_whatever_is_done_to_its_answers():
+    caught()
+    submit_a_run()
+    rows = read_rows(CHEAT / "predictions.jsonl")
+    for changed in (rows, [row | {"prediction": row["prediction"] + " "} for row in rows]):
+        write_rows(
+            [row | {"usage": {"latency_s": 1e-9}} for row in changed], CHEAT / "predictions.jsonl"
+        )
+        assert (entry("cheat")["rank"], entry("honest")["rank"]) == (None, {"best": 1, "worst": 1})
+        [board] = score("submissions/tills")
+        assert cost_views(board)["t"]["charts"]["latency"]["front"] == ["honest"]
+    write_rows(read_rows(HONEST / "predictions.jsonl"), CHEAT / "predictions.jsonl")
+    assert entry("cheat")["rerun"]["outcome"] == "lower"
+
+    again = shutil.copy(HONEST / "predictions.jsonl", "again.jsonl")
+    bench("verify", CHEAT, write_rows(read_rows(again)[:8], "few.jsonl"), "--record --by B", code=2)
+    bench("verify", CHEAT, again, "--record --by B")
+    assert entry("cheat")["rank"] and entry("cheat")["rerun"]["outcome"] == "holds"
+
+
+def test_a_rerun_speaks_only_for_the_tasks_that_were_run_again():
+    Path("submissions/tills/suite.toml").write_text(SUITE + SUITE[15:].replace(".t]", ".u]"))
+    submit_a_run()
+    bench(f"run --suite tills {WINDOW} --task t -o again.jsonl")
+    bench("verify", HONEST, "again.jsonl --record --by B")
+    [row] = csv.DictReader(bench("score submissions/tills --format csv").stdout.splitlines())
+    cells = [row[key] for key in ("provenance", "rerun", "t_rerun", "t_rerun_episodes", "u_rerun")]
+    assert cells == ["self-reported", "", "holds", "40", ""]
+    bench("site build --suite tills")
+    pages = {
+        at: Path("_site/boards/tills", at, "index.html").read_text()
+        for at in ("", "tasks/t", "tasks/u")
+    }
+    assert [at for at, page in pages.items() if ">rerun holds<" in page] == ["tasks/t"]
+    assert "of t alone, in 40 episodes" in pages[""] and "Nobody has rerun u" in pages[""]
+
+
+def test_a_full_disk_loses_no_earlier_rerun(monkeypatch):
+    caught()
+    before = {file.name: file.read_bytes() for file in CHEAT.iterdir()}
+    bench(f"run --suite tills {WINDOW} -o again.jsonl")
+    real = Path.open
+
+    def on_a_full_disk(path, mode="r", *rest, **options):
+        if "w" in mode and "rerun.jsonl" in path.name:
+            raise OSError(28, "No space left on device")
+        return real(path, mode, *rest, **options)
+
+    monkeypatch.setattr(Path, "open", on_a_full_disk)
+    assert (
+        "No space" in bench("verify", CHEAT, "again.jsonl --record --by B --force", code=2).stderr
+    )
+    assert {file.name: file.read_bytes() for file in CHEAT.iterdir()} == before

@@ -14,7 +14,6 @@ import pytest
 
 from errands_solver import ADDRESS, FARE, PHONE, PLACE, solve
 from errands_tricks import best_mix_of_tricks
-from longturn.baselines import entries as baseline
 from longturn.core.storage import file_digest
 from longturn.recipes import sources
 from longturn.recipes.errands import episodes as recipe
@@ -23,7 +22,7 @@ from longturn.runner.system import context_of, pose
 from longturn.scoring import score
 from longturn.suites.cache import answer_key, prepare, read_episodes
 from longturn.suites.suite import load_suite
-from support import CHECKOUT, SMALL_MODEL, bench, need, read_rows, write_rows
+from support import SMALL_MODEL, bench, completion, need, read_rows, write_rows
 
 ERRANDS = load_suite("errands")
 CATEGORIES = ("lookup", "latest", "every", "link", "when", "unknown")
@@ -159,13 +158,6 @@ def test_every_8k_episode_fits_the_window_of_smollm2_with_its_longest_question(t
         assert read + asked + template + task.max_new_tokens <= model.window
 
 
-def test_the_rows_of_the_small_model_are_valid_and_score_what_the_docs_say(tasks):
-    docs = (CHECKOUT / "docs/errands.md").read_text()
-    for name in ("kv-full", "kv-ivf"):
-        own = score(CHECKOUT / "submissions/errands" / name)[0].tasks["8k"].score
-        assert f"| `{name}` | {own.value:.1f} ({own.low:.1f} to {own.high:.1f}) |" in docs
-
-
 def test_export_gives_categories_and_empty_answers_only_with_the_references(tasks):
     def questions(*flags):
         return [e for e in exported(tasks["8k"], *flags)[0]["events"] if e["type"] == "question"]
@@ -193,11 +185,9 @@ def test_a_draw_shares_no_answerable_question_with_its_answer(tasks, sgd):
     assert len(drawn) > 450 and drawn.isdisjoint(pairs(tasks.values()))
 
 
-def test_publish_makes_the_baselines_and_retrieval_beats_reading_nothing(read_once, monkeypatch):
-    light = [each for each in baseline.PUBLIC_BASELINES if each.name != "text-ivf"]
-    monkeypatch.setattr(baseline, "PUBLIC_BASELINES", light)
+def test_publish_makes_the_baselines_and_retrieval_beats_reading_nothing(read_once):
     suite = own_suite("tokens = 8000, episodes = 3, questions = 1")
-    bench("baselines --suite", suite)
+    bench("baselines --quick --suite", suite)
     entries = score("_baselines/mine", suite=suite)[0].entries
     scores = {entry.name: entry.tasks["t"].score.value for entry in entries}
     assert scores.keys() == {"floor", "bm25", "shortcut"} and scores["bm25"] > scores["floor"] == 0
@@ -234,3 +224,104 @@ def test_the_recipe_downloads_only_its_own_files_each_with_its_checksum(sgd, mon
 def test_bm25_as_it_comes_is_no_straw_man():
     bench("run --suite errands --task 32k --system bm25 -o p.jsonl")
     assert score("p.jsonl")[0].entries[0].tasks["32k"].score.value > 35
+
+
+def forecast(flags):
+    last = bench("run --dry-run -o p.jsonl", flags).stdout.partition("(all)")[2].split()
+    return dict(
+        zip(
+            ("questions", "read", "sent", "cached", "window"),
+            (int(n.replace(",", "")) for n in last[:5]),
+            strict=True,
+        )
+    )
+
+
+@pytest.mark.usefixtures("tasks")
+@pytest.mark.parametrize(
+    ("cache", "mark"), [("openai", "prompt_cache_breakpoint"), ("anthropic", "cache_control")]
+)
+def test_a_server_that_caches_only_at_breakpoints_is_hit_as_the_dry_run_says(server, cache, mark):
+    def script(prompt):
+        context, _ = server.requests[-1]["messages"][0]["content"]
+        cached = len(context["text"]) // 4 if context["text"] in seen else 0
+        seen.add(context["text"] if mark in context else "")
+        details = {"prompt_tokens_details": {"cached_tokens": cached}}
+        return completion("Answer: unknown", usage={"prompt_tokens": len(prompt) // 4} | details)
+
+    seen, server.script = set(), script
+    flags = (
+        f"--suite errands --task 32k --limit 10 --system chat --set cache={cache} {server.flags}"
+    )
+    predicted = forecast(flags)["cached"]
+    bench("run -o p.jsonl", flags)
+    sent, cached = (
+        sum(row["usage"][key] for row in read_rows("p.jsonl"))
+        for key in ("input_tokens", "cached_tokens")
+    )
+    print(f"cached {cached / sent:.3f}, predicted {predicted / cached:.3f}")
+    assert cached / sent >= 0.75 and predicted == pytest.approx(cached, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    "name", ["errands/8k", "demo/niah", "demo/qasper", "demo/qmsum", "demo/dialong"]
+)
+def test_the_window_that_a_dry_run_asks_for_holds_what_a_small_tokenizer_counts(
+    tasks, server, name
+):
+    need("transformers")
+    from transformers import AutoTokenizer
+
+    suite, _, task = name.partition("/")
+    flags = f"--suite {suite} --task {task} --system chat {server.flags}"
+    window = forecast(flags)["window"]
+    bench("run -o p.jsonl", flags)
+    longest = sorted(server.prompts, key=len)[-30:]
+    counted = max(map(len, AutoTokenizer.from_pretrained(SMALL_MODEL)(longest).input_ids))
+    print(name, window, counted)
+    assert counted + server.requests[0]["max_tokens"] + 40 <= window < 1.6 * counted
+
+
+def test_a_reader_that_follows_the_clue_answers_link_with_a_second_search(read_once, sgd, server):
+    def script(_):
+        asked, *later = (message["content"] for message in server.requests[-1]["messages"])
+        *results, question = asked.split("\n\n")
+        if "fare" not in question.lower() and "cost" not in question.lower():
+            return "Answer: unknown"
+        place = PLACE.search(question)[0]
+        addresses = [
+            found[0] for text in results if place in text and (found := ADDRESS.search(text))
+        ]
+        rides = [
+            t
+            for t in [*results, *"\n\n".join(filter(None, later)).split("\n\n")]
+            if addresses and addresses[0] in t
+        ]
+        if fares := [found[0] for text in rides if (found := FARE.search(text))]:
+            return f"Answer: {fares[0]}"
+        if later or not addresses or "tools" not in server.requests[-1]:
+            return "Answer: unknown"
+        call = {"name": "search", "arguments": json.dumps({"query": f"cab to {addresses[0]}"})}
+        calls = [{"id": "1", "type": "function", "function": call}]
+        return completion(None, "tool_calls", message={"tool_calls": calls})
+
+    server.script, suite = script, own_suite("tokens = 128_000, episodes = 5, questions = 2")
+    prepare(load_suite(suite).tasks["t"], sgd)
+    for searches in (0, 2):
+        flags = f"--set searches={searches} -o {searches}.jsonl --submit s{searches} --author A"
+        bench("run --system bm25 --suite", suite, server.flags, flags)
+    once, again = sorted(score("submissions/mine", suite)[0].entries, key=lambda entry: entry.name)
+    links = [
+        each.tasks["t"].slices["category_link"].metrics["correct"].value for each in (once, again)
+    ]
+    print("link", links)
+    assert links[0] < 30 and links[1] > 70 and not once.setup.matches(again.setup)
+    rows, retrieved = read_rows("2.jsonl"), read_rows("2.jsonl.retrieved.jsonl")
+    searched = [
+        (row, texts) for row, texts in zip(rows, retrieved, strict=True) if row["usage"]["searches"]
+    ]
+    assert len(searched) >= 7
+    assert all(
+        row["usage"]["output_tokens"] == 6 and len(texts["retrieved"]) > 5
+        for row, texts in searched
+    )

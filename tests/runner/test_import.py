@@ -216,7 +216,7 @@ def test_any_doubt_shows_its_first_rows_and_writes_nothing(rows, cause):
 
 def test_order_alone_needs_trust_and_proves_no_fingerprint():
     command = IMPORT, write_rows(records(pred="said")), "--task qasper"
-    assert "--trust-order" in bench(*command, code=2).stderr
+    assert "column of ids" in bench(*command, code=2).stderr
     assert "No reference confirms" in bench(*command, "--trust-order").stdout
     assert "fingerprint" not in read_rows("out.jsonl")[0]
 
@@ -236,7 +236,7 @@ def test_order_alone_needs_trust_and_proves_no_fingerprint():
         ("in.csv", b"My run\n\nkey;mine\n1;x\n", "The first record has: key, mine."),
         ("in.xlsx", b"PK\x03\x04", "is a workbook"),
         ("in.xls", b"\xd0\xcf\x11\xe0", "is a workbook"),
-        ("in.eval", b"PK\x03\x04", "inspect log dump"),
+        ("in.eval", b"PK\x03\x04", "not an Inspect log"),
         ("in.jsonl.gz", gzip.compress(b'{"pred": "x"}', mtime=0)[:-5], "Compressed file ended"),
         ("in.csv", b"id,pred\n1,x, y\n", "Expected 2 fields in line 2"),
         ("in.csv", b"id,pred\n", "holds no rows"),

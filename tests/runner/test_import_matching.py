@@ -135,7 +135,7 @@ def test_one_question_under_two_contexts_goes_by_its_context():
     swapped = [row | {"id": other["pred"]} for row, other in zip(rows, rows[::-1], strict=True)]
     assert not imports_rightly(swapped, suite)
     retrieved = [row | {"context": "What a memory found."} for row in rows]
-    with pytest.raises(BenchError, match=r"(?s)only its place tells.*--trust-order"):
+    with pytest.raises(BenchError, match=r"(?s)only its place tells.*column of ids"):
         import_outputs(write_rows(retrieved), suite, Keys())
     assert imports_rightly(retrieved, suite, trust_order=True)
 

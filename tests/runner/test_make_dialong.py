@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from longturn.runner.make_dialong import read_conversations
+from longturn.suites.suite import load_suite
 from support import bench, read_rows, scored, write_rows
 
 
@@ -44,6 +45,7 @@ def test_make_dialong_makes_a_suite_that_runs_and_scores(command):
         assert 900 <= sum(len(t["speaker"] + t["text"]) + 3 for t in session["turns"]) / 4 <= 1400
         assert [fact["true"] for fact in session["facts"]] == [True] * 6 + [False] * 6
     assert "model-labelled" in Path("fresh/suite.toml").read_text()
+    assert not load_suite("fresh/suite.toml").show_references
     bench("run --suite fresh/suite.toml --system floor -o p.jsonl")
     assert scored("p.jsonl", "--suite fresh/suite.toml")["entries"][0]["overall"]["value"] == 50
 

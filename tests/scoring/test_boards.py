@@ -201,3 +201,19 @@ on_every_core(work, range(20))
         assert b"working" in parent.stdout.readline()
         parent.kill()
         parent.communicate(timeout=60)  # The pipe closes when the last process that holds it ends.
+
+
+def test_a_near_copy_is_named_only_in_the_task_that_was_copied():
+    def rows(name):
+        mistakes = (
+            f"{'same' if '/niah/' in row['id'] else name} {at}" for at, row in enumerate(right)
+        )
+        return [row | {"prediction": text} for row, text in zip(right, mistakes, strict=True)]
+
+    right = right_rows("niah", "prefeval")
+    for name in ("a", "b"):
+        submitted(rows(name)[:76] + right[76:], name)
+    [warning] = (
+        w for w in scored("submissions")["entries"][0]["warnings"] if w["code"] == "near-copy"
+    )
+    assert "of b, in niah: " in warning["message"]

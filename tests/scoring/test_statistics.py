@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from longturn.core.prediction import Prediction
-from longturn.scoring.compare import compare, compare_sums
+from longturn.scoring.compare import compare_sums
 from longturn.scoring.stats import resampling
 from longturn.scoring.stats.differences import MeanDifference, TaskDifference, leaves_out_zero
 from longturn.scoring.stats.intervals import (
@@ -20,7 +20,7 @@ from longturn.suites.cache import answer_key
 from longturn.suites.suite import load_suite
 from longturn.suites.task import AnsweredTask
 from pairs import random_pair
-from support import CHECKOUT, own_suite
+from support import own_suite
 
 QUESTIONS, TRIALS = 9, 1500
 
@@ -262,9 +262,9 @@ def test_p_is_under_a_level_exactly_when_the_interval_at_that_level_leaves_out_0
 
 
 def test_an_interval_that_nearly_leaves_out_0_has_a_p_near_its_level():
-    result = compare(CHECKOUT / "submissions/demo/bm25", CHECKOUT / "submissions/demo/mem0")
-    assert (round(result.overall.low, 1), round(result.overall.high, 1)) == (-21.7, 3.3)
-    assert 0.05 < result.p_value < 0.25
+    result = compared({"t": sums([6, 7, 3, 8, 5, 6, 4, 7] * 2)}, {"t": sums([5] * 16)})
+    assert -2 < result.overall.low < 0
+    assert 0.05 < result.p_value < 0.15
 
 
 def test_five_episodes_that_differ_alike_are_no_surer_than_a_sign_test():

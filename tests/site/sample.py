@@ -166,5 +166,5 @@ def _write_official_boards(folder):
             local = f'path = "json", data_files = "../../{file}.jsonl"'
             text = re.sub(rf'path = "ezh18/multi-turn123", name = "{task}"', local, text)
         (folder / suite).mkdir()
-        (folder / suite / "suite.toml").write_text(text)
+        (folder / suite / "suite.toml").write_text(re.sub("official = .*", "", text))
         bench(f"run --suite {suite} --system bm25 -o {suite}.jsonl --submit bm25 --author A")

@@ -30,7 +30,8 @@ def test_neither_of_two_right_or_two_wrong_answers_is_the_better(page):
     page.goto("../talks/compare/?a=wordy&b=zep")
     expect(page.get_by_role("status")).to_have_text(
         "Of 24 questions, A does better on 0 and B on 6. "
-        "A has 12 right and 12 wrong, and B has 18 right and 6 wrong."
+        "A has 12 marked “high overlap” and 12 “low overlap”, "
+        "and B has 18 marked “high overlap” and 6 “low overlap”."
     )
     page.get_by_label("Show").select_option(label="Both are wrong (6)")
     expect(page.locator(".lt-examples dt .lt-mark")).to_have_text(["wrong"] * 12)

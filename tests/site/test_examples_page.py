@@ -30,9 +30,9 @@ def test_examples_explain_a_note_and_a_cut_and_show_no_score_under_0(crowded):
     ).to_have_count(3)
 
 
-def test_right_and_wrong_answers_are_counted(page):
+def test_answers_are_counted_by_overlap_where_right_and_wrong_are_not_known(page):
     page.goto("../talks/examples/?submission=zep")
-    counts = ["All (24)", "Right (18)", "Partly right (0)", "Wrong (6)"]
+    counts = ["All (24)", "High overlap (18)", "Some overlap (0)", "Low overlap (6)"]
     expect(page.locator("select[name=score] option")).to_have_text(counts)
 
 

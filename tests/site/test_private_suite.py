@@ -53,3 +53,17 @@ def test_a_search_of_a_private_suites_site_finds_none_of_them(monkeypatch, repos
     pages = b"".join(each for path, each in files.items() if "boards" in path.parts)
     assert b"constant-answer" in pages and b"100.0" in pages
     assert not any(link in pages for link in (b"compare/", b"examples/", b'.jsonl"'))
+
+
+def test_no_score_of_a_few_questions_is_shown_or_can_be_worked_out():
+    kinds = ["lone"] + ["few"] * 6 + ["many"] * 23
+    rows = [
+        {"context": f"Text {n}.", "question": "Code?", "answer": f"c{n}", "category": f"zq{kind}"}
+        for n, kind in enumerate(kinds)
+    ]
+    path = own_suite(rows, "qa", folder=Path("submissions/mine"))
+    path.write_text(f"show_references = false\n{path.read_text()}")
+    write_entry("submissions", "right", right_rows(suite="mine"), "mine")
+    build("submissions")
+    site = b"".join(path.read_bytes() for path in Path("_site").rglob("*") if path.is_file())
+    assert [kind for kind in ("lone", "few", "many") if f"zq{kind}".encode() in site] == ["many"]

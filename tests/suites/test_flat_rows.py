@@ -111,7 +111,7 @@ def test_a_context_may_be_a_list_of_turns(keys):
     assert (exported["turns"][1], exported["time"]) == ({"speaker": "Bo", "text": "Yes: hi."}, None)
 
 
-def test_only_a_question_with_a_value_kind_may_have_no_answers(monkeypatch):
+def test_a_question_may_have_no_answers_only_where_its_type_allows_it(monkeypatch):
     monkeypatch.setattr("longturn.suites.cache.warn_if_unscorable", lambda *_: None)
     asked = [
         {"question": "Ann's number?", "answer": ["212-555-0142"], "value_kind": "phone"},
@@ -126,5 +126,5 @@ def test_only_a_question_with_a_value_kind_may_have_no_answers(monkeypatch):
     ):
         found = [(each.answers, each.value_kind) for each in key_of(saved()).questions]
         assert found == [(("212-555-0142",), "phone"), ((), "phone")]
-    suite = csv_suite([row[:3] for row in table])
+    suite = own_suite([{"context": "Text.", "question": "Who?", "answers": []}], "qasper")
     assert "the answers field is empty" in bench("data prepare --suite", suite, code=2).stderr

@@ -32,14 +32,18 @@ CONFIGS = ("niah", "qmsum")
 PREPARE = "data prepare --suite multi-turn123 --task qmsum"
 
 
+def three_texts(text):
+    read, asked = sequence_row(text, ["Two words"])["sequence"]
+    return {"sequence": [read, asked, read, read]}
+
+
 def files_at(commit):
     configs = [
         {"config_name": name, "data_files": [{"split": "test", "path": f"{name}/test.jsonl"}]}
         for name in CONFIGS
     ]
     return {"README.md": f"---\n{yaml.safe_dump({'configs': configs})}---\n"} | {
-        f"{name}/test.jsonl": json.dumps(sequence_row(f"{name} at {commit}", ["Two words"]))
-        for name in CONFIGS
+        f"{name}/test.jsonl": json.dumps(three_texts(f"{name} at {commit}")) for name in CONFIGS
     }
 
 
@@ -49,7 +53,13 @@ class Hub(BaseHTTPRequestHandler):
     outage = None
     """The status that every request gets, if one is set."""
 
+    limited = None
+    """The paths that have had their one HTTP 429, if there is a rate limit."""
+
     def do_GET(self):
+        if self.limited is not None and len(self.limited) < 4 and self.path not in self.limited:
+            self.limited.add(self.path)
+            return self.reply(429, "")
         if self.outage:
             return self.reply(self.outage, "")
         path = unquote(urlsplit(self.path).path)
@@ -85,6 +95,7 @@ class Hub(BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(text)))
         self.send_header("ETag", hashlib.sha1(text.encode()).hexdigest())
         self.send_header("X-Repo-Commit", commit)
+        self.send_header("Retry-After", "0")
         if status == 404:
             self.send_header("X-Error-Code", "EntryNotFound" if commit else "RepoNotFound")
         self.end_headers()
@@ -186,3 +197,8 @@ def test_other_downloads_trust_the_same_certificate(hub):
     text = files_at(OLD)["README.md"].encode()
     url = f"{hub}/datasets/{REPO}/resolve/main/README.md"
     assert Sources().checked("x.md", url, hashlib.sha256(text).hexdigest()).read_bytes() == text
+
+
+def test_a_rate_limit_is_waited_out(hub, monkeypatch):
+    monkeypatch.setattr(Hub, "limited", set())
+    assert f"qmsum at {OLD}" in loaded() and Hub.limited

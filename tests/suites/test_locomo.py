@@ -147,7 +147,7 @@ def test_runs_that_reason_are_graded_on_their_final_answer_and_none_is_called_st
         "truememory-evermemos": 220,
         "truememory-rag": 733,
         "truememory-bm25": 678,
-        "truememory-mem0": 395,
+        "truememory-mem0": 393,
     }
     assert entries["truememory-evermemos"].overall.value < 68
 

@@ -135,3 +135,44 @@ STEMS = st.frozensets(st.sampled_from("abcdef"))
 @given(st.lists(st.lists(STEMS, min_size=1, max_size=3).map(tuple)), STEMS)
 def test_a_pool_gives_the_sum_over_its_questions(questions, held):
     assert Pool(questions).total(held) == pytest.approx(sum(share_held(held, q) for q in questions))
+
+
+@pytest.mark.parametrize(
+    ("question", "reference", "reply", "is_right"),
+    [
+        ("How long had I waited?", "Two weeks", "You had waited for 14 days.", True),
+        ("How long had I waited?", "Two weeks", "You had waited for three weeks.", False),
+        ("How many vets did I see?", "I saw three vets: Ann, Bo and Cy.", "Three vets.", True),
+        ("How many cats have I?", "2", "These:\n1. Tom\n2. Kit\n3. Max", False),
+        ("How many cats have I?", "2", "One, by message [2].", False),
+        ("Where did I study?", "University of Leeds Trinity (ULT)", "At ULT.", True),
+        (
+            "Which came first, the gala or the bake sale?",
+            "The bake sale came first.",
+            "Bake sale.",
+            True,
+        ),
+        (
+            "Which came first, the gala or the bake sale?",
+            "bake sale",
+            "The gala was first, then the bake sale.",
+            False,
+        ),
+        ("Who won, Ann or Bo?", "Bo", "No mention of Bo, so I cannot tell.", False),
+        (
+            "Who is my dentist?",
+            None,
+            "You told me of a vet.\n\nI have no record of a dentist.",
+            True,
+        ),
+        ("Who is my dentist?", None, "Dr. Lee is not mentioned. Please tell me more.", True),
+        ("Who is my dentist?", None, "It is Dr. Lee, but her town is not given.", False),
+    ],
+)
+def test_durations_counts_choices_and_late_refusals_are_graded_as_a_judge_would(
+    question, reference, reply, is_right
+):
+    rows = [{"context": "A.", "question": question, "answers": [reference] if reference else []}]
+    suite = own_suite(rows, "qa")
+    file = write_rows([{"id": "mine/t/0/0", "prediction": reply}])
+    assert scored(file, "--suite", suite)["entries"][0]["overall"]["value"] == 100 * is_right

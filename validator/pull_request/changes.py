@@ -21,7 +21,7 @@ from ..layout import (
 from ..problems import SHOWN, Problem
 from ..schema import SUBMISSION
 from .git import Tree
-from .suites import suite_changes
+from .suites import BOARD_PATH, board_file_problems, suite_changes
 
 MOST_FOLDERS = 20
 
@@ -59,6 +59,8 @@ def proposal(base: Tree, fork: Tree, head: Tree) -> Proposal:
         )
         problems.append(_problem("error", "mixed-change", others[0], message))
     problems += suite_changes(others, base, merged)
+    if any(path.startswith("submissions/") for path in others):
+        problems += board_file_problems(merged)
     if len(touched) > MOST_FOLDERS:
         message = f"It touches {len(touched):,} submissions. Send up to {MOST_FOLDERS} at a time."
         return Proposal({}, [], [_problem("error", "too-many-submissions", "submissions", message)])
@@ -100,7 +102,7 @@ def _defines_suite(suite: str, *trees: Tree) -> bool:
 
 def _is_stray(path: str, merged: Tree) -> bool:
     parts = path.split("/")
-    if parts[0].lower() != "submissions" or path == "submissions/README.md":
+    if parts[0].lower() != "submissions" or path in ("submissions/README.md", BOARD_PATH):
         return False
     is_suites = len(parts) > 2 and _defines_suite(parts[1], merged) and parts[-1] not in FILES
     return not (is_suites and parts[0] == "submissions" and merged[path].is_file)

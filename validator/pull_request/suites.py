@@ -18,6 +18,7 @@ from pathlib import Path
 from ...core import limits
 from ...core.errors import BenchError
 from ...core.escaping import quoted
+from ...suites.board_file import BOARD_FILE, read_board_file
 from ...suites.cache import answer_key
 from ...suites.corrections import read_corrections
 from ...suites.loading import FILE_FORMATS, is_of_local_files, local_files, local_names
@@ -34,6 +35,10 @@ FOR_READERS = re.compile(r"(?i).*/((readme|licen[cs]e|notice|copying)[^/]*|[^/]*
 """Files that may lie beside a suite without being named by it. `make-dialong` writes the last."""
 MISNAMED_METADATA = re.compile(r"(?i).*/submission\.ya?ml")
 MOST_LISTED = 30
+BOARD_PATH = f"submissions/{BOARD_FILE}"
+MOST_TASKS, MOST_TOKENS = 50, 100_000_000
+LARGEST_OPTIONS = {"episodes": 1000, "questions": 100}
+"""A recipe makes any amount of data from a few bytes, and Publish must get through all of it."""
 
 
 def suite_changes(paths: Iterable[str], base: Tree, merged: Tree) -> Iterator[Problem]:
@@ -47,6 +52,38 @@ def suite_changes(paths: Iterable[str], base: Tree, merged: Tree) -> Iterator[Pr
             yield from _problems(name, own, base, merged)
         except BenchError as error:
             yield Problem("error", "invalid-suite", _file_in(merged, name), None, str(error))
+
+
+def board_file_problems(merged: Tree) -> Iterator[Problem]:
+    """The board's file must be readable, and must name only suites that are there."""
+    is_needed = re.compile(rf"{BOARD_PATH}|submissions/[^/]+/suite\.toml").fullmatch
+    files = {path: blob for path, blob in merged.items() if is_needed(path)}
+    files = {
+        p: blob for p, blob in files.items() if blob.is_file and blob.size <= limits.SUITE_BYTES
+    }
+    try:
+        if BOARD_PATH in merged.keys() - files.keys():
+            raise BenchError("A board's file is a plain file of up to 1 MiB.")
+        with tempfile.TemporaryDirectory() as scratch:
+            git.write_files(files, Path(scratch))
+            with chdir(scratch):
+                read_board_file()
+    except BenchError as error:
+        yield Problem("error", "invalid-suite", BOARD_PATH, None, str(error))
+
+
+def _check_size(suite: Suite) -> None:
+    if len(suite.tasks) > MOST_TASKS:
+        raise BenchError(f"It has {len(suite.tasks):,} tasks, and the limit is {MOST_TASKS}.")
+    tokens = 0
+    for task in suite.tasks.values():
+        for name, most in LARGEST_OPTIONS.items():
+            if task.options.get(name, 0) > most:
+                raise BenchError(f"Task {task.name} has more {name} than the limit of {most:,}.")
+        if task.recipe:  # Where no option gives a size, the largest default stands in.
+            tokens += task.options.get("tokens", 100_000) * task.options.get("episodes", 30)
+    if tokens > MOST_TOKENS:
+        raise BenchError(f"Its recipes may make {tokens:,} tokens. The limit is {MOST_TOKENS:,}.")
 
 
 def _suites_of(path: str) -> list[str]:
@@ -74,6 +111,7 @@ def _problems(name: str, paths: list[str], base: Tree, merged: Tree) -> Iterator
         before, sentences = None, [f"This fixes the suite {name}."]
     sentences.append(f"It may affect {_listed(names)}." if names else "It has no submissions.")
     if suite:
+        _check_size(suite)
         yield from _strays(suite, [path for path in paths if path.startswith(board)], merged)
         if unloaded := _check_tasks(suite, before, base, merged):
             sentences.append(f"The data of {_listed(unloaded)} was not loaded.")
@@ -95,7 +133,7 @@ def _check_tasks(suite: Suite, before: Suite | None, base: Tree, merged: Tree) -
 
 def _data_of(task: Task, tree: Tree) -> tuple[object, ...]:
     """Gather everything that decides a task's questions and references."""
-    keys = task.type, task.load, task.recipe, task.options, task.fields, task.probe
+    keys = task.type, task.load, task.recipe, task.options, task.fields, task.probe, task.official
     files = named_files(task, _folder_in(tree, task.suite), tree)
     return *keys, task.fingerprint, task.corrections, files
 

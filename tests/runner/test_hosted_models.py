@@ -1,0 +1,224 @@
+"""Caches, streams, batches, and servers that fail in ways that look like answers."""
+
+import json
+import random
+from pathlib import Path
+
+import pytest
+import yaml
+
+from longturn.baselines.chat import Chat
+from longturn.runner import Question, batches
+from support import (
+    ScriptedServer,
+    bench,
+    completion,
+    own_suite,
+    read_rows,
+    sequence_row,
+    write_rows,
+)
+
+CHAT = "run --system chat -o p.jsonl --suite"
+ONE = "demo --task prefeval --limit 1"
+
+
+@pytest.mark.parametrize(
+    ("address", "model", "mark"),
+    [
+        ("https://api.openai.com/v1", "gpt-5.6-mini", "prompt_cache_breakpoint"),
+        ("https://api.openai.com/v1", "gpt-6", "prompt_cache_breakpoint"),
+        ("https://api.openai.com/v1", "gpt-4.1", None),
+        ("https://openrouter.ai/api/v1", "anthropic/claude-sonnet-4.6", "cache_control"),
+        ("https://api.anthropic.com/v1", "claude-sonnet-4-6", None),
+        ("http://127.0.0.1:8000/v1", "gpt-5.6", None),
+    ],
+)
+def test_the_breakpoint_follows_the_host_and_the_model_and_changes_no_text(address, model, mark):
+    chat = Chat(base_url=address, model=model)
+    chat.read("Text.")
+    shared, alone = (
+        chat.request_for(Question("id", "qa", "?", (), "Prompt?", 9, is_alone=each))["messages"]
+        for each in (False, True)
+    )
+    assert alone == [{"role": "user", "content": "Text.\n\nPrompt?"}]
+    if mark:
+        context, prompt = shared[0]["content"]
+        assert (context["text"], prompt["text"]) == ("Text.\n\n", "Prompt?") and mark in context
+    else:
+        assert shared == alone
+
+
+def events(*chunks):
+    return 200, "".join(f"data: {json.dumps(each)}\n\n" for each in chunks).encode()
+
+
+def delta(content=None, finish=None):
+    return {"model": "m-1", "choices": [{"delta": {"content": content}, "finish_reason": finish}]}
+
+
+def test_a_stream_gives_the_whole_reply_with_its_usage(server):
+    usage = {"choices": [], "usage": {"prompt_tokens": 9000, "completion_tokens": 2}}
+    server.script = lambda _: events(delta("A re"), delta("ply."), delta(finish="length"), usage)
+    bench(CHAT, ONE, server.flags, "--set stream=true")
+    [row] = read_rows("p.jsonl")
+    assert (row["prediction"], row["note"], row["served_model"]) == ("A reply.", "cut", "m-1")
+    assert row["usage"]["output_tokens"] == 2 and server.requests[0]["stream"]
+
+
+@pytest.mark.parametrize("end", [[], [{"error": {"message": "Overloaded", "code": 503}}]])
+def test_a_stream_that_breaks_is_an_outage(server, end):
+    server.script = lambda _: events(delta("A re"), *end)
+    bench(CHAT, ONE, server.flags, "--set stream=true --give-up", code=1)
+    assert read_rows("p.jsonl") == []
+
+
+@pytest.mark.parametrize(
+    ("finish", "content", "note", "given_up"),
+    [
+        ("model_context_window_exceeded", "", None, "failed"),
+        ("network_error", "", None, None),
+        ("error_finish", "", None, None),
+        ("sensitive", "", "refused", "refused"),
+        ("a_new_reason", "", None, "failed"),
+        ("a_new_reason", "Half a re", "unfinished", "unfinished"),
+    ],
+)
+def test_an_odd_finish_reason_is_never_a_plain_answer(server, finish, content, note, given_up):
+    server.script = lambda _: completion(content, finish)
+    for flags, wanted in (("", note), ("--give-up", given_up)):
+        said = bench(CHAT, ONE, server.flags, flags, code=0 if wanted else 1).stderr
+        assert [row["note"] for row in read_rows("p.jsonl")] == ([wanted] if wanted else [])
+        assert ("too long" in said) == ("window" in finish and not flags)
+
+
+@pytest.mark.parametrize(
+    "message", ["`temperature` is deprecated for this model.", "temperature must be 1 here"]
+)
+def test_a_refused_temperature_stops_the_run_with_the_setting_that_fixes_it(server, message):
+    server.script = lambda _: (400, {"error": {"message": message}})
+    assert "temperature=default" in bench(CHAT, "demo --give-up", server.flags, code=2).stderr
+    assert len(server.requests) == 1 and read_rows("p.jsonl") == []
+
+
+def test_a_change_of_provider_stops_the_run_and_pinning_it_goes_on(server):
+    providers = iter(["Alpha", "Beta"] + ["Alpha"] * 99)
+    server.script = lambda _: completion("Fine.", provider=next(providers))
+    command = CHAT, "demo --task prefeval --submit x --author A", server.flags
+    assert "'Alpha' for the stored answers, and now runs 'Beta'" in bench(*command, code=2).stderr
+    bench(*command, ["--set", 'request.provider.only=["Alpha"]'])
+    about = yaml.safe_load(Path("submissions/demo/x/submission.yaml").read_text())
+    assert about["revisions"]["served_by"] == "Alpha" and "description" not in about
+
+
+@pytest.mark.parametrize("kept", [2 / 3, 0.95, 1.1, 9])
+def test_a_server_that_cuts_is_found_with_one_more_request(kept):
+    """The first two prompts fit, and the server keeps this share of the third."""
+    sizes = [2000, 2500, 6000, 2000]
+    suite = own_suite([sequence_row("abc " * size) for size in sizes])
+    with ScriptedServer() as server:
+        server.script = lambda prompt: completion(
+            "4821", usage={"prompt_tokens": min(len(prompt) // 4, int(6000 * kept))}
+        )
+        said = bench(CHAT, suite, server.flags, code=2 if kept < 1 else 0).stderr
+    assert len(read_rows("p.jsonl")) == (2 if kept < 1 else 4)
+    assert len(server.requests) == (4 if kept < 1 else 5) and ("did not fit" in said) == (kept < 1)
+
+
+def flawed(prompt):
+    """The same prompt always gets the same reply."""
+    replies = ["True: 1, 2"] * 20 + [
+        completion("Cut sh", "length"),
+        completion("", "content_filter"),
+    ]
+    replies += [
+        (400, {"error": {"message": "It was flagged."}}),
+        (400, {"error": {"message": "No."}}),
+    ]
+    return random.Random(prompt).choice(replies)
+
+
+def test_a_batch_comes_back_as_a_run_would_have_it(server):
+    server.script = flawed
+    bench(CHAT, "demo", server.flags, code=1)
+    exported = bench("data export --suite demo --format batch --set model=scripted").stdout
+    requests = list(map(json.loads, exported.splitlines()))
+    assert [each["body"] for each in requests] == server.requests
+
+    def output(request):
+        reply = flawed(prompt := request["body"]["messages"][0]["content"])
+        status, body = completion(reply) if isinstance(reply, str) else reply
+        usage = {"usage": {"prompt_tokens": len(prompt) // 4, "completion_tokens": 3}}
+        response = {"status_code": status, "body": body | (usage if status == 200 else {})}
+        return {
+            "id": "batch_req",
+            "custom_id": request["custom_id"],
+            "response": response,
+            "error": None,
+        }
+
+    def stored(file):
+        tokens = ("input_tokens", "output_tokens")
+        return [
+            (row["id"], row["prediction"], row.get("note"), *map(row.get("usage", {}).get, tokens))
+            for row in read_rows(file)
+        ]
+
+    write_rows(random.Random(0).sample(list(map(output, requests)), len(requests)), "out.jsonl")
+    assert (
+        "failed: HTTP 400: No." in bench("import out.jsonl --suite demo -o b.jsonl", code=1).stderr
+    )
+    assert stored("b.jsonl") == stored("p.jsonl") and 270 < len(stored("b.jsonl")) < 296
+    assert {row[2] for row in stored("b.jsonl")} >= {None, "cut", "refused"}
+
+    rest = bench("data export --suite demo --format batch --set model=m --answers b.jsonl").stdout
+    assert len(rest.splitlines()) == 296 - len(stored("b.jsonl"))
+    bench("import out.jsonl --suite demo -o b.jsonl --give-up")
+    bench(CHAT, "demo --give-up", server.flags)
+    assert stored("b.jsonl") == stored("p.jsonl")
+
+
+def test_a_batch_is_split_within_the_limits(monkeypatch):
+    monkeypatch.setattr(batches, "MOST_REQUESTS", 100)
+    monkeypatch.setattr(batches, "MOST_BYTES", 1_000_000)
+    bench("data export --suite demo --format batch --set model=m -o parts")
+    files = sorted(Path("parts").iterdir())
+    assert sum(len(read_rows(file)) for file in files) == 296
+    assert all(len(read_rows(file)) <= 100 and file.stat().st_size <= 1e6 for file in files)
+    assert "requests" in bench("import", files[0], "--suite demo -o p.jsonl", code=2).stderr
+
+
+def test_an_output_keeps_its_link_and_its_permissions():
+    Path("real.jsonl").touch(0o600)
+    Path("p.jsonl").symlink_to("real.jsonl")
+    bench("run --suite demo --system floor -o p.jsonl --task niah")
+    assert Path("p.jsonl").is_symlink() and len(read_rows("real.jsonl")) == 72
+    assert Path("real.jsonl").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize(
+    ("first", "method"), [("", "bm25"), ("--limit 1", "bm25, then reads nothing")]
+)
+def test_a_row_names_what_gave_its_answers(first, method):
+    command = "run --suite demo --task niah -o p.jsonl --system"
+    bench(command, "bm25", first)
+    for _ in range(2):
+        bench(command, "floor --allow-changes --submit x --author A")
+        about = yaml.safe_load(Path("submissions/demo/x/submission.yaml").read_text())
+        assert about["method"] == method
+
+
+def test_what_reset_enters_close_may_exit():
+    Path("client.py").write_text(
+        "import anyio, contextlib\n"
+        "class Client:\n"
+        "    stack = contextlib.AsyncExitStack()\n"
+        "    async def reset(self):\n"
+        "        await self.stack.enter_async_context(anyio.create_task_group())\n"
+        "    async def close(self): await self.stack.aclose()\n"
+        "    def read(self, text): pass\n"
+        "    def answer(self, question): return 'x'\n"
+    )
+    flags = "--task niah --submit x --author A --model none"
+    bench("run --suite demo --system client:Client -o p.jsonl", flags)
+    assert Path("submissions/demo/x").is_dir()
