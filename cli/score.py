@@ -21,7 +21,7 @@ from ..scoring.board import Board, boards_of
 from ..scoring.compare import Pooled, PooledScore, pool
 from ..scoring.entries import assess
 from ..scoring.report import export
-from ..scoring.report.latex import as_latex
+from ..scoring.report.latex import NEEDS_AN_ENGINE, as_latex
 from ..scoring.report.numbers import NONE, count, number, with_interval
 from ..scoring.report.tables import (
     Table,
@@ -32,6 +32,7 @@ from ..scoring.report.tables import (
     markdown_table,
     marked,
     part_title,
+    table_names,
 )
 from ..scoring.results import Entry, TaskScore
 from ..scoring.tasks import WINDOW_SIDES
@@ -45,6 +46,7 @@ POOLING_NOTE = (
     "Each question earns its mean over the runs, and the 95% interval is from resampling episodes. "
     "The spread is the standard deviation of the runs' own scores."
 )
+DOCUMENTS = {"markdown": as_markdown, "latex": as_latex}
 SAYS_WHAT_RAN = ("model", "method", "settings")
 
 
@@ -62,10 +64,17 @@ SAYS_WHAT_RAN = ("model", "method", "settings")
     "--pool", "pooled", is_flag=True, help="Give one score for repeated runs of a system."
 )
 @options.output_format("json", "csv", "markdown", "latex")
+@click.option(
+    "--table",
+    metavar="NAME",
+    help="In Markdown or LaTeX, only this table: scores, costs, or a task for its categories.",
+)
 def score_command(
-    paths: list[Path], suite: str | None, partial: bool, pooled: bool, form: str
+    paths: list[Path], suite: str | None, partial: bool, pooled: bool, form: str, table: str | None
 ) -> None:
     """Score and rank prediction files, submission folders, or folders of them."""
+    if table and (pooled or form not in DOCUMENTS):
+        raise click.UsageError("--table goes with --format markdown or latex, and not with --pool.")
     if pooled:
         print_pooled(expand(paths), suite, partial, form)
         return
@@ -83,16 +92,24 @@ def score_command(
         for board in boards:
             if form == "text":
                 print_board(board)
+            elif table and table not in (names := table_names(board)):
+                raise BenchError(
+                    f"{board.suite.name} has no table {table!r}. It has: {', '.join(names)}."
+                )
             else:
-                click.echo({"markdown": as_markdown, "latex": as_latex}[form](board))
+                click.echo(document := DOCUMENTS[form](board, table))
+                if NEEDS_AN_ENGINE in document:
+                    tell(f"{NEEDS_AN_ENGINE}.")
     if invalid:
         raise SystemExit(1)
 
 
 def print_board(board: Board) -> None:
     if len(board.entries) == 1:
-        say(f"{marked(board.entries[0])} on {board.suite.name}")
-        print_table(_details(board.entries[0]), left=2)
+        [entry] = board.entries
+        is_named_for_its_suite = entry.name == board.suite.name
+        say(f"{entry.path if is_named_for_its_suite else marked(entry)} on {board.suite.name}")
+        print_table(_details(entry), left=2)
     else:
         say(board.suite.name)
         for part in board.parts:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -12,10 +13,15 @@ from typing import Any
 import click
 
 from ..core.errors import BenchError
-from ..core.secrets import without_secrets
+from ..core.secrets import fields_without_secrets, without_secrets
+from ..runner.runs.record import read_record
+from ..scoring.entries import assess
+from ..scoring.results import Entry
 from ..site.building import build
-from ..suites.suite import SUBMISSIONS
+from ..suites.suite import SUBMISSIONS, Suite
+from ..validator.layout import expand
 from ..validator.problems import Problem
+from ..validator.validation import InvalidSubmission
 from . import options
 from .output import print_problems, say, tell
 
@@ -38,6 +44,7 @@ def _build_options(command: Callable[..., Any]) -> Callable[..., Any]:
             help="A folder of submissions. Repeatable. Default: submissions.",
         ),
         click.option("--suite", "suites", multiple=True, help="Only this suite. Repeatable."),
+        click.argument("files", nargs=-1, type=options.PATH),
     ):
         command = option(command)
     return command
@@ -53,16 +60,20 @@ def site_command() -> None:
 )
 @_build_options
 def build_folder(**choices: Any) -> None:
-    """Write the site to a folder."""
+    """Write the site to a folder. FILES are runs, whole or partial, to show beside the rows."""
     build_site(**choices)
 
 
-@site_command.command(epilog=options.example("bench site serve --port 8000"))
+@site_command.command(
+    epilog=options.example("bench site serve --port 8000", "bench site serve preds.jsonl")
+)
 @_build_options
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
 def serve(port: int, **choices: Any) -> None:
-    """Build the site, and serve it on this machine until Ctrl-C."""
+    """Build the site, and serve it on this machine until Ctrl-C.
 
+    FILES are runs, whole or partial, to show beside their suites' rows without submitting them.
+    """
     handler = partial(SimpleHTTPRequestHandler, directory=choices["out"])
     try:
         server = ThreadingHTTPServer(("127.0.0.1", port), handler)
@@ -75,9 +86,16 @@ def serve(port: int, **choices: Any) -> None:
 
 
 def build_site(
-    submissions: Sequence[Path], out: Path, suites: Sequence[str] = (), **choices: Any
+    submissions: Sequence[Path],
+    out: Path,
+    suites: Sequence[Suite | str] = (),
+    files: Sequence[Path] = (),
+    **choices: Any,
 ) -> None:
-    built = build(submissions or SUBMISSIONS, out, suites=suites, **choices)
+    previews = _previews(files, suites[0] if len(suites) == 1 else None)
+    theirs = {entry.suite.name: entry.suite for entry in previews if entry.suite}
+    suites = suites or list(theirs.values())
+    built = build(submissions or SUBMISSIONS, out, suites=suites, previews=previews, **choices)
     for name in built.unlisted:
         tell(f"{name} has entries, and is not shown, since board.toml does not name it.")
     print_problems(
@@ -89,3 +107,20 @@ def build_site(
     )
     sizes = ", ".join(f"{board.suite.name} {len(board.entries)}" for board in built.boards)
     say(f"Built {out}. Entries: {sizes}.")
+
+
+def _previews(files: Sequence[Path], suite: Suite | str | None) -> list[Entry]:
+    entries = assess(expand(files), suite, partial=True) if files else []
+    if errors := [error for entry in entries for error in entry.errors]:
+        raise InvalidSubmission(errors)
+    return [replace(entry, metadata=entry.metadata or _about(entry.path)) for entry in entries]
+
+
+def _about(file: Path) -> dict[str, Any]:
+    """What a submission of the file would say of it, as far as its run's record tells."""
+    about = {"model": "model not stated", "method": "method not stated", "authors": ["you"]}
+    record = read_record(file)
+    known = {"method": record.system, **record.about} if record else {}
+    return about | fields_without_secrets(
+        {key: each for key, each in known.items() if each is not None}
+    )

@@ -17,7 +17,7 @@ TASK_PROMPT = "the task's"
 SHIPPED_SYSTEM = re.compile(
     r"bench run --suite \S+ --system (bm25|text-ivf|mem0|chat|scm|kv-ivf|kvpress) -o "
 )
-"""How the command of an earlier release's submission begins, for a system that may have a model."""
+"""How the command of a submission begins, for a system that may have a model."""
 RETRIEVERS = ("bm25", "text-ivf", "mem0")
 
 
@@ -58,6 +58,11 @@ def setup_of(metadata: Mapping[str, Any]) -> Setup:
     return Setup(reader, metadata.get("prompt"), metadata.get("context_tokens"))
 
 
+def shipped_system(metadata: Mapping[str, Any]) -> str | None:
+    found = SHIPPED_SYSTEM.match(metadata.get("command", ""))
+    return found and found[1]
+
+
 def _if_stated(text: str | None) -> str | None:
     return None if not text or text.lower().rstrip(".").endswith("not stated") else text
 
@@ -67,9 +72,9 @@ def _certain_reader(metadata: Mapping[str, Any]) -> str | None:
     model = metadata.get("model", "")
     if model.lower() == NO_READER:
         return NO_READER
-    if not (shipped := SHIPPED_SYSTEM.match(metadata.get("command", ""))):
+    if not (shipped := shipped_system(metadata)):
         return None
-    quotes = shipped[1] in RETRIEVERS and not metadata.get("settings", {}).get("model")
+    quotes = shipped in RETRIEVERS and not metadata.get("settings", {}).get("model")
     return NO_READER if quotes else model
 
 

@@ -175,10 +175,14 @@ def departures(
         if claim.get(key) and repeated.get(key):
             pairs[key] = claim[key], repeated[key]
     return [
-        f"{name} is {quoted(again)} in {called}, and {quoted(claimed)} in the submission"
+        f"{name} is {_shown(again)} in {called}, and {_shown(claimed)} in the submission"
         for name, (claimed, again) in pairs.items()
         if claimed != again
     ][:MOST_DEPARTURES]
+
+
+def _shown(value: object) -> str:
+    return "not set" if value is None else quoted(value)
 
 
 def record_rerun(

@@ -21,7 +21,7 @@ from .report.frames import frame_of
 from .results import Entry, TaskScore
 from .stats.intervals import Estimate
 from .stats.ranks import Rank, ranks_of
-from .stats.resampling import RESAMPLES, Sums
+from .stats.resampling import RESAMPLES
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -63,7 +63,8 @@ class Board:
 
     @property
     def leader(self) -> Entry | None:
-        return next(iter(self.ranked), None)
+        """The best entry that is not one of the board's own."""
+        return next((entry for entry in self.ranked if not entry.is_the_boards), None)
 
     @property
     def ranked(self) -> list[Entry]:
@@ -87,6 +88,11 @@ class Board:
         return [None, *self.tasks] if has_overall else [*self.tasks]
 
     @property
+    def reported_tasks(self) -> list[str]:
+        """The tasks in which some entry has the verdicts of its own judge."""
+        return [name for name in self.tasks if any(e.reported_in(name) for e in self.entries)]
+
+    @property
     def ranked_by(self) -> str | None:
         """The task whose ranks stand in a table of these entries, if they have only that one."""
         return self.columns[0] if len(self.columns) == 1 else None
@@ -107,7 +113,7 @@ class Board:
         if budget == 1 or not fulls:
             return None
         full = max(fulls, key=lambda e: (e.baseline, len(e.tasks.keys() & entry.tasks.keys())))
-        return Loss(full, differences_of(_whole_sums(entry), _whole_sums(full), self.suite))
+        return Loss(full, differences_of(entry.whole_sums, full.whole_sums, self.suite))
 
     @cached_property
     def _with_full_attention(self) -> list[Entry]:
@@ -119,10 +125,6 @@ class Loss(NamedTuple):
     """The row of the same model with full attention."""
     differences: dict[str | None, Estimate]
     """The entry minus that row, in each task that both have, and under None overall."""
-
-
-def _whole_sums(entry: Entry) -> dict[str, Sums]:
-    return {name: task.sums for name, task in entry.tasks.items() if not task.partial}
 
 
 def _best_first(entry: Entry) -> tuple[bool, float]:
@@ -198,7 +200,7 @@ def _above_controls(entry: Entry, controls: list[Entry], suite: Suite) -> dict[s
     interval of `bench compare`."""
     above: dict[str | None, bool] = {}
     for control in [] if entry.control else controls:
-        for name, lead in differences_of(_whole_sums(entry), _whole_sums(control), suite).items():
+        for name, lead in differences_of(entry.whole_sums, control.whole_sums, suite).items():
             above[name] = above.get(name, True) and (lead.low or 0) > 0
     return above
 

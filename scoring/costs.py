@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from ..core.setups import shipped_system
 from .report import numbers
 from .results import Entry
 
@@ -20,7 +21,7 @@ class CostKind(NamedTuple):
 COSTS = {
     "budget": CostKind("Budget", "The share of the context that it is set to use", numbers.share),
     "keys_read": CostKind(
-        "Keys read",
+        "Context read",
         "The measured share of the context attended or retrieved",
         numbers.share,
         ("attended_share",),
@@ -52,7 +53,7 @@ def cost_of(entry: Entry, kind: str, task: str | None = None) -> Cost | None:
     """An entry's cost in one task, or over all tasks.
 
     Costs compare only over the same tasks, so an entry has no cost where it has no score. Its
-    budget is a setting, and so holds everywhere.
+    budget is a setting, and so holds everywhere. A cost that is 0 throughout was not measured.
     """
     scores = [score for name, score in entry.tasks.items() if task in (None, name)]
     questions, keys = sum(score.answered for score in scores), COSTS[kind].usage
@@ -61,6 +62,11 @@ def cost_of(entry: Entry, kind: str, task: str | None = None) -> Cost | None:
         return None if declared is None else Cost(declared, questions, questions)
     if entry.score_in(task) is None:
         return None
+    if kind == "memory" and "chat" in (
+        shipped_system(entry.metadata),
+        entry.metadata.get("method"),
+    ):
+        return None  # Its stored rows give the prompt's bytes, and not what the server keeps.
     given = {key: sum(score.usage_given.get(key, 0) for score in scores) for key in keys}
     means = [
         sum(s.usage.get(key, 0) * s.usage_given.get(key, 0) for s in scores) / given[key]
@@ -69,7 +75,7 @@ def cost_of(entry: Entry, kind: str, task: str | None = None) -> Cost | None:
     ]
     lacking = sum(score.usage_given.get("incomplete", 0) for score in scores)
     whole = max(0, min(given.values()) - (lacking if kind in ("tokens", "money") else 0))
-    return Cost(sum(means), whole, questions) if given[keys[0]] else None
+    return Cost(sum(means), whole, questions) if given[keys[0]] and sum(means) else None
 
 
 def whole_cost(entry: Entry, kind: str, task: str | None = None) -> float | None:

@@ -16,7 +16,7 @@ from ..core.storage import cache_folder, code_digest, digest, file_digest, read_
 from ..suites.cache import answer_key
 from ..suites.suite import Suite, find_suite, load_suite
 from ..suites.task import Task
-from ..validator.layout import FILES, PREDICTIONS, verdicts_of
+from ..validator.layout import FILES, predictions_of, verdicts_of
 from ..validator.problems import Problem
 from ..validator.validation import suite_roots, validate
 from .parallel import on_every_core
@@ -112,8 +112,7 @@ def _no_headline(path: Path, task: Task) -> Problem:
         "answers and references leave it undefined. The entry has not done that task, unless the "
         "suite file sets another headline."
     )
-    file = path / PREDICTIONS if path.is_dir() else path
-    return Problem("warning", "no-headline", str(file), None, message)
+    return Problem("warning", "no-headline", str(predictions_of(path)), None, message)
 
 
 def _entry(path: Path, suite: Suite, scored: _Scored) -> Entry:

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from ..core.setups import Setup, setup_of
 from ..suites.suite import NO_LICENCE, Suite
+from ..suites.task import REPORTED
 from ..validator.layout import is_made
 from ..validator.problems import Problem
 from .stats.intervals import FEW_EPISODES, Estimate
@@ -185,7 +186,24 @@ class Entry:
             return "rerun"
         if self.imported:
             return "imported"
-        return "board" if self.baseline or self.control or is_made(self.path) else "self-reported"
+        return "board" if self.is_the_boards else "self-reported"
+
+    @property
+    def is_the_boards(self) -> bool:
+        """Whether the board runs the entry itself, for others to be measured against."""
+        return self.baseline or self.control or (not self.imported and is_made(self.path))
+
+    @property
+    def partial(self) -> bool:
+        return any(task.partial for task in self.tasks.values())
+
+    @property
+    def whole_sums(self) -> dict[str, Sums]:
+        """The sums of the tasks that are answered whole, which can be paired with another's."""
+        return {name: task.sums for name, task in self.tasks.items() if not task.partial}
+
+    def reported_in(self, task: str) -> Estimate | None:
+        return self.tasks[task].metrics.get(REPORTED) if task in self.tasks else None
 
     @property
     def setup(self) -> Setup:

@@ -127,7 +127,9 @@ def _strict(problem: Problem) -> Problem:
 
 def _standing(entry: Entry, board: Board) -> Standing:
     rest = replace(board, entries=[other for other in board.entries if other is not entry])
-    rivals = {"the leader": rest.leader, "the reference": rest.reference}
+    best = next(iter(rest.ranked), None)
+    rivals = {"the leader" if best is rest.leader else "the best baseline": best}
+    rivals["the reference"] = rest.reference
     own = {name: task.sums for name, task in entry.tasks.items()}
     against = {
         f"{role}, {rival.name}": compare_sums(

@@ -19,6 +19,7 @@ from pathlib import Path
 
 from ..core.errors import BenchError
 from ..core.storage import sole_writer
+from ..scoring.results import Entry
 from ..suites.suite import SUBMISSIONS, Suite
 from .files import repository_address, with_fork_link
 from .gather import Site, gather
@@ -41,6 +42,7 @@ def build(
     suites: Sequence[Suite | Path | str] = (),
     keep_going: bool = False,
     published: str | None = None,
+    previews: Sequence[Entry] = (),
 ) -> Site:
     """Recompute every board from one or more folders of submissions, and write the site.
 
@@ -50,7 +52,7 @@ def build(
     """
     roots = [submissions] if isinstance(submissions, Path | str) else submissions
     refuse_foreign_files(Path(out))
-    site = gather([Path(root) for root in roots], suites, keep_going=keep_going)
+    site = gather([Path(root) for root in roots], suites, keep_going=keep_going, previews=previews)
     if not site.boards:
         raise BenchError("\n".join(each.reason for each in site.left_out))
     if published:

@@ -9,12 +9,12 @@ import gzip
 import math
 from bisect import bisect
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 
-from ..core.episodes import AnswerKey
+from ..core.episodes import AnswerKey, KeyedQuestion
 from ..core.prediction import Prediction
 from ..core.setups import described
 from ..scoring.board import Board
@@ -27,7 +27,8 @@ from ..scoring.stats.resampling import RESAMPLES, seed_of
 from ..scoring.tasks import slices_of
 from ..suites.cache import answer_key
 from ..tasks.forms import Form
-from ..validator.layout import PREDICTIONS
+from ..tasks.task_type import TaskType
+from ..validator.layout import predictions_of
 from ..validator.predictions import NOTES, read_predictions
 from ..validator.problems import Findings
 from ..validator.schema import PREDICTION, SUBMISSION
@@ -40,7 +41,7 @@ from .wording import slice_label, spaced
 Files = Iterator[tuple[str, bytes]]
 
 
-NOT_QUOTED = "(Not shown: it has no licence.)"
+NOT_QUOTED, NOT_ANSWERED = "(Not shown: it has no licence.)", "(Not answered.)"
 MOST_SHOWN, LEAST_SHOWN, NOTE_SHOWN = 1000, 40, 40
 """How many characters of an answer, and of a note, are shown."""
 SITE_BYTES = 150_000_000
@@ -57,7 +58,8 @@ def schema_files() -> Files:
         yield f"data/{schema.path.name}", schema.path.read_bytes()
 
 
-def board_files(board: Board, files: PredictionFiles) -> Files:
+def board_files(board: Board, joined: Board, files: PredictionFiles) -> Files:
+    """`joined` is the board with its rows' scores at the lengths of other suites."""
     folder = f"data/{board.suite.name}"
     yield f"{folder}.json", export.as_json([board])
     yield f"{folder}.csv", export.as_csv([board]).encode("utf-8-sig")
@@ -72,19 +74,19 @@ def board_files(board: Board, files: PredictionFiles) -> Files:
         "cost": cost_views(board),
     }
     if lengths_of(board):
-        on_demand["length"] = {"": length_view(board)}
+        on_demand["length"] = {"": length_view(joined)}
     for name, key in keys.items() if board.suite.show_references else ():
         on_demand[f"questions/{name}"] = _questions(key, board.suite.tasks[name].kind.form)
     yield from ((f"{folder}/{name}.json", msgspec.json.encode(v)) for name, v in on_demand.items())
 
 
 def entry_files(board: Board, entry: Entry, files: PredictionFiles, entries: int) -> Files:
-    folder, path = f"data/{board.suite.name}", entry.path / PREDICTIONS
+    folder, path = f"data/{board.suite.name}", predictions_of(entry.path)
     if files.is_copied(entry):
         yield files.place_of(entry), path.read_bytes()
     if not (entry.tasks and board.suite.show_references):
         return
-    sums = {name: task.sums.parts for name, task in entry.tasks.items()}
+    sums = {name: each.parts for name, each in entry.whole_sums.items()}
     yield f"{folder}/sums/{entry.name}.json", msgspec.json.encode(sums)
     yield from answer_files(board, entry, entries)
 
@@ -134,21 +136,28 @@ def _questions(key: AnswerKey, form: Form) -> dict[str, Any]:
     }
 
 
+class _Reply(NamedTuple):
+    text: str
+    graded: str = ""
+    """The part that is graded, where that is clearly less than the whole."""
+    line: int = 0
+
+
 def answer_files(board: Board, entry: Entry, entries: int) -> Files:
     """An entry's answers, shortened to fit their room. `entries` is the number on the site."""
-    folder, path = f"data/{board.suite.name}/answers/{entry.name}", entry.path / PREDICTIONS
+    folder, path = f"data/{board.suite.name}/answers/{entry.name}", predictions_of(entry.path)
     predictions = read_predictions(path, Findings(path)).predictions
-    answers: dict[str, list[tuple[str, int]]] = {}
+    answers: dict[str, list[_Reply]] = {}
     for name, score in entry.tasks.items():
         task = board.suite.tasks[name]
-        answered = [predictions[question.id] for question in answer_key(task).questions]
-        shown = task.kind.form.shown_answer if entry.may_be_quoted else lambda _: NOT_QUOTED
-        answers[name] = [(shown(each), each.line) for each in answered]
+        asked = [(each, predictions.get(each.id)) for each in answer_key(task).questions]
+        answers[name] = [_reply(entry, task.kind, *pair) for pair in asked]
         # A correction for chance can take one question's score a little outside this range.
-        scores = np.frombuffer(score.question_scores, "<f4").clip(0, 100).tolist()
+        earned = iter(np.frombuffer(score.question_scores, "<f4").clip(0, 100).tolist())
+        scores = (next(earned) if given else math.nan for _, given in asked)
         about = {
             "scores": [None if math.isnan(each) else _short(number(each)) for each in scores],
-            "notes": {at: note for at, each in enumerate(answered) if (note := _note(each))},
+            "notes": {at: note for at, (_, given) in enumerate(asked) if (note := _note(given))},
         }
         yield f"{folder}/{name}.json", msgspec.json.encode(about)
     room = min(SITE_BYTES // entries, ANSWER_BYTES * sum(map(len, answers.values())))
@@ -156,8 +165,20 @@ def answer_files(board: Board, entry: Entry, entries: int) -> Files:
     yield from ((f"{folder}/{name}.bin", each) for name, each in _fitted(answers, room).items())
 
 
-def _note(prediction: Prediction) -> str:
+def _reply(entry: Entry, kind: TaskType, asked: KeyedQuestion, given: Prediction | None) -> _Reply:
+    if given is None:
+        return _Reply(NOT_ANSWERED)
+    if not entry.may_be_quoted:
+        return _Reply(NOT_QUOTED)
+    text = kind.form.shown_answer(given)
+    graded = kind.graded(asked, given) if len(given.text) > LEAST_SHOWN else text
+    return _Reply(text, graded if len(graded) + LEAST_SHOWN // 2 < len(text) else "", given.line)
+
+
+def _note(prediction: Prediction | None) -> str:
     """A run notes a reply that is all reasoning, but another harness does not."""
+    if prediction is None:
+        return ""
     if prediction.note:
         return prediction.note[:NOTE_SHOWN]
     reply = prediction.written["prediction"]
@@ -165,8 +186,8 @@ def _note(prediction: Prediction) -> str:
     return "reasoning-only" if is_all_reasoning else ""
 
 
-def _fitted(answers: dict[str, list[tuple[str, int]]], room: int) -> dict[str, bytes]:
-    sizes = np.array([len(text) for each in answers.values() for text, _ in each])
+def _fitted(answers: dict[str, list[_Reply]], room: int) -> dict[str, bytes]:
+    sizes = np.array([len(r.text) + len(r.graded) for each in answers.values() for r in each])
     lengths = range(LEAST_SHOWN, MOST_SHOWN + 1)
     fitting = bisect(lengths, PACKING * room, key=lambda most: sizes.clip(max=most).sum())
     length = lengths[max(0, fitting - 1)]
@@ -177,10 +198,17 @@ def _fitted(answers: dict[str, list[tuple[str, int]]], room: int) -> dict[str, b
         length = max(LEAST_SHOWN, int(0.8 * length * room / size))
 
 
-def _packed(answers: list[tuple[str, int]], length: int) -> bytes:
-    """An answer that is shortened comes with its line in the file."""
-    shown = [[text[:length], line] if len(text) > length else text for text, line in answers]
-    return gzip.compress(msgspec.json.encode(shown), compresslevel=6, mtime=0)
+def _packed(answers: list[_Reply], length: int) -> bytes:
+    """The graded part gets the room first. A shortened answer comes with its line in the file."""
+
+    def shortened(reply: _Reply) -> object:
+        graded = reply.graded[:length]
+        text = reply.text[: max(LEAST_SHOWN, length - len(graded))]
+        line = reply.line if text != reply.text else 0
+        return [text, line, graded] if graded else [text, line] if line else text
+
+    content = msgspec.json.encode(list(map(shortened, answers)))
+    return gzip.compress(content, compresslevel=6, mtime=0)
 
 
 def _short(rounded: str) -> float:

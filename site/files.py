@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from ..scoring.board import Board
 from ..scoring.results import Entry
-from ..validator.layout import PREDICTIONS, is_made
+from ..validator.layout import PREDICTIONS, is_made, predictions_of
 
 MOST_COPIED, LARGEST_COPIED = 100, 4 * 2**20
 """Without a repository to link to, the site holds the prediction files of a board with up to
@@ -23,12 +23,12 @@ class PredictionFiles:
     repository: str | None
 
     def is_copied(self, entry: Entry) -> bool:
-        """Whether the site holds the file. It must for an entry that `bench baselines` made."""
+        """Whether the site holds the file. It must for an entry that no repository holds."""
         if not (self.board.suite.show_references and entry.may_be_quoted):
             return False
         is_small = len(self.board.entries) <= MOST_COPIED
-        is_small &= (entry.path / PREDICTIONS).stat().st_size <= LARGEST_COPIED
-        return is_made(entry.path) or (self.repository is None and is_small)
+        is_small &= predictions_of(entry.path).stat().st_size <= LARGEST_COPIED
+        return is_made(entry.path) or entry.path.is_file() or (self.repository is None and is_small)
 
     def place_of(self, entry: Entry) -> str:
         return f"data/{self.board.suite.name}/predictions/{entry.name}.jsonl"

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, count
 from pathlib import Path
 
 from ..core.errors import BenchError
@@ -45,9 +47,16 @@ class Site:
 
 
 def gather(
-    roots: Sequence[Path], suites: Sequence[Suite | Path | str] = (), *, keep_going: bool = False
+    roots: Sequence[Path],
+    suites: Sequence[Suite | Path | str] = (),
+    *,
+    keep_going: bool = False,
+    previews: Sequence[Entry] = (),
 ) -> Site:
-    """Make a board for each suite. If two roots hold a submission of one name, the first counts."""
+    """Make a board for each suite. If two roots hold a submission of one name, the first counts.
+
+    `previews` are scored runs that have not been submitted. They join their suites' boards.
+    """
     folders = _by_suite(roots)
     homes = [*roots, *(each[0].parent.parent for each in folders.values()), SUBMISSIONS]
     boards: list[Board] = []
@@ -72,7 +81,8 @@ def gather(
         for entry in (entry for entry in entries if not entry.listable):
             errors += entry.errors
             left_out.append(LeftOut(suite.name, entry.path.name, entry.errors[0].message))
-        boards.append(board_of(suite, [entry for entry in entries if entry.listable]))
+        listed = [entry for entry in entries if entry.listable]
+        boards.append(board_of(suite, _with_previews(listed, previews, suite)))
     if errors and not keep_going:
         raise InvalidSubmission(errors)
     unlisted = [name for name in folders if name in known and name not in (file.suites or known)]
@@ -97,6 +107,20 @@ def _by_suite(roots: Sequence[Path]) -> dict[str, list[Path]]:
         for folder in submissions_in(root):
             found.setdefault(folder.absolute().parent.name, {}).setdefault(folder.name, folder)
     return {suite: list(folders.values()) for suite, folders in found.items()}
+
+
+def _with_previews(entries: list[Entry], previews: Sequence[Entry], suite: Suite) -> list[Entry]:
+    """Each gets a name that can be a page's, and that no other row has."""
+    for entry in previews:
+        is_listed = any(entry.path.samefile(other.path) for other in entries)
+        if is_listed or not entry.suite or entry.suite.name != suite.name:
+            continue
+        stem = re.sub(r"[^A-Za-z0-9._+-]+", "-", entry.name)[:60].strip("._+-") or "run"
+        taken = {other.name.lower() for other in entries}
+        names = chain([stem], (f"{stem}-{number}" for number in count(2)))
+        name = next(each for each in names if not (each.lower() in taken or suite.keeps(each)))
+        entries = [*entries, replace(entry, name=name)]
+    return entries
 
 
 def _without_collisions(entries: list[Entry]) -> list[Entry]:

@@ -1,4 +1,4 @@
-"""Who leads a board, and whether the lead is significant."""
+"""Who leads a board, and whether the lead is significant. A baseline never leads."""
 
 from __future__ import annotations
 
@@ -10,12 +10,24 @@ from ..scoring.compare import compare_sums
 from ..scoring.results import Entry
 from ..scoring.stats.intervals import NOISE, Estimate
 
+HOW_SURE = {
+    "Not above the control": "That is not significantly above the control.",
+    "No rival yet": "It has no rival yet.",
+    "There is none": "",
+    "Not above a baseline": "A baseline scores at least as much.",
+    "Not separated": "The lead is not significant.",
+    "Not like for like": "The lead is significant, but not like for like.",
+    "Only as a pair": "The lead is significant for that one pair, but not among all pairs.",
+    "Yes": "The lead is significant.",
+}
+
 
 @dataclass(frozen=True)
 class Lead:
     leaders: list[Entry]
     """There are several only where they tie exactly."""
     second: Entry | None
+    """The best of the other entries, which may be a baseline."""
     margin: Estimate | None
     """The first entry minus the second."""
     rivals: int
@@ -27,8 +39,10 @@ class Lead:
         leader = self.leaders[0]
         if leader.fails_control(None):
             return "Not above the control"
-        if self.second is None:
+        if not (self.second and self.margin):
             return "No rival yet"
+        if self.second.is_the_boards and self.margin.value < NOISE:
+            return "Not above a baseline"
         if self.leaders[1:]:
             return "There is none"
         is_sure = leader.rank and leader.rank.worst == 1
@@ -37,6 +51,10 @@ class Lead:
         if known_differences(leader.setup, self.second.setup):
             return "Not like for like"
         return "Yes" if is_sure else "Only as a pair"
+
+    @property
+    def how_sure(self) -> str:
+        return HOW_SURE[self.verdict]
 
     @property
     def caution(self) -> str | None:
@@ -49,12 +67,16 @@ class Lead:
 
 
 def lead_of(board: Board) -> Lead | None:
-    if not (ranked := board.ranked):
+    if not (first := board.leader):
         return None
-    scores = [entry.overall.value if entry.overall else 0 for entry in ranked]
-    leaders = [e for e, score in zip(ranked, scores, strict=True) if scores[0] - score < NOISE]
-    rivals = sum(bool(entry.rank and entry.rank.best == 1) for entry in ranked[len(leaders) :])
-    if len(ranked) == 1:
-        return Lead(leaders, None, None, rivals)
-    first, second = ({name: task.sums for name, task in e.tasks.items()} for e in ranked[:2])
-    return Lead(leaders, ranked[1], compare_sums(first, second, board.suite.tasks).overall, rivals)
+    others = [entry for entry in board.ranked if entry is not first]
+    tied = [e for e in others if not e.is_the_boards and _score(first) - _score(e) < NOISE]
+    rivals = sum(bool(e.rank and e.rank.best == 1) for e in others if e not in tied)
+    if not others:
+        return Lead([first], None, None, rivals)
+    margin = compare_sums(first.whole_sums, others[0].whole_sums, board.suite.tasks).overall
+    return Lead([first, *tied], others[0], margin, rivals)
+
+
+def _score(entry: Entry) -> float:
+    return entry.overall.value if entry.overall else 0

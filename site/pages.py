@@ -12,17 +12,11 @@ from typing import Any
 
 import jinja2
 
-from ..scoring.board import Board, category_notes
+from ..scoring.board import Board, categories_of, category_notes
 from ..scoring.costs import COSTS, written_cost
 from ..validator.layout import is_made
-from .charts.curves import (
-    bands_of,
-    first_drawn,
-    groups_of,
-    kinds_by_length,
-    lengths_of,
-    with_lengths,
-)
+from .charts import curves
+from .charts.curves import joined_with, kin_of, kinds_by_length, lengths_of
 from .data import board_files, entry_files, schema_files
 from .files import PredictionFiles, repository_address
 from .gather import Site, publishable
@@ -48,8 +42,9 @@ _templates.filters |= FILTERS
 _templates.globals |= {"COSTS": COSTS} | {
     each.__name__: each
     for each in (
-        *(written_cost, is_made),
-        *(bands_of, groups_of, lengths_of, with_lengths, first_drawn, category_notes),
+        *(written_cost, is_made, categories_of, category_notes, kinds_by_length, lengths_of),
+        *(curves.bands_of, curves.groups_of, curves.categories_in),
+        *(curves.with_lengths, curves.first_drawn),
     )
 }
 
@@ -79,13 +74,17 @@ def write_pages(site: Site, docs: Path) -> list[dict[str, Any]]:
     entries = sum(len(board.entries) for board in boards)
     for board in boards:
         files, at = PredictionFiles(board, repository), f"boards/{board.suite.name}"
-        for name, content in board_files(board, files):
+        kin = kin_of(board, boards)
+        joined = joined_with(board, kin)
+        for name, content in board_files(board, joined, files):
             _write(docs / name, content)
         for entry in board.entries:
             for name, content in entry_files(board, entry, files, entries):
                 _write(docs / name, content)
         shared = {
             "board": board,
+            "kin": kin,
+            "joined": joined,
             "suite": board.suite,
             "tasks": board.tasks,
             "files": files,

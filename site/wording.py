@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import json
-import math
 import re
 from collections.abc import Iterable
 
 from markupsafe import Markup, escape
 
 from ..core.setups import described, reader_of
-from ..scoring.board import Board
 from ..scoring.costs import cost_of
 from ..scoring.report.numbers import count, share
 from ..scoring.report.numbers import number as rounded
@@ -41,13 +39,6 @@ def interval(estimate: Estimate, signed: bool = False) -> str:
     if estimate.low is None:
         return "no interval"
     return f"{number(estimate.low, signed)} to {number(estimate.high, signed)}"
-
-
-def axis_top(board: Board, task: str | None) -> int:
-    """The score at which the bars of a column end."""
-    scores = filter(None, (entry.score_in(task) for entry in board.entries))
-    highest = max((each.high or each.value for each in scores), default=0)
-    return max(10, math.ceil(highest / 10) * 10)
 
 
 def spaced(name: str) -> str:
@@ -114,7 +105,7 @@ def in_task(entries: Iterable[Entry], name: str) -> list[Entry]:
 FILTERS = {
     each.__name__: each
     for each in (
-        *(number, interval, count, axis_top, spaced),
+        *(number, interval, count, spaced),
         *(slice_label, tags, field_value, in_task, part_title, cost_of),
         *(provenance_mark, runner_of, reader_of, described, rerun_note, share),
     )

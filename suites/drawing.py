@@ -26,7 +26,8 @@ def drawn_suite_file(suite: Suite, seed: str, name: str, sources: Path | None = 
     _check(suite, seed, name)
     document = document_of(suite.path)
     tables = document.pop("tasks")
-    document.pop("published", None)
+    for key in ("published", "audience", "continues"):
+        document.pop(key, None)
     for task in suite.tasks.values():
         options = task.options | {"seed": seed}
         drawn = replace(task, suite=name, options=options, fingerprint=None, corrections=None)

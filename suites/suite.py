@@ -84,6 +84,8 @@ class _SuiteFile(msgspec.Struct, forbid_unknown_fields=True):
     baselines: tuple[str, ...] = ()
     description: str = ""
     audience: str = ""
+    categories: dict[str, str] = {}
+    continues: str | None = None
     published: dict[str, Any] = {}
     controls: tuple[str, ...] = CONTROLS
     drawn_from: Annotated[str, msgspec.Meta(pattern=f"^{NAME.pattern}$")] | None = None
@@ -100,6 +102,10 @@ class Suite:
     description: str
     audience: str
     """Whom the suite is for, in a line of the first page."""
+    categories: dict[str, str]
+    """What each category of questions, or other named slice, asks for."""
+    continues: str | None
+    """The suite whose tasks these are, at other lengths. The two share their length curves."""
     published: dict[str, Published]
     controls: tuple[str, ...]
     """The names of the submissions that show what needs no memory. They are never ranked."""

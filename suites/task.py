@@ -16,6 +16,7 @@ from ..core.episodes import AnswerKey
 from ..core.errors import BenchError
 from ..core.options import Count
 from ..core.prediction import Prediction
+from ..tasks.judge import UNREADABLE
 from ..tasks.metrics import Parts, mean_of
 from ..tasks.sheet import AnswerSheet
 from ..tasks.task_type import TaskType
@@ -24,6 +25,10 @@ from ..tasks.types import TASK_TYPES
 SHIPPED = Path(__file__).parent / "shipped"
 WINDOW_TOKENS = 8000
 REPORTED = "reported"
+SHARED_MEANINGS = {
+    REPORTED: "The share that passed by a run’s own judge. Judges differ, so it never ranks.",
+    UNREADABLE: "The share of the judge’s verdicts that could not be read.",
+}
 
 
 class Citation(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -84,6 +89,9 @@ class Task:
             "Each slice holds different questions, so part of a gap may be their difficulty. "
             "Compare the systems’ slopes, rather than read one alone."
         )
+
+    def meaning_of(self, metric: str) -> str:
+        return self.kind.meanings.get(metric) or SHARED_MEANINGS[metric]
 
     @property
     def kind(self) -> TaskType:

@@ -26,6 +26,11 @@ def is_submission(folder: Path) -> bool:
     return os.path.lexists(folder / METADATA) or os.path.lexists(folder / PREDICTIONS)
 
 
+def predictions_of(path: Path) -> Path:
+    """The prediction file of a submission's folder, or a plain prediction file itself."""
+    return path / PREDICTIONS if path.is_dir() else path
+
+
 def verdicts_of(path: Path) -> Path:
     """Where a judge's verdicts lie, for a submission's folder or for a plain prediction file."""
     return path / VERDICTS if path.is_dir() else path.with_name(f"{path.name}.{VERDICTS}")

@@ -190,13 +190,17 @@ def _sentences(answer: str) -> list[str]:
     return [each for each in SENTENCE_END.split(readable(answer)) if re.search(r"\w", each)]
 
 
+def answer_with_values(reply: str, kind: str) -> str:
+    """The part of a reply in which values of this kind are looked for."""
+    return (labelled_answer(reply, kind) or final_answer(reply))[:LONGEST_ANSWER]
+
+
 def values_given(reply: str, kind: str, wanted: int) -> list[Value]:
     """The values of one kind that a reply gives as its answer, where `wanted` are asked for.
 
     Each step leaves out a part that is not the answer, unless too few values would remain.
     """
-    answer = (labelled_answer(reply, kind) or final_answer(reply))[:LONGEST_ANSWER]
-    if declines(answer, kind):
+    if declines(answer := answer_with_values(reply, kind), kind):
         return []
     text = _with_bullets(readable(answer), kind)
     if kind == "money" or (kind == "number" and values_in(CITATION.sub("", text), kind)):

@@ -333,8 +333,8 @@ def continued(
         earlier = _with_higher_limits(earlier, record, journal)
 
     never_allowed, changes = _other_data(earlier, plan.tasks), earlier.system_differences(record)
-    if earlier.shard != record.shard:
-        never_allowed.append(f"the shard was {earlier.shard} and is {record.shard}")
+    shards = [each.shard and "{}/{}".format(*each.shard) for each in (earlier, record)]
+    never_allowed += _told({"the shard": (shards[0], shards[1])})
     if served and model != earlier.settings.get("model"):
         never_allowed.append(f"the server ran {served[0]!r}, and a run cannot mix two models")
     if never_allowed or (changes and not allow_changes):

@@ -70,7 +70,7 @@ def _row(board: Board, entry: Entry, categories: dict[str, list[Category]]) -> d
         "rank_best": entry.rank and entry.rank.best,
         "rank_worst": entry.rank and entry.rank.worst,
         "stale": entry.stale,
-        "partial": any(task.partial for task in entry.tasks.values()),
+        "partial": entry.partial,
         "signature": board.signature,
         **_cells("overall", entry.overall),
     }
@@ -98,6 +98,8 @@ def _row(board: Board, entry: Entry, categories: dict[str, list[Category]]) -> d
         "imported_from": origin.get("run_by"),
         "by_competitor": origin.get("by_competitor"),
         "by_makers": origin.get("by_makers"),
+        "caveat": entry.caveat,
+        "judge": entry.metadata.get("judge"),
         "reader": entry.setup.reader,
         "prompt": entry.setup.prompt,
         "context_tokens": entry.setup.context_tokens,

@@ -11,7 +11,7 @@ from ..board import Board, categories_of
 from ..results import Entry
 from ..stats.intervals import Estimate
 from .numbers import NONE, number
-from .tables import board_notes, cost_rows, marked, marks_of, place
+from .tables import COSTS_TABLE, SCORES, board_notes, cost_rows, marked, marks_of, place
 
 MOST_COLUMNS = 6
 PAGE_LINES, LINES_OF_A_SCORE, LETTER_POINTS = 54, 3, 4.5
@@ -21,27 +21,43 @@ ESCAPES = str.maketrans(
     | {character: f"{{{character}}}" for character in "[]*"}  # After \\, they would be arguments.
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "–": "--"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
-    | {"†": r"\dag{}", "‡": r"\ddag{}", "µ": r"$\mu$"}
+    | {"†": r"\dag{}", "§": r"\S{}", "‡": r"\ddag{}", "µ": r"$\mu$"}
 )
 MARKS = "Bold is the best of its column. Underlined entries are not separated from first place."
+BEYOND_PDFLATEX = re.compile("[^\0-~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ‘’“”—…]")
+NEEDS_AN_ENGINE = (
+    "This table has letters that pdfLaTeX lacks. Use XeLaTeX or LuaLaTeX, with a font that has them"
+)
 
 Column = Sequence[str]
 """A head, and a cell for each entry."""
 
 
-def as_latex(board: Board) -> str:
+def as_latex(board: Board, only: str | None = None) -> str:
+    """`only` is one of `table_names`. The legend is printed under the tables."""
     scores = [_scores(board, task) for task in board.columns]
+    scores += [_reported(board, task) for task in board.reported_tasks]
     costs = [list(map(_breakable, column)) for column in zip(*cost_rows(board), strict=True)]
-    groups = [scores + costs] if len(scores + costs) <= MOST_COLUMNS else [scores, costs]
+    tables = {task: _categories(board, task) for task in board.tasks}
+    if only:
+        groups = [(tables | {SCORES: scores, COSTS_TABLE: costs})[only]]
+    else:
+        groups = [scores + costs] if len(scores + costs) <= MOST_COLUMNS else [scores, costs]
+        groups += tables.values()
     pieces = [
         piece
-        for group in [*groups, *(_categories(board, task) for task in board.tasks)]
+        for group in groups
         for first in range(0, len(group), MOST_COLUMNS)
         for piece in _tabulars(board, group[first : first + MOST_COLUMNS])
     ]
-    notes = [f"% {printable(note)}" for note in [MARKS, *board_notes(board)]]
+    *notes, signature = board_notes(board)
+    legend = " ".join(map(_escaped, [MARKS, *notes] if only in (None, SCORES) else notes))
+    body = "\n\\par\\medskip\n".join([*pieces, rf"\noindent\raggedright {legend}"])
+    lines = [f"% {printable(signature)}"]
+    if BEYOND_PDFLATEX.search(body):
+        lines.append(rf"\ifdefined\Umathchar\else\errmessage{{{NEEDS_AN_ENGINE}}}\fi")
     opening = r"\begingroup\scriptsize\setlength{\tabcolsep}{2pt}\renewcommand{\arraystretch}{1.15}"
-    return "\n".join([*notes, opening, "\n\\par\\medskip\n".join(pieces), r"\par\endgroup", ""])
+    return "\n".join([*lines, opening, body, r"\par\endgroup", ""])
 
 
 def _tabulars(board: Board, columns: Sequence[Column]) -> Iterator[str]:
@@ -86,14 +102,19 @@ def _score(entry: Entry, task: str | None, best: float | None) -> str:
     return text + _escaped(marks_of(entry, task).replace(" ‡", "‡")) + _interval(score)
 
 
-def _categories(board: Board, task: str) -> list[Column]:
-    def cell(score: Estimate | None) -> str:
-        return number(score.value) + _interval(score) if score else _escaped(NONE)
+def _reported(board: Board, task: str) -> Column:
+    return [_breakable(f"{task} reported"), *(_cell(e.reported_in(task)) for e in board.entries)]
 
+
+def _categories(board: Board, task: str) -> list[Column]:
     return [
-        [_breakable(f"{task} {each.label}"), *(cell(each.score_of(e)) for e in board.entries)]
+        [_breakable(f"{task} {each.label}"), *(_cell(each.score_of(e)) for e in board.entries)]
         for each in categories_of(board, task)
     ]
+
+
+def _cell(score: Estimate | None) -> str:
+    return number(score.value) + _interval(score) if score else _escaped(NONE)
 
 
 def _interval(score: Estimate) -> str:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 
 from ...core.escaping import printable
+from ...suites.task import REPORTED, SHARED_MEANINGS
 from ..board import Board, categories_of, category_notes
 from ..costs import COSTS, cost_of, written_cost
 from ..results import Entry
@@ -13,6 +14,7 @@ from ..stats.ranks import Rank
 from .numbers import NONE, number, with_interval
 
 Table = Sequence[Sequence[str]]
+SCORES, COSTS_TABLE = "scores", "costs"
 BELOW_CONTROL = "‡ Not significantly above the control, which has no model and next to no memory."
 LOWER = " (rerun lower)"
 CHANGED = "Its answers have changed since that was found lower, and it is not ranked."
@@ -37,11 +39,11 @@ def place(entry: Entry, rank: Rank | None) -> str:
 
 
 def marked(entry: Entry) -> str:
-    """The entry's name, with * if it is imported, † too if a competitor ran it, and whether its
-    rerun was lower."""
+    """The entry's name, with * if it is imported, † too if a competitor ran it, § if it has a
+    caveat, and whether its rerun was lower."""
     origin = entry.imported
     signs = "" if not origin else " *†" if origin.get("by_competitor") else " *"
-    return entry.name + signs + (LOWER if entry.lower else "")
+    return entry.name + signs + ("§" if entry.caveat else "") + (LOWER if entry.lower else "")
 
 
 def rerun_note(entry: Entry) -> str:
@@ -63,11 +65,18 @@ def rerun_note(entry: Entry) -> str:
 
 
 def board_rows(board: Board, tasks: Sequence[str | None], ranked_by: str | None = None) -> Table:
-    """A column for each of these tasks. None stands for the overall score."""
-    titles = (f"{task} {board.tasks[task].headline}" if task else "overall" for task in tasks)
-    return [["rank", "name", *titles]] + [
-        [place(e, e.rank_in(ranked_by)), marked(e), *(score_cell(e, task) for task in tasks)]
-        for e in board.entries
+    """A column for each of these tasks, and for what the entries' own judges reported. None stands
+    for the overall score."""
+    titles = [f"{task} {board.tasks[task].headline}" if task else "overall" for task in tasks]
+    reported = board.reported_tasks
+    return [["rank", "name", *titles, *(f"{task} {REPORTED}" for task in reported)]] + [
+        [
+            place(entry, entry.rank_in(ranked_by)),
+            marked(entry),
+            *(score_cell(entry, task) for task in tasks),
+            *(with_interval(entry.reported_in(task)) for task in reported),
+        ]
+        for entry in board.entries
     ]
 
 
@@ -128,6 +137,9 @@ def board_notes(board: Board) -> list[str]:
     origins = filter(None, (entry.imported for entry in board.entries))
     if rivals := sorted({origin["run_by"] for origin in origins if origin["by_competitor"]}):
         notes.append(f"† Run by a competitor, {', '.join(rivals)}, not by its makers.")
+    notes += [f"§ {entry.name}: {entry.caveat}" for entry in board.entries if entry.caveat]
+    if board.reported_tasks:
+        notes.append(f"Reported: {SHARED_MEANINGS[REPORTED]}")
     notes += [f"{entry.name}: {rerun_note(entry)}" for entry in board.entries if entry.lower]
     return [*notes, f"Signature: {board.signature}"]
 
@@ -146,10 +158,23 @@ def markdown_table(rows: Table, *, left: int = 1) -> list[str]:
     return [f"| {' | '.join(row)} |" for row in [list(map(markdown_text, head)), rule, *cells]]
 
 
-def as_markdown(board: Board) -> str:
-    scores = board_rows(board, [None, *board.tasks])
-    rows = [[*a, *b] for a, b in zip(scores, cost_rows(board), strict=True)]
-    lines = [f"### {markdown_text(board.suite.name)}", "", *markdown_table(rows, left=2), ""]
+def as_markdown(board: Board, only: str | None = None) -> str:
+    """`only` is one of `table_names`."""
+    scores, costs = board_rows(board, [None, *board.tasks]), cost_rows(board)
+    shown = {
+        None: [[*a, *b] for a, b in zip(scores, costs, strict=True)],
+        SCORES: scores,
+        COSTS_TABLE: [[*a[:2], *b] for a, b in zip(scores, costs, strict=True)],
+    }
+    lines = [f"### {markdown_text(board.suite.name)}", ""]
+    lines += [*markdown_table(shown[only], left=2), ""] if only in shown else []
     for title, table in category_tables(board).items():
-        lines += [f"#### {markdown_text(title)}", "", *markdown_table(table), ""]
+        if only in (None, title.split()[0]):
+            lines += [f"#### {markdown_text(title)}", "", *markdown_table(table), ""]
     return "\n".join([*lines, *map(markdown_text, board_notes(board)), ""])
+
+
+def table_names(board: Board) -> list[str]:
+    """The tables that can be asked for alone. A task's name stands for its categories."""
+    costs = [COSTS_TABLE] if cost_rows(board)[0] else []
+    return [SCORES, *costs, *(task for task in board.tasks if categories_of(board, task))]

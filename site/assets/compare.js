@@ -70,7 +70,7 @@ controls(async (form, get) => {
   if (a === b) throw new Message("Choose two different submissions.");
   const [ours, theirs] = await get(`sums/${a}.json`, `sums/${b}.json`);
   const tasks = Object.keys(index.tasks).filter((task) => [ours, theirs].every((sums) => Object.hasOwn(sums, task)));
-  if (!tasks.length) throw new Message("These two share no task.");
+  if (!tasks.length) throw new Message("These two share no task that both answer whole.");
   const task = await loadTask(get, index, offer(form.task, tasks), [a, b]);
   if (shownPair !== `${a}/${b}`) find("tbody").replaceChildren(...differences(index, tasks, ours, theirs));
   shownPair = `${a}/${b}`;

@@ -1,6 +1,6 @@
 // One chart and one table, both of the chosen score and the chosen cost.
 import { clear, figure, glyph, onThemeChange } from "./charts.js";
-import { controls, element, find, findAll, labelOf, markOf, offer, pageOf, remember, state } from "./page.js";
+import { caveatOf, controls, element, find, findAll, labelOf, markOf, offer, pageOf, remember, state } from "./page.js";
 import { scatter } from "./scatter.js";
 import { arrange } from "./tables.js";
 
@@ -14,12 +14,13 @@ function pointsOf(view, kind) {
   const { drawn, axis } = view.charts[kind];
   const rows = new Map(view.rows.map((row) => [row.name, row]));
   return new Map(drawn.map((name, at) => {
-    const { score, text, costs } = rows.get(name);
-    return [name, { x: axis.places[at], score, words: `${labelOf(name)}: ${text[0]} (${text[1]}), for ${costs[kind].text}` }];
+    const { score, text, costs, about, caveat } = rows.get(name);
+    const words = `${labelOf(name)}: ${text[0]} (${text[1]})${about && ` with ${about}`}, for ${costs[kind].text}${caveat ? `. ${caveat}` : ""}`;
+    return [name, { x: axis.places[at], score, words }];
   }));
 }
 
-function tableRow({ name, mark, control, fails_control: failsControl, score, text, costs, loss }, kind, chart) {
+function tableRow({ name, mark, about, caveat, control, fails_control: failsControl, score, text, costs, loss }, kind, chart) {
   const cell = (tag, sort, ...children) => {
     const made = element(tag, tag === "th" ? { scope: "row" } : {}, ...children);
     if (sort !== undefined) made.dataset.sort = sort;
@@ -28,7 +29,8 @@ function tableRow({ name, mark, control, fails_control: failsControl, score, tex
   const [cost, isFront] = [costs[kind], chart.front.includes(name)];
   const below = element("abbr", { className: "lt-below", title: "Not significantly above the control" }, "‡");
   const row = element("tr", {},
-    cell("th", name, element("a", { href: pageOf(name) }, name), ...(control ? [" ", element("span", { className: "lt-mark" }, "control")] : []), " ", markOf({ name, mark })),
+    cell("th", name, element("a", { href: pageOf(name) }, name), ...(control ? [" ", element("span", { className: "lt-mark" }, "control")] : []), " ", markOf({ name, mark }),
+      element("small", { className: "lt-about", dir: "auto" }, about), ...caveatOf({ caveat })),
     cell("td", score.value, element("b", {}, text[0]), ...(failsControl ? [" ", below] : []), " ", element("small", {}, text[1])),
     cell("td", cost && !cost.given ? cost.value : undefined, cost?.text ?? "not given"),
     cell("td", Number(isFront), isFront ? "◇ yes" : ""),

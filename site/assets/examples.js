@@ -5,7 +5,7 @@ import { loadTask, offerFilters, offerSlices, showCards, showSides } from "./que
 function filters(task, asked) {
   const [{ scores }] = task.answered;
   const being = (outcome) => asked.filter((at) => outcomeOf(task, scores[at]) === outcome);
-  const rising = asked.toSorted((a, b) => scores[a] - scores[b]);
+  const rising = asked.filter((at) => scores[at] !== null).sort((a, b) => scores[a] - scores[b]);
   const others = task.outcomes
     ? Object.entries({ full: "high", part: "middle", none: "low" }).map(([value, outcome]) => [value, capitalised(task.outcomes[outcome]), being(outcome)])
     : [["high", "Best first", rising.toReversed()], ["low", "Worst first", rising]];

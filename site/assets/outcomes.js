@@ -3,9 +3,9 @@
 
 const LEAST_GAP = 10;
 
-/** "high", "middle" or "low". It is "" in a task whose answers can only score more or less. */
+/** "high", "middle" or "low". It is "" with no score, or in a task whose answers can only score more or less. */
 export function outcomeOf({ outcomes }, score) {
-  if (!outcomes) return "";
+  if (!outcomes || score === null) return "";
   return score >= outcomes.high_from ? "high" : score < outcomes.low_under ? "low" : "middle";
 }
 
@@ -15,7 +15,7 @@ export const capitalised = (words) => words[0].toUpperCase() + words.slice(1);
 export function isBetter(task, ours, theirs) {
   const outcome = outcomeOf(task, ours);
   const areAlike = ["high", "low"].includes(outcome) && outcome === outcomeOf(task, theirs);
-  return ours - theirs >= LEAST_GAP && !areAlike;
+  return ours !== null && theirs !== null && ours - theirs >= LEAST_GAP && !areAlike;
 }
 
 export function aboutOutcomes({ outcomes, answered }) {

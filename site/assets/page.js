@@ -22,7 +22,11 @@ export function element(tag, properties = {}, ...children) {
 }
 
 /** The mark that says on whose word an entry stands. */
-export const markOf = ({ name, mark }) => element("span", { className: isLower(name) ? "lt-mark lt-warn" : "lt-mark" }, mark);
+export const markOf = ({ name, mark }) =>
+  element("span", { className: `lt-mark${isLower(name) ? " lt-warn" : mark === "rerun holds" ? " lt-good" : ""}` }, mark);
+
+/** What must be said wherever an entry's score stands. It is a list, since most entries have nothing. */
+export const caveatOf = ({ caveat }) => (caveat ? [element("small", { className: "lt-about lt-caveat", dir: "auto" }, caveat)] : []);
 
 /** Something to tell the reader in place of a result. */
 export class Message extends Error {}
@@ -96,6 +100,9 @@ export function controls(show) {
   }
   const outdated = new Error();
   let calls = 0;
+  const linked = [...form.elements].filter(({ name }) => state(name)).map((field) => [field, state(field.name)]);
+  const replaced = () => linked.splice(0).filter(([field, value]) => field.value !== value).map(([field, value]) =>
+    `The link names the ${field.name} “${value}”, which is not here, so this shows “${field.selectedOptions[0]?.text ?? ""}”.`);
 
   async function update() {
     const call = ++calls;
@@ -110,7 +117,8 @@ export function controls(show) {
     // A file that is already loaded comes before this timer, so a filter does not flicker.
     const waiting = setTimeout(() => call === calls && setWaiting(true));
     try {
-      tell(await show(form.elements, get));
+      const said = await show(form.elements, get);
+      tell([...replaced(), said].filter(Boolean).join(" "));
       if (result) result.hidden = false;
     } catch (error) {
       if (error === outdated) return;
@@ -137,7 +145,7 @@ export function controls(show) {
   return update;
 }
 
-/** As `number` in scoring/figures.py. `toFixed` takes a tie upward, and only x.25 then ends odd. */
+/** As `number` in scoring/report/numbers.py. `toFixed` takes a tie upward, and only x.25 then ends odd. */
 export function number(value, signed = false) {
   const size = Number(Math.abs(value).toFixed(9));
   const digits = (size % 1 === 0.25 ? size - 0.05 : size).toFixed(1);

@@ -1,6 +1,6 @@
 // Questions as cards: the references, and one or more submissions' answers.
 import { aboutOutcomes, outcomeOf } from "./outcomes.js";
-import { count, element, find, fromRoot, labelOf, markOf, number, offer, pageOf } from "./page.js";
+import { caveatOf, count, element, find, fromRoot, labelOf, markOf, number, offer, pageOf } from "./page.js";
 
 const AT_ONCE = 20;
 
@@ -27,7 +27,7 @@ export function offerFilters(select, filters) {
 }
 
 function answer({ texts, notes, file }, at, meanings) {
-  const [text, line] = Array.isArray(texts[at]) ? texts[at] : [texts[at]];
+  const [text, line, graded] = Array.isArray(texts[at]) ? texts[at] : [texts[at]];
   const asides = [];
   if (line) {
     const place = `line ${line} of its predictions`;
@@ -35,10 +35,12 @@ function answer({ texts, notes, file }, at, meanings) {
   }
   if (notes[at]) asides.push([`Noted “${notes[at]}”`, Object.hasOwn(meanings, notes[at]) ? `: such replies ${meanings[notes[at]]}.` : "."]);
   const said = text.trim() ? element("div", { dir: "auto" }, text.trim() + (line ? "…" : "")) : element("small", {}, notes[at] === "reasoning-only" ? "(only reasoning)" : "(empty)");
-  return [said, ...asides.map((words) => element("small", { className: "lt-aside" }, ...words))];
+  const marked = graded ? [element("div", { className: "lt-graded", dir: "auto" }, element("small", {}, "Graded: "), element("mark", {}, graded))] : [];
+  return [...marked, said, ...asides.map((words) => element("small", { className: "lt-aside" }, ...words))];
 }
 
 function scoreOf(task, score) {
+  if (score === null) return [element("span", { className: "lt-mark" }, "not scored")];
   const outcome = outcomeOf(task, score);
   const mark = element("span", { className: "lt-mark" }, task.outcomes?.[outcome] ?? "");
   mark.dataset.outcome = outcome;
@@ -67,7 +69,7 @@ export function showSides({ answered }) {
     const runner = setup.includes(`run by ${entry.runner}`) ? "" : `Run by ${entry.runner}. `;
     const about = ` ${runner}${setup} ${entry.rerun ?? ""}`;
     const link = element("a", { href: pageOf(entry.name) }, entry.name);
-    return element("li", {}, answered[1] ? `${"AB"[side]}: ` : "", link, " ", markOf(entry), element("bdi", {}, about));
+    return element("li", {}, answered[1] ? `${"AB"[side]}: ` : "", link, " ", markOf(entry), element("bdi", {}, about), ...caveatOf(entry));
   }));
 }
 

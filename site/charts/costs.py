@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
+from ...core.setups import NO_READER
 from ...scoring.board import Board
 from ...scoring.costs import COSTS, cost_of, pareto_front, whole_cost, written_cost
+from ...scoring.report.numbers import share
 from ...scoring.results import Entry
 from ...scoring.stats.intervals import Estimate
 from ..origins import provenance_mark
@@ -53,6 +56,7 @@ def _score(entry: Entry, task: str | None) -> float:
 def _row(entry: Entry, task: str | None, loss: Estimate | None) -> dict[str, Any]:
     score = entry.score_in(task)
     assert score
+    budget = entry.metadata.get("budget")
     costs = {
         kind: {
             "value": cost.value,
@@ -66,6 +70,8 @@ def _row(entry: Entry, task: str | None, loss: Estimate | None) -> dict[str, Any
         "name": entry.name,
         "control": entry.control,
         "mark": provenance_mark(entry, task),
+        "caveat": entry.caveat,
+        "about": ", ".join(filter(None, [_model_of(entry), budget and f"budget {share(budget)}"])),
         "fails_control": entry.fails_control(task),
         "score": score,
         "text": [number(score.value), interval(score)],
@@ -89,15 +95,33 @@ def _chart(entries: list[Entry], kind: str, task: str | None) -> dict[str, Any]:
         if entry.is_ranked and not entry.fails_control(task)
     }
     front = pareto_front(list(rivals.values()))
-    families: dict[str, list[str]] = defaultdict(list)
-    for entry, _ in drawn:
-        families[entry.metadata.get("family", "")].append(entry.name)
     return {
         "drawn": [entry.name for entry, _ in drawn],
         "front": [name for name, point in rivals.items() if point in front],
-        "families": [(name, each) for name, each in sorted(families.items()) if name and each[1:]],
+        "families": _families([entry for entry, _ in drawn]),
         "axis": axis_of([cost for _, cost in drawn], COSTS[kind].written),
     }
+
+
+def _model_of(entry: Entry) -> str:
+    """The model's name, without any sign that Plotly would take for HTML."""
+    model = entry.metadata.get("model", NO_READER)
+    return "" if model == NO_READER else re.sub(r"[<>&$]", "", model)
+
+
+def _families(entries: list[Entry]) -> list[tuple[str, list[str]]]:
+    """A line joins the budgets of one method on one model. It names the model where that tells
+    two lines apart."""
+    families: dict[str, dict[str, list[str]]] = defaultdict(dict)
+    for entry in entries:
+        if family := entry.metadata.get("family"):
+            families[family].setdefault(_model_of(entry), []).append(entry.name)
+    return [
+        (f"{family}, {model}" if model and len(models) > 1 else family, names)
+        for family, models in sorted(families.items())
+        for model, names in sorted(models.items())
+        if names[1:]
+    ]
 
 
 @dataclass(frozen=True)

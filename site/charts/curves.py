@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from statistics import median
 from typing import Any, NamedTuple
 
 from ...core.episodes import AnswerKey
-from ...scoring.board import Board, Category, categories_of
+from ...scoring.board import PREFIX, Board, Category, categories_of
 from ...scoring.results import Entry, Slice
 from ...suites.cache import answer_key
 from ...tasks.task_type import Curve
@@ -57,6 +58,12 @@ def groups_of(board: Board, task: str) -> list[Column]:
     return categories + [Column(name, slice_label(name), fullest.headline) for name in others]
 
 
+def categories_in(board: Board, tasks: Iterable[str]) -> dict[str, str]:
+    """What the suite file says of the categories, and other named slices, that these tasks have."""
+    names = {name.removeprefix(PREFIX) for task in tasks for name in board.tasks[task].slices}
+    return {name: about for name, about in board.suite.categories.items() if name in names}
+
+
 def retention_view(board: Board, task: str) -> dict[str, Any]:
     """The curves that the task's type declares. The entries that forget most come first."""
     gaps = {e.name: e.tasks[task].retention_gap for e in board.entries if task in e.tasks}
@@ -90,7 +97,7 @@ def _chart(board: Board, name: str, curve: Curve) -> dict[str, Any] | None:
                 "text": f"{slice_label(label)}: {number(score.value)} ({interval(score)})",
             }
             for label, (x, _) in places.items()
-            if (score := entry.tasks[name].slices[label].metrics[metric])
+            if (part := entry.tasks[name].slices.get(label)) and (score := part.metrics.get(metric))
         ]
         for entry in board.entries
         if name in entry.tasks
@@ -160,6 +167,32 @@ def lengths_of(board: Board) -> dict[str, int]:
     return dict(sorted(lengths.items(), key=lambda pair: pair[1]))
 
 
+def kin_of(board: Board, boards: Sequence[Board]) -> list[Board]:
+    """The boards that have the same tasks at other lengths."""
+    suite = board.suite
+    return [
+        other
+        for other in boards
+        if lengths_of(other)
+        and (other.suite.continues == suite.name or other.suite.name == suite.continues)
+        and suite.tasks.keys().isdisjoint(other.suite.tasks)
+    ]
+
+
+def joined_with(board: Board, kin: Sequence[Board]) -> Board:
+    """The board, in which each row also has the tasks of the same system's row on those boards."""
+    for other in kin:
+        twins = {_system_of(entry): entry.tasks for entry in other.entries if not entry.lower}
+        entries = [replace(e, tasks=e.tasks | twins.get(_system_of(e), {})) for e in board.entries]
+        suite = replace(board.suite, tasks=board.suite.tasks | other.suite.tasks)
+        board = replace(board, suite=suite, entries=entries)
+    return board
+
+
+def _system_of(entry: Entry) -> tuple[object, ...]:
+    return entry.name, entry.metadata.get("model"), entry.metadata.get("method"), entry.setup
+
+
 def with_lengths(board: Board) -> list[Entry]:
     """The entries that have such a task, in the board's order."""
     tasks = lengths_of(board).keys()
@@ -168,8 +201,8 @@ def with_lengths(board: Board) -> list[Entry]:
 
 def first_drawn(board: Board) -> list[Entry]:
     """The few that a chart opens with. The reference baseline and the control are among them."""
-    entries = with_lengths(board)
-    always = sorted(entries, key=lambda entry: not (entry.control or entry is board.reference))
+    entries, reference = with_lengths(board), board.suite.reference
+    always = sorted(entries, key=lambda entry: not (entry.control or entry.name == reference))
     names = {entry.name for entry in always[:AT_FIRST]}
     return [entry for entry in entries if entry.name in names]
 

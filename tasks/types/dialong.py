@@ -71,4 +71,13 @@ DIALONG = TaskType(
         Curve("delay"),
     ),
     asks_again=True,
+    meanings={
+        "accuracy": "The share of the statements judged rightly. Guessing gives about 50.",
+        "precision": "Of the statements called true, the share that are.",
+        "recall": "Of the true statements, the share that were called true.",
+        "f1": "The harmonic mean of precision and recall.",
+        "unsure": "The share of the statements that the system could not judge.",
+        "informedness": "The share of the true statements that were called true, minus the share "
+        "of the false ones. Guessing gives 0.",
+    },
 )

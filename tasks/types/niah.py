@@ -127,4 +127,10 @@ NIAH = TaskType(
     fair_play=(one_answer, empty_answers, long_answers(SCORED_CHARACTERS), many_guesses),
     holds=holds_needles,
     outcomes=EXACT,
+    graded=lambda _, prediction: final_answer(prediction.reply)[:SCORED_CHARACTERS],
+    meanings={
+        "strict_recall": "The share of the hidden values that were given. Each value too many "
+        "lowers it.",
+        "recall": "The share of the hidden values that stand anywhere in the reply.",
+    },
 )

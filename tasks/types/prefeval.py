@@ -110,6 +110,15 @@ PREFEVAL = TaskType(
     version=3,
     judge=JUDGE,
     fair_play=(one_answer, empty_answers, long_answers(SCORED_CHARACTERS), CopiedReferences(0.9)),
+    meanings={
+        "preference_recall": "The share of the preference’s words that the reply holds, beyond "
+        "chance.",
+        "following": "The share of the replies that help, and keep to the preference.",
+        "unhelpful": "The share of the replies that give no real help.",
+        "inconsistent": "The share that name the preference, and go against it.",
+        "hallucinated": "The share that misstate the preference, and go against it.",
+        "unaware": "The share that go against the preference, and name none.",
+    },
     caveats={
         "preference_recall": "Preference recall is blind to negation: it measures recall, not "
         "obedience.",

@@ -186,11 +186,17 @@ QA = TaskType(
         unlabelled_answers,
         CopiedReferences(0.3, lambda prediction: final_answer(prediction.reply)),
     ),
+    graded=lambda _, prediction: short_answer(prediction.reply),
+    meanings={
+        "answer_recall": "The share of the reference’s words that the answer holds, beyond chance.",
+        "f1": "The overlap of the answer’s words and the reference’s. A long answer loses.",
+        "exact": "The share of the answers that are the reference, word for word.",
+        "official_f1": "F1 as LoCoMo’s own script computes it.",
+        "judged": "The share of the answers that a model, as judge, passed.",
+    },
     caveats={
         "answer_recall": "Answer recall counts the reference’s words in an answer. It cannot see "
         "negation, and longer answers gain.",
-        "reported": "“Reported” is the share that passed by a run’s own judge. Judges differ, so "
-        "it never ranks.",
         "judged": "This score is model-judged, and such judges pass many vague answers.",
     },
 )

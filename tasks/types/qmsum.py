@@ -69,4 +69,10 @@ QMSUM = TaskType(
     holds=never_holds,
     fair_play=(one_answer, empty_answers, long_answers(), CopiedReferences(0.1)),
     outcomes=None,
+    meanings={
+        "rouge": "The geometric mean of ROUGE-1, ROUGE-2 and ROUGE-L.",
+        "rouge1": "The overlap of the summary’s words and the reference’s.",
+        "rouge2": "The overlap of their pairs of words.",
+        "rougeL": "The overlap of their longest common sequence of words.",
+    },
 )

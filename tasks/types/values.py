@@ -13,7 +13,13 @@ from collections.abc import Iterator, Sequence
 from ...core.episodes import KeyedQuestion
 from ...core.errors import Finding
 from ...core.prediction import Prediction
-from ...core.text.answers import LONGEST_ANSWER, declines, final_answer, values_given
+from ...core.text.answers import (
+    LONGEST_ANSWER,
+    answer_with_values,
+    declines,
+    final_answer,
+    values_given,
+)
 from ...core.text.values import KINDS, Value
 from ..fair_play import empty_answers, long_answers, one_answer
 from ..forms.exact_values import EXACT_VALUES, kind_of, wanted_values
@@ -86,6 +92,11 @@ VALUES = TaskType(
     holds=holds_values,
     is_answerable=lambda question: bool(question.answers),
     curves=(Curve("distance"),),
+    graded=lambda question, prediction: answer_with_values(prediction.reply, kind_of(question)),
+    meanings={
+        "correct": "The share of the answerable questions that got the right value.",
+        "made_up": "The share of the unanswerable questions that got a value all the same.",
+    },
     caveats={
         "correct": "Each value that is made up for an unanswerable question cancels one right "
         "answer. Saying “unknown” to everything scores 0.",

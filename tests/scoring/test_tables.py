@@ -11,7 +11,7 @@ import pytest
 from crowd import write_crowd
 from longturn.scoring import score
 from longturn.scoring.report import numbers as figures
-from support import CHECKOUT, absent, bench, right_rows, scored, submitted
+from support import CHECKOUT, absent, bench, own_suite, right_rows, scored, submitted, write_rows
 
 
 @pytest.fixture
@@ -67,10 +67,49 @@ def test_the_latex_fits_an_article_page_with_no_package(board):
         write_crowd("crowd")
     folder = "crowd" if board == "crowd" else CHECKOUT / "submissions/demo"
     table = bench("score --format latex", [folder]).stdout
-    Path("t.tex").write_text(rf"\documentclass{{article}}\begin{{document}}{table}\end{{document}}")
-    command = [shutil.which("pdflatex") or absent("pdflatex"), "-interaction=nonstopmode", "t.tex"]
-    log = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    log = compiled(table)
     assert "Overfull" not in log and "Output written" in log
+
+
+def compiled(table):
+    Path("t.tex").write_text(rf"\documentclass{{article}}\begin{{document}}{table}\end{{document}}")
+    command = [shutil.which("pdflatex") or absent("pdflatex"), "-halt-on-error", "t.tex"]
+    return subprocess.run(command, capture_output=True, text=True, check=False, input="").stdout
+
+
+def with_a_category(name):
+    rows = [
+        {"context": f"Text {n}.", "question": "Code?", "answer": f"c{n}", "category": name}
+        for n in range(4)
+    ]
+    own_suite(rows, folder=Path("submissions/mine"))
+    return submitted([row | {"usage": {"latency_s": 2}} for row in right_rows(suite="mine")])
+
+
+def test_the_latex_prints_its_legend_and_compiles_with_accents():
+    table = bench("score --format latex", with_a_category("début ñ ß “x”")).stdout
+    printed = re.sub("(?m)^%.*", "", table)
+    assert "Bold is the best" in printed and "intervals from resampling" in printed
+    assert "Output written" in compiled(table)
+
+
+def test_latex_that_pdflatex_cannot_set_names_the_engine():
+    done = bench("score --format latex", with_a_category("время"))
+    assert "XeLaTeX" in done.stderr and "XeLaTeX" in compiled(done.stdout).replace("\n", "")
+
+
+@pytest.mark.parametrize("form", ["latex", "markdown"])
+def test_one_table_can_be_asked_for(form):
+    folder, heads = with_a_category("when"), {"scores": "t strict", "costs": "latency", "t": "when"}
+    for name, head in heads.items():
+        table = bench("score --format", form, "--table", name, folder).stdout
+        shown = [line for line in table.splitlines() if re.match(r"\| |rank &", line)]
+        assert [each for each in heads.values() if each in shown[0]] == [head]
+    assert "scores, costs, t" in bench("score --format", form, "--table x", folder, code=2).stderr
+
+
+def test_a_file_named_for_its_suite_is_called_by_its_path():
+    assert "demo.jsonl on demo" in bench("score", write_rows(right_rows(), "demo.jsonl")).stdout
 
 
 def test_the_latex_marks_the_best_and_those_not_separated_from_it(submissions):

@@ -10,6 +10,11 @@ from support import HOSTILE, bench, own_suite, right_rows, sequence_row, submitt
 
 REPOSITORY = "https://github.com/a/b"
 LENGTHS = {"8k": 8000, "32k": 32_000, "128k": 128_000}
+SHOWN = ["multi-turn123", "dialong", "errands", "errands-1m", "mine", "origins", "talks", "demo"]
+EMPTY = ["errands-2", "locomo"]
+ABOUT_LOOKUPS = 'categories.lookup = "A number that was given once."'
+LONG_REPLY = "Let me go through the talk. " * 60 + "\n\nFinal answer: the harbour"
+CAVEAT = "Its reader had no dates."
 LONG_METHOD = "full context, with reasoning before each answer"
 
 
@@ -22,6 +27,7 @@ def write_sample(demo_rows):
     _write_origins(folder)
     _write_lopsided(folder)
     _write_official_boards(folder)
+    (folder / "board.toml").write_text(f"about = 'Ours.'\nsuites = {[*SHOWN, *EMPTY]}")
 
 
 def _write_demo(folder):
@@ -55,7 +61,15 @@ def _write_errands(folder):
         f'[tasks.{name}]\ntype = "values"\nlength = {LENGTHS[name]}\n{load}'
         for name in ("32k", "8k", "128k")
     )
-    (folder / "errands/suite.toml").write_text("\n".join(['name = "errands"', *tasks]))
+    (folder / "errands/suite.toml").write_text(
+        "\n".join(['name = "errands"', ABOUT_LOOKUPS, *tasks])
+    )
+    write_rows(rows, folder / "errands-1m/rows.jsonl")
+    longer = 'name = "errands-1m"\ncontinues = "errands"\n[tasks.1m]\ntype = "values"\n'
+    (folder / "errands-1m/suite.toml").write_text(f"{longer}length = 1_000_000\n{load}")
+    far = [row | {"prediction": "unknown"} for row in right_rows(suite="errands-1m")]
+    write_entry(folder, "fading", far, "errands-1m")
+    write_entry(folder, "small", far, "errands-1m", model="another model")
     (folder / "errands-2").mkdir()
     draw = 'name = "errands-2"\ndrawn_from = "errands"\n[tasks.8k]\ntype = "values"\n'
     write_rows(rows, folder / "errands-2/rows.jsonl")
@@ -88,16 +102,19 @@ def _write_talks(folder):
 
     def write(name, answer, **fields):
         rows = [row | {"prediction": answer(at, row["prediction"])} for at, row in enumerate(right)]
+        if "judge" in fields:
+            rows = [row | {"verdict": at > 2} for at, row in enumerate(rows)]
         write_entry(folder, name, rows, "talks", **fields)
 
     origin = {"source": "https://example.org", "run_by": "A", "prompt": "Short.", "licence": "MIT"}
-    imported = {"imported": origin | {"by_competitor": False}, "method": LONG_METHOD}
+    imported = {"imported": origin | {"by_competitor": False, "caveat": CAVEAT}}
+    imported |= {"method": LONG_METHOD, "judge": "A kind judge"}
     write("shortcut", lambda _, text: text)
     write("zep", lambda at, text: text if at % 4 else "no idea", model="gpt-4.1-mini", **imported)
     write(
         "wordy", lambda at, text: text.removesuffix(" shared") if at % 2 else f"a{at // 3}x{at % 3}"
     )
-    write("floor", lambda at, _: "" if at else "<think>It must be in the talk.")
+    write("floor", lambda at, _: {0: "<think>It must be in the talk.", 2: LONG_REPLY}.get(at, ""))
     write("old", lambda _, text: text, fingerprints={"t": "v1:old"})
 
 

@@ -14,11 +14,10 @@ from urllib.request import urlopen
 import pytest
 
 from longturn.baselines.entries import Baseline, make_entry
-from longturn.scoring import score
 from longturn.scoring.costs import pareto_front
 from longturn.scoring.stats.ranks import Rank
 from longturn.site import data as answers
-from longturn.site.gather import Site, gather
+from longturn.site.gather import gather
 from longturn.site.pages import write_pages
 from longturn.suites.suite import load_suite
 from support import (
@@ -32,6 +31,7 @@ from support import (
     scored,
     sequence_row,
     submitted,
+    write_rows,
 )
 
 
@@ -56,9 +56,8 @@ def test_the_same_submissions_give_the_same_bytes_and_the_scores_of_the_command(
     bench_process("site build")  # Another process orders its sets otherwise.
     assert contents() == first
     assert json.loads(Path("_site/data/demo.json").read_text())["boards"] == [scored(submissions)]
-    assert "data of this suite is generated" in page()
+    assert "Its data is generated" in page()
     assert "reference baseline" in page("boards/demo")
-    assert "bench run --suite dialong" in page("boards/dialong")
 
 
 def test_with_no_submissions_each_board_says_how_to_submit():
@@ -177,10 +176,11 @@ def test_an_exact_tie_for_the_lead_names_both_entries():
     assert re.search(r">one</a> and <a [^>]*>two<", rendered("boards/demo"))
 
 
-def test_a_lead_that_holds_only_as_a_pair_says_so(demo_rows):
-    [board] = score(demo_rows)
-    unsure = [replace(entry, rank=Rank(1, 2)) for entry in board.entries]
-    write_pages(Site([replace(board, entries=unsure)], []), Path("docs"))
+def test_a_lead_that_holds_only_as_a_pair_says_so(submissions):
+    submitted(right_rows())
+    site = gather([submissions])
+    unsure = [replace(entry, rank=Rank(1, 2)) for entry in site.boards[0].entries]
+    write_pages(replace(site, boards=[replace(site.boards[0], entries=unsure)]), Path("docs"))
     shown = Path("docs/boards/demo/index.md").read_text()
     assert "Only as a pair" in shown and "stricter test" in shown
 
@@ -253,3 +253,17 @@ def test_an_entrys_answers_are_shortened_to_fit_its_share_of_the_site(submission
     shutil.rmtree("docs")
     rendered()
     assert shown_answers("bm25")[1] <= 0.9 * size
+
+
+def test_plain_and_partial_runs_are_shown_beside_the_rows_without_a_submission(submissions):
+    bench("run --suite demo --system bm25 --set top_k=1 -o bm25.jsonl")
+    write_rows(right_rows("niah")[:9], "первый run.jsonl")
+    bench("site build bm25.jsonl", Path("первый run.jsonl"))
+    entries = json.loads(Path("_site/data/demo.json").read_text())["boards"][0]["entries"]
+    by_name = {entry["name"]: entry for entry in entries}
+    assert by_name.keys() == {"bm25", "bm25-2", "bm25-window", "floor", "run"}
+    assert by_name["bm25-2"]["overall"] == scored("bm25.jsonl")["entries"][0]["overall"]
+    assert by_name["bm25-2"]["provenance"] == "self-reported"
+    assert ">partial<" in page("boards/demo/submissions/run")
+    scores = json.loads(Path("_site/data/demo/answers/run/niah.json").read_text())["scores"]
+    assert scores[:10] == [100] * 9 + [None]

@@ -3,10 +3,12 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from crowd import FAMILIES, SOME_INPUT_TOKENS, SOME_OUTPUT_TOKENS, ZERO_COSTS, name_of
+from crowd import FAMILIES, SOME_INPUT_TOKENS, SOME_OUTPUT_TOKENS, ZERO_COSTS, name_of, write_entry
+from longturn.scoring import score
 from longturn.scoring.report.numbers import number, seconds
-from longturn.site.charts.costs import axis_of
+from longturn.site.charts.costs import axis_of, cost_views
 from looking import PHONE, is_in_sight, is_within, middle_of, of_each_trace, plotted
+from support import right_rows
 
 
 def cost_row(page, name):
@@ -168,3 +170,39 @@ def test_the_chart_has_its_labels_when_the_library_comes_before_the_data(crowded
     crowded.wait_for_function("window.Plotly")
     held[0].continue_()
     expect(labels).to_have_text(wanted)
+
+
+def charts_of(usages, **fields):
+    """The overall charts of a board with a row for each name, which has that usage throughout."""
+    for name, (usage, about) in usages.items():
+        rows = [row | {"usage": usage} for row in right_rows()]
+        write_entry("submissions", name, rows, **fields | about)
+    return cost_views(score("submissions")[0])[""]
+
+
+def test_a_cost_that_is_0_throughout_is_not_given_and_heads_no_front():
+    keys = ("memory_bytes", "attended_share", "cost_usd")
+    usages = {"free": dict.fromkeys(keys, 0), "paid": dict.fromkeys(keys, 1)}
+    charts = charts_of({name: (usage, {}) for name, usage in usages.items()})["charts"]
+    for kind in ("memory", "keys_read", "money"):
+        assert charts[kind]["drawn"] == charts[kind]["front"] == ["paid"]
+
+
+def test_the_prompts_bytes_of_a_stored_chat_row_are_not_set_beside_a_caches():
+    usage = {"memory_bytes": 9}
+    view = charts_of({"chat": (usage, {"method": "chat"}), "cache": (usage, {})})
+    assert view["charts"]["memory"]["drawn"] == ["cache"]
+
+
+def test_one_family_on_two_models_is_two_lines_with_their_models_and_budgets():
+    rows = {
+        f"{model[0]}{budget}": ({}, {"model": model, "budget": budget})
+        for model in ("a/small", "b/<i>large")
+        for budget in (0.1, 0.5)
+    }
+    view = charts_of(rows, family="snap")
+    assert view["charts"]["budget"]["families"] == [
+        ("snap, a/small", ["a0.1", "a0.5"]),
+        ("snap, b/ilarge", ["b0.1", "b0.5"]),
+    ]
+    assert view["rows"][0]["about"] == "a/small, budget 10%"

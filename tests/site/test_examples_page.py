@@ -47,3 +47,10 @@ def test_a_reply_that_is_all_reasoning_is_told_from_an_empty_one(page):
     first, second = (page.locator(".lt-examples article").nth(n) for n in (0, 1))
     expect(first).to_contain_text("(only reasoning)")
     expect(second).to_contain_text("(empty)")
+
+
+def test_the_graded_part_of_a_long_reply_is_shown_and_marked(page):
+    page.goto("../talks/examples/?submission=floor")
+    card = page.locator(".lt-examples article").nth(2)
+    expect(card.locator("mark")).to_have_text("the harbour")
+    expect(card).to_contain_text("Shortened here")

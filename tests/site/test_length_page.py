@@ -1,11 +1,16 @@
 """Scores by length and by category: on the site, in the terminal and in the downloads."""
 
 import csv
+from functools import partial
+from http.server import SimpleHTTPRequestHandler
+from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
-from looking import of_each_trace, plotted
-from support import bench
+from crowd import write_entry
+from looking import PHONE, middle_of, of_each_trace, plotted
+from support import bench, own_suite, right_rows, serving
 
 
 def cells(table):
@@ -15,24 +20,73 @@ def cells(table):
     return table.locator("tbody tr").evaluate_all(script)
 
 
-def test_the_chart_and_the_table_run_from_short_to_long(page):
+def test_one_systems_rows_on_two_suites_make_one_curve_and_one_table(page):
     page.goto("../errands/length/")
     assert cells(page.locator(".lt-sortable")) == [
-        ["fading", "100.0", "80.0", "50.0"],
-        ["shortcut", "0.0", "0.0", "0.0"],
-        ["small", "50.0", "–", "–"],
+        ["fading", "100.0", "80.0", "50.0", "0.0"],
+        ["shortcut", "0.0", "0.0", "0.0", "–"],
+        ["small", "50.0", "–", "–", "–"],
     ]
-    scores = {"fading": [100, 80, 50], "shortcut": [0, 0, 0], "small": [50]}
+    scores = {"fading": [100, 80, 50, 0], "shortcut": [0, 0, 0], "small": [50]}
     assert of_each_trace(page, "y") == scores
     assert plotted(page)["small"][0].startswith("small, 8k: 50.0")
     expect(page.locator("select[name=task]")).to_be_hidden()
+    page.goto("../errands-1m/length/")
+    assert of_each_trace(page, "y") == {"fading": [100, 80, 50, 0], "small": [0]}
+
+
+def test_only_the_picked_entries_have_a_table(page):
+    page.goto("../errands/length/?show=small")
+    expect(page.locator("[data-entry]:visible h3 a")).to_have_text(["small"])
+    page.get_by_label("A submission to add").select_option("fading")
+    page.get_by_role("button", name="Add").click()
+    expect(page.locator("[data-entry]:visible h3 a")).to_have_text(["fading", "small"])
+
+
+def test_rows_of_one_length_stand_at_one_tick(browser):
+    rows = [{"context": f"Text {n}.", "question": "Code?", "answer": f"c{n}"} for n in range(4)]
+    path = own_suite(rows, folder=Path("submissions/mine"))
+    path.write_text(path.read_text() + "\nlength = 8000\n")
+    for name in "ab":
+        write_entry("submissions", name, right_rows(suite="mine"), "mine")
+    bench("site build")
+    with serving(partial(SimpleHTTPRequestHandler, directory="_site")) as address:
+        page = browser.new_page()
+        page.goto(f"{address}/boards/mine/length/")
+        assert len(plotted(page)) == 2
+        tick = middle_of(page.locator(".xtick text"))
+        assert all(abs(middle_of(each) - tick) < 10 for each in page.locator(".point").all())
+
+
+def test_an_entry_keeps_its_colour_wherever_it_stands_in_the_link(page):
+    looks = []
+    for show in ("fading,small", "small,fading", "small"):
+        page.goto(f"../errands/length/?show={show}")
+        looks.append(of_each_trace(page, "line.color"))
+    assert looks[0] == looks[1] and looks[0]["small"] == looks[2]["small"] != looks[0]["fading"]
+
+
+@pytest.mark.parametrize("path", ["length/", "tasks/8k/", "retention/", "submissions/small/"])
+def test_a_category_and_a_metric_are_explained_where_they_stand(page, path):
+    page.goto(f"../errands/{path}")
+    said = " ".join(page.locator(".lt-terms:visible").all_inner_texts())
+    assert "A number that was given once." in said and "got a value all the same" in said
+
+
+def test_scores_have_their_own_shades_and_on_a_phone_their_intervals(page):
+    page.set_viewport_size(PHONE)
+    page.goto("../errands/length/")
+    shaded = page.locator(".lt-sortable tbody tr").first.locator(".lt-cell")
+    shades = shaded.evaluate_all("cells => cells.map(c => getComputedStyle(c).backgroundColor)")
+    assert len(set(shades)) == 4
+    expect(shaded.first.locator("small")).to_be_visible()
 
 
 def test_each_entry_has_a_table_of_kind_of_question_by_length(page):
     fading = [
-        ["lookup", "100.0", "60.0", "0.0"],
-        ["when", "100.0", "100.0", "100.0"],
-        ["unknown: made up", "0.0", "0.0", "0.0"],
+        ["lookup", "100.0", "60.0", "0.0", "0.0"],
+        ["when", "100.0", "100.0", "100.0", "0.0"],
+        ["unknown: made up", "0.0", "0.0", "0.0", "0.0"],
     ]
     page.goto("../errands/length/")
     assert cells(page.locator(".lt-kinds").first) == fading

@@ -10,7 +10,8 @@ from crowd import write_entry
 from longturn.scoring import score
 from longturn.site.lead import lead_of
 from looking import plotted
-from support import own_suite, right_rows
+from sample import CAVEAT
+from support import bench, own_suite, right_rows
 
 BOARD = "../origins/"
 
@@ -23,12 +24,12 @@ def names(page):
 def test_each_row_says_who_ran_it_with_which_reader_and_on_whose_word(page, path):
     page.goto(BOARD + path)
     said = {
-        "copied": "rerun lower.*by Ann and 1 more.*Setup 1 · read by m1.*25.0 where it claims 100",
-        "acme": "imported.*run by Acme, its makers.*Setup 2 · read by m2",
-        "honest": "rerun holds.*Setup 1 .*Rerun by Bo on the same questions",
-        "rival": "imported.*run by Acme, a competitor.*Setup 2",
+        "acme": "imported.*run by Acme, its makers.*Setup 1 · read by m2",
+        "honest": "rerun holds.*Setup 2 .*Rerun by Bo on the same questions",
+        "rival": "imported.*run by Acme, a competitor.*Setup 1",
         "silent": "self-reported.*reader not stated",
         "bm25": "run by this board.*Setup 3 · no reader",
+        "copied": "rerun lower.*by Ann and 1 more.*Setup 2 · read by m1.*25.0 where it claims 100",
     }
     expect(names(page)).to_have_text(list(said))
     for row, pattern in zip(page.locator(".lt-board tbody th").all(), said.values(), strict=True):
@@ -39,7 +40,7 @@ def test_each_row_says_who_ran_it_with_which_reader_and_on_whose_word(page, path
     ("choice", "kept"),
     [
         ("Run by this board", ["bm25"]),
-        ("Rerun", ["copied", "honest"]),
+        ("Rerun", ["honest", "copied"]),
         ("Self-reported", ["silent"]),
         ("Imported", ["acme", "rival"]),
         ("Hide lower reruns", ["acme", "honest", "rival", "silent", "bm25"]),
@@ -55,19 +56,29 @@ def test_grouping_by_setup_goes_with_a_search_and_is_kept_in_the_address(page):
     page.goto(BOARD)
     page.get_by_label("Group the rows").select_option("setup")
     page.goto(page.url)
-    expect(names(page)).to_have_text(["copied", "honest", "acme", "rival", "bm25", "silent"])
+    expect(names(page)).to_have_text(["acme", "rival", "honest", "copied", "bm25", "silent"])
     headings = page.locator(".lt-group:visible")
-    expect(headings).to_contain_text(["Setup 1: m1", "run by Acme", "no reader", "not stated"])
+    expect(headings).to_contain_text(["run by Acme", "Setup 2: m1", "no reader", "not stated"])
     page.get_by_label("Search the board").fill("rival")
-    expect(headings).to_have_text(["Setup 2: m2; prompt: Short; run by Acme."])
+    expect(headings).to_have_text(["Setup 1: m2; prompt: Short; run by Acme."])
 
 
 @pytest.mark.parametrize(
-    "path", ["../../", "", "retention/", "cost/", "compare/", "examples/", "submissions/copied/"]
+    "path",
+    [
+        "",
+        "retention/?show=copied",
+        "cost/",
+        "compare/?a=copied",
+        "examples/?submission=copied",
+        "submissions/copied/",
+    ],
 )
 def test_a_lower_rerun_shows_wherever_the_score_stands(page, path):
     page.goto(BOARD + path)
-    if path == "retention/":  # The task has no distances, so this page has none of its scores.
+    if path.startswith(
+        "retention/"
+    ):  # The task has no distances, so this page has none of its scores.
         expect(page.locator(".lt-chips")).to_contain_text("copied (rerun lower)")
     else:
         expect(page.locator(".lt .lt-warn", has_text="rerun lower").first).to_be_visible()
@@ -103,3 +114,51 @@ def test_a_lead_is_called_real_only_over_a_row_that_is_not_known_to_differ(reade
     write_entry("submissions", "first", right, "mine", **setup)
     write_entry("submissions", "second", wrong, "mine", **setup | {"reader": reader})
     assert lead_of(score("submissions/mine")[0]).verdict == verdict
+
+
+def test_a_rerun_that_holds_looks_unlike_a_self_reported_row(page):
+    for path in ("", "cost/"):
+        page.goto(BOARD + path)
+        marks = [page.locator(".lt-mark", has_text=each) for each in ("holds", "self-reported")]
+        colours = {
+            each.evaluate("mark => getComputedStyle(mark).backgroundColor") for each in marks
+        }
+        assert len(colours) == 2
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "../../",
+        "",
+        "?group=setup",
+        "tasks/t/",
+        "retention/",
+        "cost/",
+        "compare/",
+        "examples/?submission=zep",
+        "submissions/zep/",
+    ],
+)
+def test_a_caveat_stands_wherever_the_score_does(page, path):
+    page.goto(f"../talks/{path}")
+    expect(page.locator(".lt-caveat:visible").first).to_have_text(CAVEAT)
+
+
+@pytest.mark.parametrize("form", ["text", "csv", "json", "markdown", "latex"])
+def test_every_download_has_the_caveat_and_what_the_runs_own_judge_passed(folder, form):
+    printed = bench("score --format", form, folder / "talks/zep", folder / "talks/wordy").stdout
+    assert CAVEAT in printed and "87.5" in printed
+
+
+@pytest.mark.parametrize("path", ["", "tasks/t/"])
+def test_what_a_runs_own_judge_passed_stands_beside_the_headline(page, path):
+    page.goto(f"../talks/{path}")
+    cell = page.locator(".lt-board tr", has_text="zep").locator(".lt-reported")
+    expect(cell).to_have_text(re.compile(r"87\.5 .* to .*A kind judge"))
+
+
+@pytest.mark.parametrize("path", ["retention/", "cost/", "compare/", "examples/"])
+def test_a_link_to_a_task_that_is_gone_says_so(page, path):
+    page.goto(f"{path}?task=gone")
+    expect(page.locator(".lt-message")).to_contain_text("the task “gone”, which is not here")

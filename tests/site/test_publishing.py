@@ -114,7 +114,8 @@ def test_a_board_of_ones_own_has_its_title_and_none_of_our_suites(host):
     home = Path("_site/index.html").read_text()
     assert "Acme &lt;b&gt;" in home and "Acme <b>" not in home
     assert home.index('"boards/far/"') < home.index('"boards/mine/"')
-    assert not re.search("|".join(["Longturn", *SHIPPED_SUITES]), home)
+    assert "Longturn" not in home
+    assert not re.search(rf"boards/({'|'.join(SHIPPED_SUITES)})/", home)
     assert {path.name for path in Path("_site/boards").iterdir()} == {"far", "mine"}
     assert not any(Path("_site", page).exists() for page in ("suites", "errands", "benchmarks"))
     assert bench("data list").stdout.count("/t ") == 2

@@ -66,7 +66,7 @@ def test_retention_marks_the_window_and_the_human_line_and_takes_more_series(pag
     expect(chart.locator(".trace")).to_have_count(2)
     page.get_by_label("Remove bm25").click()
     expect(chart.locator(".trace")).to_have_count(1)
-    assert "show=%2Cfloor" in page.url
+    assert "show=floor" in page.url
 
 
 def test_the_board_of_dialong_has_the_published_human_line(page):
@@ -91,3 +91,11 @@ def test_a_band_names_both_of_its_edges_and_the_window_stands_at_its_tick(page):
     assert middle_of(window) == pytest.approx(middle_of(tick), abs=2)
     section = page.locator("section[data-task=niah]")
     expect(section).to_contain_text("above chance. A dash means")
+
+
+def test_shades_run_to_100_however_low_the_scores_are(crowded):
+    crowded.goto("retention/?task=niah")
+    cells = crowded.locator(".lt-cell:visible").evaluate_all(
+        "all => all.map(c => [+c.dataset.sort, 100 * c.style.getPropertyValue('--v')])"
+    )
+    assert cells and all(shade == pytest.approx(score, abs=0.51) for score, shade in cells)
