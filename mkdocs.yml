@@ -8,19 +8,25 @@ strict: true
 hooks: [site/hook.py]
 watch: [site, submissions]
 nav:
-  - Docs:
+  - Guide:
       - start.md
-      - submitting.md
       - running.md
+      - kv.md
       - memories.md
-      - formats.md
-      - tasks.md
-      - errands.md
-      - statistics.md
-      - baselines.md
+      - submitting.md
       - hosting.md
-      - architecture.md
+  - Reference:
+      - suites.md
+      - errands.md
+      - tasks.md
+      - statistics.md
+      - runs.md
+      - baselines.md
+      - importing.md
+      - formats.md
+      - boards.md
       - benchmarks.md
+      - architecture.md
 not_in_nav: /boards/
 
 validation:

@@ -1,4 +1,4 @@
-"""Print the table of `docs/memories.md`: what `bm25` and `text-ivf` find on `errands`.
+"""Print the table of `docs/errands.md`: what `bm25` and `text-ivf` find on `errands`.
 
 python benchmarks/found.py SOURCES FOLDER
 

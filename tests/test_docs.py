@@ -8,11 +8,13 @@ from pathlib import Path
 
 import click
 import pytest
+import yaml
 
 from longturn.cli import main
 from support import BENCH, CHECKOUT, bench, need
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+NEEDED = {"memories.md": ("chromadb", "onnxruntime"), "kv.md": ("kvpress",)}
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
 
 
@@ -33,26 +35,37 @@ def flags_exist(script):
     return len(lines)
 
 
+def squeezed(text):
+    return " ".join(text.split())
+
+
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if "```bash" in p.read_text()], ids=lambda p: p.name
 )
-def test_the_commands_that_need_no_network_run(page):
-    if page.name == "memories.md":
-        need("chromadb", "onnxruntime")
-    shutil.copytree(CHECKOUT / "submissions/demo/bm25", "submissions/demo/bm25")
+def test_the_commands_run_and_print_what_the_page_shows(page, server):
+    need(*NEEDED.get(page.name, ()))
+    shutil.copytree(CHECKOUT / "submissions/demo", "submissions/demo")
     environment = os.environ | {"PATH": f"{Path(BENCH).parent}{os.pathsep}{os.environ['PATH']}"}
+    environment |= {"OPENAI_BASE_URL": server.url, "MODEL": "its-name"}
+    printed = ""
     for language, title, text in BLOCK.findall(page.read_text()):
         if title:
             Path(title).write_text(text)
         elif language == "bash":
-            subprocess.run(["bash", "-euc", text], env=environment, check=True)
+            command = ["bash", "-euc", f"exec 2>&1\n{text}"]
+            done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=False)
+            assert done.returncode == 0, done.stdout.decode()
+            printed = squeezed(done.stdout.decode())
+        elif language == "text":
+            shown = [squeezed(line) for line in text.splitlines() if line != "…"]
+            assert [line for line in shown if line not in printed] == [], printed
 
 
-def test_the_example_of_a_system_with_a_model_runs(server):
-    blocks = BLOCK.findall((CHECKOUT / "docs/running.md").read_text())
-    Path("whole.py").write_text(next(text for _, title, text in blocks if title == "whole.py"))
-    command = "run --suite demo --task prefeval --system whole:WholeContext -o p.jsonl"
-    assert "16 of 16 answers" in bench(command, server.flags).stdout
+def test_the_guide_is_short():
+    [guide, _] = yaml.load((CHECKOUT / "mkdocs.yml").read_text(), yaml.BaseLoader)["nav"]
+    pages = [(CHECKOUT / "docs" / name).read_text() for name in guide["Guide"]]
+    assert all(re.search("```(text|console)\n", page) for page in pages)
+    assert len(" ".join(pages).split()) < 6000
 
 
 def test_the_other_commands_use_flags_that_exist():

@@ -1,6 +1,6 @@
 """A memory behind HTTP, which takes the Add and Search calls of the Agent Memory Leaderboard.
 
-`docs/memories.md` has the fields, and says how far they are confirmed.
+`docs/baselines.md` has the fields, and says how far they are confirmed.
 """
 
 from __future__ import annotations
@@ -137,7 +137,7 @@ class MemoryService:
             raise connection.misdirected(error) or failure from None
         except msgspec.ValidationError as error:
             raise NoReply(
-                f"the memory service's reply to {path} is not as docs/memories.md has it: {error}."
+                f"the memory service's reply to {path} is not as docs/baselines.md has it: {error}."
             ) from None
         connection.has_answered = True
         return given

@@ -19,7 +19,7 @@ OLLAMA = (
 )
 OTHERS = (
     "In SGLang, raise --context-length and drop --allow-auto-truncate. On OpenRouter, turn "
-    "context compression off (docs/running.md)."
+    "context compression off (docs/runs.md)."
 )
 LEAST_PADDING = 8
 PROBED_FROM = 1000
