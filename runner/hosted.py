@@ -173,7 +173,8 @@ class Hosted:
         if self._loop.is_blocked():
             _discard(result)
             raise BenchError(f"An async method of {self.name} blocks its event loop.")
-        return self._loop.result_of(self._unless_interrupted(result, threading.current_thread()))
+        guarded = self._unless_interrupted(result, threading.current_thread())
+        return self._loop.result_of(guarded, if_never_begun=lambda: _discard(guarded, result))
 
     async def _unless_interrupted(self, result: Awaitable[Any], caller: threading.Thread) -> Any:
         if self._interrupted_by not in (None, caller):
@@ -182,8 +183,8 @@ class Hosted:
         return await result
 
 
-def _discard(result: Awaitable[Any]) -> None:
-    if inspect.iscoroutine(result):
+def _discard(*results: Awaitable[Any]) -> None:
+    for result in filter(inspect.iscoroutine, results):
         result.close()  # Otherwise Python warns that it was never awaited.
 
 
@@ -205,8 +206,9 @@ class EventLoop:
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
 
-    def result_of(self, coroutine: Awaitable[Any]) -> Any:
+    def result_of(self, coroutine: Awaitable[Any], if_never_begun: Callable[[], None]) -> Any:
         call = self._latest_call = Future[Any]()
+        call.add_done_callback(lambda _: call.cancelled() and if_never_begun())
         self._loop.call_soon_threadsafe(self._calls.put_nowait, (coroutine, copy_context(), call))
         while not call.done():  # A wait with no end would miss a Ctrl-C that comes as it begins.
             wait([call], PATIENCE_S)

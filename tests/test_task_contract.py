@@ -143,6 +143,8 @@ def test_a_system_sees_the_texts_and_questions_and_a_run_opens_no_reference(task
             "prompt",
             "max_new_tokens",
             "value_kind",
+            "time",
+            "is_alone",
         ]
         assert (shown.text, shown.facts) == (event.text, event.facts)
         assert event.text in shown.prompt and task.instruction in shown.prompt

@@ -15,7 +15,7 @@ from ..hosted import Hosted
 from ..system import pose
 
 SMALLEST_TOKEN = re.compile(rb"[A-Za-z][a-z]{0,5}|[^ ]")
-CHAT_TEMPLATE = 100
+CHAT_TEMPLATE, MARGIN = 100, 1.1
 LEAST_CACHED = 1024
 """OpenAI and Anthropic cache no shorter prefix."""
 
@@ -116,7 +116,7 @@ def _density(text: str) -> float:
     """The most real tokens that one of ours stands for. A small vocabulary has a token for each
     digit, mark and line break, for each byte beyond ASCII, and for a few letters."""
     most = SMALLEST_TOKEN.subn(b"", text.encode())[1]
-    return max(1, most * CHARACTERS_PER_TOKEN / len(text))
+    return MARGIN * max(1, most * CHARACTERS_PER_TOKEN / len(text))
 
 
 def _is_pending(event: str | BareQuestion, stored: Container[str]) -> bool:

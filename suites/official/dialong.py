@@ -42,7 +42,7 @@ def _prove(conversations: list[Conversation], reading: Reading) -> None:
     sessions = [session for each in conversations for session in each.sessions]
     turns = [turn for session in sessions for turn in session.turns]
     facts = [fact for session in sessions for fact in session.facts]
-    if not facts or not 1 / 4 <= fmean(fact.true for fact in facts) <= 3 / 4:
+    if not 1 / 4 <= sum(fact.true for fact in facts) / max(1, len(facts)) <= 3 / 4:
         reading.refuse("its true and false facts cannot be told apart.")
     if len(marked := [fact for fact in facts if LEFTOVER.search(fact.text)]) > len(facts) / 4:
         reading.refuse(f"its facts keep a label or a citation, as in {marked[0].text!r:.100}.")

@@ -40,8 +40,6 @@ from ..metrics.wanted import Pool, Wanted, share_held
 from ..sheet import AnswerSheet
 from ..task_type import TaskType
 
-STOP_STEMS = frozenset(map(stem, FUNCTION_WORDS))
-
 
 def measure(sheet: AnswerSheet) -> dict[str, Parts]:
     """A question with no reference is unanswerable, and a reply that declines earns it. If it has
@@ -78,7 +76,8 @@ def _option_chosen(text: str, question: str) -> int | None:
     """Of a question's two options, the one that a text names first where it makes its choice."""
     if not (options := [stem_sets(each)[0] for each in options_in(question)]):
         return None
-    own = [stems - options[1 - at] - STOP_STEMS for at, stems in enumerate(options)]
+    stop_stems = set(map(stem, FUNCTION_WORDS))
+    own = [stems - options[1 - at] - stop_stems for at, stems in enumerate(options)]
     for sentence in choosing_sentences(text, question):
         for word in sentence.split():
             if named := [at for at, stems in enumerate(own) if stems & stem_sets(word)[0]]:
@@ -87,8 +86,10 @@ def _option_chosen(text: str, question: str) -> int | None:
 
 
 def _has_every_word(question: KeyedQuestion, prediction: Prediction) -> bool:
-    readings = stem_sets(short_answer(prediction.reply))
-    return any(share_held(stems, _wanted(question)) == 1 for stems in readings)
+    answer = short_answer(prediction.reply)
+    if declines_to_answer(answer) or not question.answers:
+        return declines_to_answer(answer) and not (question.answers or question.needs_a_judge)
+    return any(share_held(stems, _wanted(question)) == 1 for stems in stem_sets(answer))
 
 
 class _Gains:

@@ -54,7 +54,7 @@ def test_one_endpoint_extracts_the_memories_and_writes_the_answer(server):
     answer = reading(model="m", base_url=server.url).answer(QUESTION)
     assert "[May 2] Ann: I adopted a ferret." in server.prompts[0]
     assert server.prompts[1] == "[May 2] Ann owns a pet ferret.\n\nPROMPT"
-    assert (answer.prediction, answer.usage["output_tokens"]) == ("A ferret.", 6)
+    assert answer.prediction == "A ferret."
 
 
 @pytest.mark.parametrize(
@@ -90,4 +90,5 @@ def test_a_dry_run_counts_what_reading_sends(server):
     figures = next(row for row in rows if row.startswith("prefeval")).replace(",", "").split()
     bench(command, server.flags)
     sent = [sum(len(m["content"]) for m in each["messages"]) / 4 for each in server.requests]
-    assert max(sent) <= int(figures[4]) < 1.3 * max(sent)
+    assert max(sent) <= int(figures[5]) < 2 * max(sent)
+    assert read_rows("p.jsonl")[0]["usage"]["output_tokens"] == 3 * len(server.requests)

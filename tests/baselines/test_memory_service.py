@@ -182,7 +182,7 @@ def test_a_memorys_own_calls_are_counted_or_its_cost_is_incomplete(
         f"class Paid(Sound):\n    {body}\n"
     )
     server.script = lambda _: completion(
-        "Answer: unknown", usage={"prompt_tokens": 900, "cost": 0.01}
+        "Answer: unknown", usage={"prompt_tokens": 900, "completion_tokens": 3, "cost": 0.01}
     )
     bench(RUN, f"--set memory={module}:Paid", server.flags)
     spent = sum(row["usage"]["cost_usd"] for row in read_rows("p.jsonl"))

@@ -279,29 +279,23 @@ def test_the_window_that_a_dry_run_asks_for_holds_what_a_small_tokenizer_counts(
     longest = sorted(server.prompts, key=len)[-30:]
     counted = max(map(len, AutoTokenizer.from_pretrained(SMALL_MODEL)(longest).input_ids))
     print(name, window, counted)
-    assert counted + server.requests[0]["max_tokens"] + 40 <= window < 1.6 * counted
+    assert counted + server.requests[0]["max_tokens"] + 40 <= window < 1.7 * counted
 
 
 def test_a_reader_that_follows_the_clue_answers_link_with_a_second_search(read_once, sgd, server):
     def script(_):
-        asked, *later = (message["content"] for message in server.requests[-1]["messages"])
+        asked, *later = (message["content"] or "" for message in server.requests[-1]["messages"])
         *results, question = asked.split("\n\n")
         if "fare" not in question.lower() and "cost" not in question.lower():
             return "Answer: unknown"
-        place = PLACE.search(question)[0]
-        addresses = [
-            found[0] for text in results if place in text and (found := ADDRESS.search(text))
-        ]
-        rides = [
-            t
-            for t in [*results, *"\n\n".join(filter(None, later)).split("\n\n")]
-            if addresses and addresses[0] in t
-        ]
-        if fares := [found[0] for text in rides if (found := FARE.search(text))]:
-            return f"Answer: {fares[0]}"
-        if later or not addresses or "tools" not in server.requests[-1]:
+        place, results = PLACE.search(question)[0], results + "\n\n".join(later).split("\n\n")
+        address = next((at[0] for t in results if place in t and (at := ADDRESS.search(t))), None)
+        rides = (text for text in results if address and address in text)
+        if fare := next(filter(None, map(FARE.search, rides)), None):
+            return f"Answer: {fare[0]}"
+        if server.requests[-1].get("tool_choice") or "tools" not in server.requests[-1]:
             return "Answer: unknown"
-        call = {"name": "search", "arguments": json.dumps({"query": f"cab to {addresses[0]}"})}
+        call = {"name": "search", "arguments": json.dumps({"query": address or place})}
         calls = [{"id": "1", "type": "function", "function": call}]
         return completion(None, "tool_calls", message={"tool_calls": calls})
 
@@ -322,6 +316,7 @@ def test_a_reader_that_follows_the_clue_answers_link_with_a_second_search(read_o
     ]
     assert len(searched) >= 7
     assert all(
-        row["usage"]["output_tokens"] == 6 and len(texts["retrieved"]) > 5
+        row["usage"]["output_tokens"] == 3 + 3 * row["usage"]["searches"]
+        and len(texts["retrieved"]) > 5
         for row, texts in searched
     )

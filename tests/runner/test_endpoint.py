@@ -59,7 +59,7 @@ def test_the_truncation_check_can_be_turned_off_midway_and_the_submission_says_s
 def test_a_token_count_that_is_absent_or_impossible_is_left_out(server, usage):
     server.script = lambda _: completion("Fine.", usage=usage)
     bench(ONE, server.flags)
-    assert read_rows("p.jsonl")[0]["usage"].keys() == {"latency_s", "read_s", "memory_bytes"}
+    assert read_rows("p.jsonl")[0]["usage"].keys() == {"latency_s", "read_s"}
 
 
 def test_good_counts_and_the_price_are_kept_beside_a_bad_one(server):

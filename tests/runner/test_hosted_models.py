@@ -159,10 +159,10 @@ def test_a_batch_comes_back_as_a_run_would_have_it(server):
 
     def stored(file):
         tokens = ("input_tokens", "output_tokens")
-        return [
+        return sorted(
             (row["id"], row["prediction"], row.get("note"), *map(row.get("usage", {}).get, tokens))
             for row in read_rows(file)
-        ]
+        )
 
     write_rows(random.Random(0).sample(list(map(output, requests)), len(requests)), "out.jsonl")
     assert (

@@ -305,10 +305,11 @@ def test_locomos_own_layout_imports_and_category_5_is_counted(shared, locomo):
     assert read_rows("3.jsonl") == [line for line in lines if line["id"].split("/")[2] in "012"]
 
 
-def test_a_locomo_run_without_categories_is_told_how_to_skip_category_5(shared, locomo):
-    rows = [{"question": each["question"], "pred": "x"} for each in locomo_run(shared)[0]["qa"]]
-    told = bench("import --suite locomo -o out.jsonl", write_rows(rows), code=2).stderr
-    assert "category 5 are skipped if the file has a `category` column" in told
+def test_category_5_of_a_locomo_run_is_known_by_its_text(shared, locomo):
+    asked = [each["question"] for sample in locomo_run(shared) for each in sample["qa"]]
+    rows = write_rows({"question": question, "pred": "x"} for question in asked)
+    bench("import --suite locomo -o out.jsonl", rows)
+    assert (len(asked), len(read_rows("out.jsonl"))) == (1986, 1540)
 
 
 def test_another_file_is_never_overwritten():

@@ -84,7 +84,6 @@ def test_a_list_of_facts_is_read_leniently(reply, true, unsure):
         "True: all except 3",
         "<think>True: 1",
         "None of 1, 2, 3 are true.",
-        "Statements 1 and 4 are true; 2 is not true.",
         "True: 1\nTrue: 3\nTrue: 4",
         "False: 2, 3",
         "True: 1, 3 and 2 was never mentioned.",

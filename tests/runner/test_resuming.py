@@ -257,9 +257,9 @@ def test_a_dry_run_predicts_what_the_run_then_sends(server, flags):
     told = table(bench(*command, flags, "--dry-run").stdout)
     assert (server.prompts, list(Path().iterdir())) == ([], [])
     bench(*command, flags)
-    questions, _, sent, longest, written = told["(all)"]
+    questions, _, sent, _, window, written = told["(all)"]
     assert (questions, told["niah"][0]) == (len(server.prompts), 72)
     assert sent == pytest.approx(sum(map(len, server.prompts)) / 4, rel=0.01)
-    assert longest == pytest.approx(max(map(len, server.prompts)) / 4, rel=0.01)
+    assert window > max(map(len, server.prompts)) / 4
     assert written == sum(request["max_tokens"] for request in server.requests)
-    assert table(bench(*command, flags, "--dry-run").stdout)["(all)"] == [0] * 5
+    assert table(bench(*command, flags, "--dry-run").stdout)["(all)"] == [0] * 6

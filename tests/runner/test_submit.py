@@ -44,7 +44,7 @@ def test_each_optional_field_has_a_flag():
     flags = (
         "--family F --organization O --url https://example.org --description D --context-window 8 "
         "--budget 0.5 --no-query-aware --revision v=1.10 --set k=2 --command c --date 2026-01-02 "
-        "--reader R --prompt P --context-tokens 9"
+        "--reader R --prompt P --context-tokens 9 --judge J"
     )
     recorded = {"imported", "longturn", "code_hash"}
     bench("submit", write_rows(right_rows("niah")), "--name x", FIELDS, flags)

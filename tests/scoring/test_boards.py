@@ -165,7 +165,7 @@ def test_the_cache_follows_the_predictions_the_metric_and_the_window(computed, m
 )
 def test_a_damaged_cache_is_rebuilt_and_changes_no_number(demo_rows, cold_cache, computed, damage):
     clean = scored(demo_rows)
-    for file in (cold_cache / "scores").iterdir():
+    for file in cold_cache.glob("scores/*/*"):
         file.write_bytes(damage(file.read_bytes()))
     assert scored(demo_rows) == scored(demo_rows) == clean
     assert len(computed) == 30
@@ -182,7 +182,7 @@ def test_scoring_on_several_cores_gives_the_same_bytes(submissions, cold_cache, 
     shutil.rmtree(cold_cache / "scores")
     monkeypatch.setattr(cores, "JOBS_PER_PROCESS", 1)
     assert bench("score submissions --format json").output == alone
-    assert len(list((cold_cache / "scores").iterdir())) == 3
+    assert len(list(cold_cache.glob("scores/*/*"))) == 3
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux scores in several processes")

@@ -235,7 +235,7 @@ def test_resamples_are_uniform_and_seeded_by_the_fingerprint():
 
 
 def test_where_few_episodes_differ_the_interval_is_widened():
-    margin = 100 * (1 - 0.025 ** (1 / 72))
+    margin = 100 * (1 - 0.025 ** ((1 + 0.3 * 8) / 72))
     task = compared({"t": sums([9] * 8)}, {"t": sums([9] * 4 + [0] * 4)}).tasks["t"]
     assert task.difference.low == pytest.approx(-margin)
     assert task.difference.high >= 50 + margin

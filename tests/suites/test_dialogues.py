@@ -141,7 +141,7 @@ def test_a_csv_that_does_not_fit_says_what_to_set(saved, cause):
 def test_the_shipped_dialong_suite_loads_a_csv_from_an_address():
     local = answer_key(task_of(csv_suite(BY_SESSION))).fingerprint
     with serving(SimpleHTTPRequestHandler) as url:
-        text = load_suite("dialong").path.read_text()
+        text = load_suite("dialong").path.read_text().replace('official = "dialong"', "")
         Path("dialong.toml").write_text(re.sub(r"https://raw\S+csv", f"{url}/t.csv", text))
         assert answer_key(load_suite("dialong.toml").tasks["memory"]).fingerprint == local
 

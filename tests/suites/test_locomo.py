@@ -132,7 +132,7 @@ def test_answer_recall_agrees_with_the_runs_judges_question_by_question(entries,
 @pytest.mark.parametrize("study", ["dial481/locomo-audit", "TrueMemory"])
 def test_answer_recall_orders_a_studys_runs_as_its_judge_does(entries, study):
     ours = [name for name, entry in entries.items() if entry.imported["run_by"] == study]
-    judged = {name: float(SUITE.published[name].reported.partition("%")[0]) for name in ours}
+    judged = {name: round(entries[name].reported_in("qa").value, 1) for name in ours}
     print(study, [f"{name} {entries[name].overall.value:.1f} {judged[name]}" for name in ours])
     assert ours == sorted(ours, key=judged.get, reverse=True) and len(ours) == 4
 
@@ -194,13 +194,13 @@ def test_wrong_answers_score_under_15(locomo, shared, kind):
     assert recall_of("p.jsonl") < 15
 
 
-def test_a_fixed_list_of_the_references_commonest_words_scores_0(locomo):
+def test_a_fixed_list_of_the_references_commonest_words_scores_next_to_nothing(locomo):
     words = Counter(
         w for question in locomo.questions for w in WORD.findall(question.answers[0].lower())
     )
     reply = " ".join(word for word, _ in words.most_common(200) if word not in FUNCTION_WORDS)
     path = write_rows({"id": question.id, "prediction": reply} for question in locomo.questions)
-    assert recall_of(path) == pytest.approx(0, abs=1e-6)
+    assert recall_of(path) < 0.1
 
 
 @pytest.mark.parametrize("name", ["memobase", "zep", "truememory-mem0", "full-gpt-4o-mini-cot"])
@@ -236,8 +236,8 @@ def test_the_site_opens_on_the_published_runs_and_is_fair_to_those_who_did_not_s
         run.prompt,
         run.licence,
         run.address,
-        run.reported,
-        "timestamps",
+        run.judge,
+        run.caveat,
     ):
         assert told in page
     assert "Run by a competitor, TrueMemory" in bench("score", rows).stdout

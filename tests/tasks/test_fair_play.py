@@ -52,7 +52,7 @@ def test_a_near_copy_is_noticed_and_distinct_systems_are_not(submissions):
         row["prediction"] = row["prediction"].upper() + "!" if number % 15 else f"other {number}"
     submitted(rows, "copy")
     assert (
-        "copy/predictions.jsonl: warning [near-copy] This is nearly a copy of bm25, in niah, "
+        "copy/predictions.jsonl: warning [near-copy] This is nearly a copy of bm25, in qasper, "
         in (bench("score submissions").stderr)
     )
 

@@ -166,7 +166,7 @@ def test_a_pool_gives_the_sum_over_its_questions(questions, held):
             True,
         ),
         ("Who is my dentist?", None, "Dr. Lee is not mentioned. Please tell me more.", True),
-        ("Who is my dentist?", None, "It is Dr. Lee, but her town is not given.", False),
+        ("Who is my dentist?", None, "It is Dr. Lee. She is near, but where is not given.", False),
     ],
 )
 def test_durations_counts_choices_and_late_refusals_are_graded_as_a_judge_would(

@@ -18,8 +18,8 @@ USAGE = st.dictionaries(
 CHANGES = st.dictionaries(st.sampled_from([*FIELDS, "other"]), VALUES, max_size=1)
 
 
-def test_the_schema_has_exactly_the_fields_that_a_run_writes():
-    assert set(FIELDS) == {"id", *ANSWER_FIELDS, "fingerprint"}
+def test_the_schema_has_exactly_the_fields_that_a_run_or_an_import_writes():
+    assert set(FIELDS) == {"id", *ANSWER_FIELDS, "fingerprint", "verdict"}
 
 
 @settings(max_examples=1500)

@@ -11,17 +11,22 @@ model: HuggingFaceTB/SmolLM2-360M-Instruct
 method: kv-ivf
 authors:
 - Longturn
-date: '2026-12-25'
-description: The reference method with a small model, on one CPU thread of a busy machine.
+date: '2026-12-30'
+description: A small model, on one CPU thread of a busy machine, so the times are rough.
 reader: HuggingFaceTB/SmolLM2-360M-Instruct
-prompt: the task's, with facts asked one by one
+prompt: the task's, with facts asked one by one (wording 2)
 context_window: 8192
 budget: 0.1
 query_aware: true
+longturn: 0.2.0
 revisions:
   model: a10cc1512eabd3dde888204e902eca88bddb4951
   torch: 2.13.0+cpu
-  transformers: 5.27.1
+  transformers: 5.2.0
+  prompts: 0aa554107f280fa5
+  device: cpu
+  dtype: bfloat16
 settings:
   model: HuggingFaceTB/SmolLM2-360M-Instruct
-command: bench run --suite demo --system kv-ivf -o preds.jsonl --set model=HuggingFaceTB/SmolLM2-360M-Instruct
+  attention: ivf
+command: bench run --suite demo --system kv-ivf -o preds.jsonl --set model=HuggingFaceTB/SmolLM2-360M-Instruct --sweep attention=ivf,full,window

@@ -3,23 +3,30 @@ name: kv-window
 suite: demo
 fingerprints:
   niah: v1:acbb95bf20f90fa8
+  qasper: v1:049d45e147ae35dc
+  qmsum: v1:e46cfbb1b5049aac
   prefeval: v1:a89f7035ba822eb7
+  dialong: v1:7eef24cede98b140
 model: HuggingFaceTB/SmolLM2-360M-Instruct
 method: recent window
 authors:
 - Longturn
-date: '2026-12-25'
-description: 'A control for kv-ivf: the same model and prefill, attending only to the first 4 and the last 64 tokens. Run on one CPU thread of a busy machine.'
+date: '2026-12-30'
+description: A small model, on one CPU thread of a busy machine, so the times are rough.
 reader: HuggingFaceTB/SmolLM2-360M-Instruct
-prompt: the task's, with facts asked one by one
+prompt: the task's, with facts asked one by one (wording 2)
 context_window: 8192
 budget: 0
 query_aware: false
+longturn: 0.2.0
 revisions:
   model: a10cc1512eabd3dde888204e902eca88bddb4951
   torch: 2.13.0+cpu
-  transformers: 5.27.1
+  transformers: 5.2.0
+  prompts: 0aa554107f280fa5
+  device: cpu
+  dtype: bfloat16
 settings:
   model: HuggingFaceTB/SmolLM2-360M-Instruct
   attention: window
-command: bench run --suite demo --system kv-ivf -o preds.jsonl --task niah --task prefeval --set model=HuggingFaceTB/SmolLM2-360M-Instruct --set attention=window
+command: bench run --suite demo --system kv-ivf -o preds.jsonl --set model=HuggingFaceTB/SmolLM2-360M-Instruct --sweep attention=ivf,full,window
