@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import httpx
 import tenacity
@@ -11,38 +11,33 @@ import tenacity
 LONGEST_WAIT_S = 60
 RETRIES = 5
 
-T = TypeVar("T")
+Send = Callable[[], httpx.Response]
 
 
-def with_retries(send: Callable[[], httpx.Response], retries: int = RETRIES) -> httpx.Response:
+def with_retries(send: Send, retries: int = RETRIES) -> httpx.Response:
     """Retry a failed connection, HTTP 408, 429 and 5xx. The last try's result or error stands."""
     is_busy = tenacity.retry_if_result(lambda r: r.status_code in (408, 429) or r.is_server_error)
     return _retried(send, tenacity.retry_if_exception_type(httpx.TransportError) | is_busy, retries)
 
 
-def despite_rate_limits(call: Callable[[], T]) -> T:
-    """Call a library that makes requests of its own, and again if HTTP 429 was why it raised."""
-    return _retried(call, tenacity.retry_if_exception(lambda e: bool(_rate_limit(e))), RETRIES)
+class PatientClient(httpx.Client):
+    """Waits out a rate limit, for a library that would take one for a missing file."""
+
+    def send(self, request: httpx.Request, **options: Any) -> httpx.Response:
+        send, is_limited = super().send, tenacity.retry_if_result(lambda r: r.status_code == 429)
+        return _retried(lambda: send(request, **options), is_limited, RETRIES)
 
 
-def _retried(call: Callable[[], T], when: Any, retries: int) -> T:
+def _retried(send: Send, when: Any, retries: int) -> httpx.Response:
     return tenacity.Retrying(
         retry=when,
         stop=tenacity.stop_after_attempt(retries + 1),
         wait=_seconds_to_wait,
         retry_error_callback=lambda state: state.outcome and state.outcome.result(),
-    )(call)
-
-
-def _rate_limit(error: BaseException | None) -> Any:
-    """The response with status 429 that led to an error, if one did."""
-    while error and getattr(getattr(error, "response", None), "status_code", None) != 429:
-        error = error.__cause__ or error.__context__
-    return getattr(error, "response", None)
+    )(send)
 
 
 def _seconds_to_wait(state: tenacity.RetryCallState) -> float:
     outcome: Any = state.outcome
-    response = _rate_limit(outcome.exception()) if outcome.failed else outcome.result()
-    asked = response.headers.get("retry-after", "") if response else ""
+    asked = "" if outcome.failed else outcome.result().headers.get("retry-after", "")
     return min(LONGEST_WAIT_S, int(asked) if asked.isdecimal() else 2**state.attempt_number / 8)

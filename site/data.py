@@ -171,7 +171,8 @@ def _reply(entry: Entry, kind: TaskType, asked: KeyedQuestion, given: Prediction
     if not entry.may_be_quoted:
         return _Reply(NOT_QUOTED)
     text = kind.form.shown_answer(given)
-    graded = kind.graded(asked, given) if len(given.text) > LEAST_SHOWN else text
+    is_long = len(given.text) > LEAST_SHOWN and not asked.needs_a_judge
+    graded = kind.graded(asked, given) if is_long else text
     return _Reply(text, graded if len(graded) + LEAST_SHOWN // 2 < len(text) else "", given.line)
 
 

@@ -9,6 +9,7 @@ from ..scoring.board import Board
 from ..scoring.compare import compare_sums
 from ..scoring.results import Entry
 from ..scoring.stats.intervals import NOISE, Estimate
+from ..scoring.stats.ranks import Rank
 
 HOW_SURE = {
     "Not above the control": "That is not significantly above the control.",
@@ -16,9 +17,6 @@ HOW_SURE = {
     "There is none": "",
     "Not above a baseline": "A baseline scores at least as much.",
     "Not separated": "The lead is not significant.",
-    "Not like for like": "The lead is significant, but not like for like.",
-    "Only as a pair": "The lead is significant for that one pair, but not among all pairs.",
-    "Yes": "The lead is significant.",
 }
 
 
@@ -54,7 +52,11 @@ class Lead:
 
     @property
     def how_sure(self) -> str:
-        return HOW_SURE[self.verdict]
+        is_alone = self.leaders[0].rank == Rank(1, 1)
+        otherwise = (
+            "The lead is significant." if is_alone else "It is significantly above the next."
+        )
+        return HOW_SURE.get(self.verdict, otherwise)
 
     @property
     def caution(self) -> str | None:

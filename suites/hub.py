@@ -16,11 +16,11 @@ import datasets
 import datasets.config
 import httpx
 import yaml
-from huggingface_hub import HfApi, snapshot_download
+from huggingface_hub import HfApi, get_session, set_client_factory, snapshot_download
 from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError, OfflineModeIsEnabled
 
 from ..core.errors import BenchError, cause_of
-from ..core.retries import despite_rate_limits
+from ..core.retries import PatientClient
 from .task import Task
 
 PATIENCE_S = 10
@@ -36,7 +36,10 @@ Load = Callable[..., Any]
 
 def hub_rows(task: Task, path: str, pinned: str | None, load: Load) -> tuple[Any, str]:
     """Return the rows and their commit: the pinned one, or the one that most submissions used."""
-    hub, used = HfApi(), _used_revisions(task)
+    hub, used, hooks = HfApi(), _used_revisions(task), get_session().event_hooks
+    set_client_factory(
+        lambda: PatientClient(event_hooks=hooks, follow_redirects=True, timeout=None)
+    )
 
     def chosen_revision() -> str | None:
         latest = hub.dataset_info(path, revision=pinned, timeout=PATIENCE_S).sha
@@ -47,7 +50,7 @@ def hub_rows(task: Task, path: str, pinned: str | None, load: Load) -> tuple[Any
         return max(history, key=used.__getitem__)
 
     try:
-        revision = despite_rate_limits(chosen_revision)
+        revision = chosen_revision()
     except (httpx.TransportError, OfflineModeIsEnabled, HfHubHTTPError, ValueError) as error:
         if _is_refusal(error):
             raise BenchError(
@@ -60,7 +63,7 @@ def hub_rows(task: Task, path: str, pinned: str | None, load: Load) -> tuple[Any
             f"{path} is not in its cache. {ADVICE}"
         ) from None
     try:
-        return despite_rate_limits(lambda: load(revision=revision)), str(revision)
+        return load(revision=revision), str(revision)
     except BenchError:  # The Hub may name the commit, and then be too busy to give its files.
         if cached := _cached(path, revision, load):
             return cached

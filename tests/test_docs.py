@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 from longturn.cli import main
-from support import BENCH, CHECKOUT, bench, need
+from support import BENCH, CHECKOUT, SMALL_MODEL, bench, need
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 NEEDED = {"memories.md": ("chromadb", "onnxruntime"), "kv.md": ("kvpress",)}
@@ -47,8 +47,12 @@ def test_the_commands_run_and_print_what_the_page_shows(page, server):
     shutil.copytree(CHECKOUT / "submissions/demo", "submissions/demo")
     environment = os.environ | {"PATH": f"{Path(BENCH).parent}{os.pathsep}{os.environ['PATH']}"}
     environment |= {"OPENAI_BASE_URL": server.url, "MODEL": "its-name"}
-    printed = ""
-    for language, title, text in BLOCK.findall(page.read_text()):
+    printed, markdown = "", page.read_text()
+    if page.name == "kv.md":
+        from tiny import tiny
+
+        markdown = markdown.replace(SMALL_MODEL, tiny())  # The real one takes minutes.
+    for language, title, text in BLOCK.findall(markdown):
         if title:
             Path(title).write_text(text)
         elif language == "bash":

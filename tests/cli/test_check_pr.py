@@ -77,7 +77,7 @@ def test_a_submission_can_neither_pass_for_an_import_nor_take_ones_name(check):
     origin |= dict.fromkeys(["run_by", "prompt", "licence"], "x")
     submitted(right_rows("niah"), imported=origin)
     said, _ = check(1)
-    assert "imports a run named Zep" in said and 'Take "imported" out' in said
+    assert "keeps the name Zep" in said and 'Take "imported" out' in said
 
 
 def test_the_summary_gives_the_controls_scores_and_marks_what_is_not_above_them(check):
@@ -97,7 +97,7 @@ def test_a_good_submission_learns_where_it_would_rank(check):
     submitted(right_rows())
     log, page = check()
     assert "mine on demo: provisional rank 1 of 5" in log
-    assert "| minus the leader, bm25 | minus the reference, kv-ivf |" in page
+    assert "| minus the best baseline, bm25 | minus the reference, kv-ivf |" in page
     assert re.search(r"\| overall \| 100.0 \[.*\] \| 1 \| – \| \+\d+\.\d \[.*\] \| \+\d", page)
     assert "copied-references" in page and "::warning file=submissions/demo/mine/" in log
 
@@ -119,7 +119,7 @@ def test_the_summary_names_the_published_rows_that_it_lacks(check, tmp_path_fact
     git("merge main")
     rows = [{"id": f"mine/t/{n}/0", "prediction": "4821"} for n in range(2)]
     submitted(rows)
-    assert all("board: floor, bm25, shortcut, text-ivf." in text for text in check())
+    assert all("board: shortcut, bm25, floor, text-ivf." in text for text in check())
     made = tmp_path_factory.mktemp("extra") / "rows"
     for name in ("floor", "bm25", "shortcut", "text-ivf"):
         assert name in check(0, "--baselines", made)[1].partition("leaves out")[2][:80]
@@ -384,9 +384,8 @@ def test_an_unknown_base_is_bad_usage(check):
 def test_the_workflows_keep_a_pull_request_as_data():
     texts = {path.stem: path.read_text() for path in (CHECKOUT / ".github/workflows").iterdir()}
     flows = {name: yaml.safe_load(text) for name, text in texts.items()}
-    steps = [
-        step for flow in flows.values() for job in flow["jobs"].values() for step in job["steps"]
-    ]
+    jobs = [job for flow in flows.values() for job in flow["jobs"].values()]
+    steps = [step for job in jobs for step in job.get("steps", ())]
     assert not any("${{" in step.get("run", "") for step in steps)
     assert not any("pull_request_target" in text or "secrets." in text for text in texts.values())
     assert flows["check"]["permissions"] == {"contents": "read"}

@@ -115,7 +115,7 @@ def test_a_copied_key_is_warned_of_rerun_and_marked_and_an_honest_row_holds(monk
     }
     assert outcomes == {"cheat": "lower", "honest": "holds"}
     page = Path("_site/boards/tills/index.html").read_text()
-    assert all(each in page for each in ("Its rerun was lower", "rerun lower<", "rerun holds<"))
+    assert all(each in page for each in ("is not ranked", "rerun lower<", "rerun holds<"))
 
     git("switch -c own-rerun")
     shutil.copytree(HONEST, other := HONEST.with_name("other"))
@@ -137,8 +137,8 @@ def test_a_pull_request_cannot_quietly_shed_a_rerun():
     write_rows([first | {"prediction": "7"}, *others], CHEAT / "predictions.jsonl")
     commit()
     said = bench("check-pr --base main").stdout
-    assert all(each in said for each in ("It has been rerun", "[stale-rerun]", "[needs-rerun]"))
-    assert (entry("cheat")["rerun"], entry("cheat")["provenance"]) == (None, "self-reported")
+    assert "It has been rerun" in said
+    assert (entry("cheat")["rerun"]["outcome"], entry("cheat")["rank"]) == ("lower", None)
 
 
 @pytest.mark.usefixtures("caught")
@@ -162,7 +162,7 @@ def test_every_form_of_a_board_marks_a_lower_row():
     assert "significantly lower" in bench("compare", HONEST, CHEAT).stdout
     rows = csv.DictReader(bench("score submissions/tills --format csv").stdout.splitlines())
     marks = [(row["provenance"], row["rerun"], row["rerun_by"]) for row in rows]
-    assert marks == [("rerun", "lower", "Bo"), ("self-reported", "", "")]
+    assert marks == [("self-reported", "", ""), ("rerun", "lower", "Bo")]
     frame = score("submissions/tills")[0].to_frame()
     assert set(frame[frame.rerun == "lower"].name) == {"cheat"}
 
@@ -199,7 +199,7 @@ def test_on_the_same_questions_a_small_rerun_is_unsure_and_a_whole_one_holds():
     submit_a_run()
     bench("run --suite tills -o again.jsonl --limit 6", WINDOW)
     said = bench("verify", HONEST, "again.jsonl").stdout
-    assert "so are 100% of the answers" in said and "About 50 episodes" in said
+    assert "so are 100% of the answers" in said and "About 20 episodes" in said
     assert "Outcome: unsure." in said and "Check that" not in said
     bench("run --suite tills -o again.jsonl", WINDOW)
     result = json.loads(bench("verify", HONEST, "again.jsonl --format json").stdout)
@@ -288,8 +288,8 @@ def test_a_submissions_text_stays_text_in_a_shell(as_comment):
     assert ("k0=$(touch ran)" in words) == (as_comment == "bench ")
 
 
+@pytest.mark.usefixtures("caught")
 def test_a_row_whose_rerun_is_lower_has_no_rank_whatever_is_done_to_its_answers():
-    caught()
     submit_a_run()
     rows = read_rows(CHEAT / "predictions.jsonl")
     for changed in (rows, [row | {"prediction": row["prediction"] + " "} for row in rows]):
@@ -325,8 +325,8 @@ def test_a_rerun_speaks_only_for_the_tasks_that_were_run_again():
     assert "of t alone, in 40 episodes" in pages[""] and "Nobody has rerun u" in pages[""]
 
 
+@pytest.mark.usefixtures("caught")
 def test_a_full_disk_loses_no_earlier_rerun(monkeypatch):
-    caught()
     before = {file.name: file.read_bytes() for file in CHEAT.iterdir()}
     bench(f"run --suite tills {WINDOW} -o again.jsonl")
     real = Path.open

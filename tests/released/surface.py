@@ -2,10 +2,11 @@
 
 import csv
 import json
+import shutil
 from pathlib import Path
 
 from longturn.cli import main
-from support import bench, write_rows
+from support import CHECKOUT, bench, write_rows
 
 
 def flags(command=main, path="bench"):
@@ -52,7 +53,8 @@ def _keys(path, value):
 
 
 def routes(submissions):
-    bench("site build --out _site --submissions", submissions)
+    shutil.copy(CHECKOUT / "submissions/board.toml", shutil.copytree(submissions, "shipped"))
+    bench("site build --out _site --submissions shipped")
     for file in Path("_site").rglob("*"):
         route = file.relative_to("_site").as_posix()
         if file.is_file() and (file.name == "index.html" or route.startswith("data/")):

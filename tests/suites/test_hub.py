@@ -57,7 +57,7 @@ class Hub(BaseHTTPRequestHandler):
     """The paths that have had their one HTTP 429, if there is a rate limit."""
 
     def do_GET(self):
-        if self.limited is not None and len(self.limited) < 4 and self.path not in self.limited:
+        if self.limited is not None and self.path not in self.limited:
             self.limited.add(self.path)
             return self.reply(429, "")
         if self.outage:

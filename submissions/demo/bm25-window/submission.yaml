@@ -11,9 +11,11 @@ model: none
 method: bm25
 authors:
 - Longturn
-date: '2026-12-25'
+date: '2026-12-30'
+reader: none
 context_window: 1000
 query_aware: true
+longturn: 0.2.0
 settings:
   window: 1000
 command: bench run --suite demo --system bm25 -o preds.jsonl --set window=1000

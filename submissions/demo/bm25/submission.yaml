@@ -11,6 +11,8 @@ model: none
 method: bm25
 authors:
 - Longturn
-date: '2026-12-25'
+date: '2026-12-30'
+reader: none
 query_aware: true
+longturn: 0.2.0
 command: bench run --suite demo --system bm25 -o preds.jsonl

@@ -11,6 +11,7 @@ model: none
 method: reads nothing
 authors:
 - Longturn
-date: '2026-12-25'
+date: '2026-12-30'
 budget: 0
+longturn: 0.2.0
 command: bench run --suite demo --system floor -o preds.jsonl

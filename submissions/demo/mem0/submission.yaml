@@ -11,8 +11,10 @@ model: sentence-transformers/all-MiniLM-L6-v2
 method: Mem0, without extraction
 authors:
 - Longturn
-date: '2026-12-25'
+date: '2026-12-30'
+reader: none
 query_aware: true
+longturn: 0.2.0
 revisions:
   mem0: 2.2.1
 command: bench run --suite demo --system mem0 -o preds.jsonl

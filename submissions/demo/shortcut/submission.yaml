@@ -11,6 +11,7 @@ model: none
 method: tricks, keeping under 2% of the context
 authors:
 - Longturn
-date: '2026-12-25'
+date: '2026-12-30'
 budget: 0.02
+longturn: 0.2.0
 command: bench run --suite demo --system shortcut -o preds.jsonl

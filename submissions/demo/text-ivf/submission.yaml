@@ -11,8 +11,10 @@ model: Xenova/all-MiniLM-L6-v2
 method: text-ivf
 authors:
 - Longturn
-date: '2026-12-25'
+date: '2026-12-30'
+reader: none
 query_aware: true
+longturn: 0.2.0
 revisions:
   embedder: 751bff37182d3f1213fa05d7196b954e230abad9
 command: bench run --suite demo --system text-ivf -o preds.jsonl
