@@ -24,7 +24,7 @@ nav:
       - baselines.md
       - importing.md
       - formats.md
-      - boards.md
+      - maintaining.md
       - benchmarks.md
       - architecture.md
 not_in_nav: /boards/

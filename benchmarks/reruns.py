@@ -1,4 +1,4 @@
-"""Simulate reruns on fresh draws of `errands`, and print the rates of `docs/boards.md`.
+"""Simulate reruns on fresh draws of `errands`, and print the rates of `docs/maintaining.md`.
 
 python benchmarks/reruns.py [TRIALS]
 

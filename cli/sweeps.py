@@ -58,7 +58,7 @@ class Member:
             stated = merged(stated, option) if is_shown else stated
             tag = re.sub(r"[^A-Za-z0-9._+]+", "-", pair if is_shown else f"{key}-{place}")
             tags[key] = tag.strip("-")
-        fields = self.fields | {"settings": stated}
+        fields: dict[str, Any] = self.fields | {"settings": stated}
         if name := fields["name"]:
             rest = [tag for key, tag in tags.items() if f"{{{key}}}" not in name]
             for key, tag in tags.items():

@@ -97,9 +97,9 @@ def field_value(value: object) -> str:
 
 
 def in_task(entries: Iterable[Entry], name: str) -> list[Entry]:
-    """The entries that have the task, with the best in that task first."""
+    """The entries that have the task, best first. Those whose rerun was lower come last."""
     having = (entry for entry in entries if name in entry.tasks)
-    return sorted(having, key=lambda entry: -entry.tasks[name].score.value)
+    return sorted(having, key=lambda entry: (entry.lower, -entry.tasks[name].score.value))
 
 
 FILTERS = {

@@ -14,7 +14,7 @@ concurrency:
 
 jobs:
   quick:
-    uses: ./.github/workflows/deploy.yml
+    uses: ./.github/workflows/deploy.yml # zizmor: ignore[self-repository] actionlint lacks $/.
     with:
       name: quick
       extras: ""
@@ -27,7 +27,7 @@ jobs:
   whole:
     needs: quick
     if: ${{ !cancelled() }}
-    uses: ./.github/workflows/deploy.yml
+    uses: ./.github/workflows/deploy.yml # zizmor: ignore[self-repository] actionlint lacks $/.
     with:
       name: whole
       extras: text-ivf

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta
 
 from .number_words import UNDER_100, number_from_words
 
-MONTHS = """january february march april may june july august september october november
+MONTHS: Sequence[
+    str
+] = """january february march april may june july august september october november
 december""".split()  # noqa: SIM905
 MONTH_OF = {name[:length]: name for name in MONTHS for length in (3, None)} | {"sept": "september"}
 

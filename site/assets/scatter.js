@@ -5,7 +5,7 @@ import { labelOf, number } from "./page.js";
 const LONGEST_LABEL = 24;
 const LETTER_PX = 6.3;
 const LINE_PX = 12;
-const MARGINS_PX = { across: 100, down: 100 };
+const MARGINS_PX = { across: 130, down: 100 };
 
 const short = (name) => (name.length > LONGEST_LABEL ? `${name.slice(0, 11)}…${name.slice(-12)}` : name);
 

@@ -141,7 +141,7 @@ def _from_text(item: str, true: bool | None) -> Fact:
 
 def _from_parts(item: Any, true: bool | None) -> Fact:
     """An object or a tuple of a fact's words, and perhaps its line and its label."""
-    parts = dict(item.items() if isinstance(item, dict) else enumerate(item))
+    parts: dict[Any, Any] = dict(item.items() if isinstance(item, dict) else enumerate(item))
     words = [key for key, value in parts.items() if isinstance(value, str) and " " in value]
     said = min(words, key=lambda key: is_named(key, LINE), default=None)
     fact = _from_text(str(parts.pop(said, "")), true)

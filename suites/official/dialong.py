@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from statistics import fmean
 from typing import Any
@@ -58,7 +58,7 @@ def _prove(conversations: list[Conversation], reading: Reading) -> None:
     )
 
 
-def _conversations(table: list[Row], reading: Reading) -> list[Conversation]:
+def _conversations(table: Sequence[Row], reading: Reading) -> list[Conversation]:
     """Bring the table to the rows of each session of each conversation, and then read those."""
     if table and (_by_number(table[0]) or _side_by_side(table[0])):
         grouped = [[[each] for each in _by_number(row) or _side_by_side(row)] for row in table]
@@ -71,7 +71,7 @@ def _conversations(table: list[Row], reading: Reading) -> list[Conversation]:
     return [Conversation(tuple(_session(rows, reading) for rows in each)) for each in grouped]
 
 
-def _by_number(row: Row) -> list[Row]:
+def _by_number(row: Row) -> Sequence[Row]:
     """The sessions of a row whose columns are numbered, as `Session 2 True Facts` is."""
     families: dict[str, dict[int, Any]] = {}
     for name, cell in row.items():
@@ -83,7 +83,7 @@ def _by_number(row: Row) -> list[Row]:
     return sessions if len(sessions) > 2 else []  # Two are the speakers.
 
 
-def _side_by_side(row: Row) -> list[Row]:
+def _side_by_side(row: Row) -> Sequence[Row]:
     """The sessions of a row whose cells each hold all the sessions."""
     parts = {name: each for name, cell in row.items() if (each := sessions_in(cell))}
     size = max((len(each) for each in parts.values() if any(map(_holds_turns, each))), default=0)
@@ -102,7 +102,7 @@ def _spread(name: str, part: object) -> Iterable[tuple[str, Any]]:
     return part.items() if isinstance(part, dict) else [(name, part)]
 
 
-def _grouped(table: list[Row], reading: Reading) -> list[list[list[Row]]]:
+def _grouped(table: Sequence[Row], reading: Reading) -> list[list[Sequence[Row]]]:
     """A session has one row, or a row for each fact. An empty id continues the one above it."""
 
     def ids(role: str, words: str, but: str) -> list[str]:
@@ -120,7 +120,7 @@ def _grouped(table: list[Row], reading: Reading) -> list[list[list[Row]]]:
     talks = ids("conversation", "conv\\w*|dialog\\w*|chat|data|sample", f"{SESSION}|tokens?")
     if not reading.roles["conversation"]:
         talks = ids("conversation", "id", SESSION)
-    grouped: dict[str, dict[tuple[int, ...], list[Row]]] = {}
+    grouped: dict[str, dict[tuple[int, ...], Sequence[Row]]] = {}
     for at, (row, talk, session) in enumerate(zip(table, talks, sessions, strict=True)):
         place = tuple(map(int, re.findall(r"\d+", session))) or (at,)
         grouped.setdefault(talk, {}).setdefault(place, []).append(row)
@@ -133,7 +133,7 @@ def _given(role: str, reading: Reading, row: Row) -> str | None:
     return None
 
 
-def _roles(sample: list[Row], reading: Reading) -> dict[str, str | None]:
+def _roles(sample: Sequence[Row], reading: Reading) -> dict[str, str | None]:
     """The file may also hold the original and the smoothed text. The extended is the longest."""
     names = list(dict.fromkeys(name for row in sample for name in row))
     length = {name: fmean(len(str(row.get(name) or "")) for row in sample) for name in names}
@@ -175,7 +175,7 @@ def _roles(sample: list[Row], reading: Reading) -> dict[str, str | None]:
     return roles | {role: name for role, name in given.items() if role in roles}
 
 
-def _session(rows: list[Row], reading: Reading) -> Session:
+def _session(rows: Sequence[Row], reading: Reading) -> Session:
     def cell(row: Row, role: str) -> Any:
         return row.get(reading.roles.get(role) or "")
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean, median
 from typing import Any
@@ -65,8 +65,8 @@ def _flat(item: Row, prefix: str = "") -> Iterator[tuple[str, Any]]:
             yield prefix + key, cell
 
 
-def _roles(texts: list[Row], asked: list[Row]) -> dict[str, str | None]:
-    def worded(items: list[Row]) -> dict[str, float]:
+def _roles(texts: Sequence[Row], asked: Sequence[Row]) -> dict[str, str | None]:
+    def worded(items: Sequence[Row]) -> dict[str, float]:
         """The keys that most items fill with words, each with its mean length."""
         keys = dict.fromkeys(key for item in items for key in item if key != "item_type")
         cells = {key: [item[key] for item in items if key in item] for key in keys}
@@ -98,25 +98,30 @@ def _roles(texts: list[Row], asked: list[Row]) -> dict[str, str | None]:
     }
 
 
-def _in_usual_keys(sample: list[Row], reading: Reading, all_asked: list[Row]) -> Iterator[Row]:
+def _in_usual_keys(
+    sample: Sequence[Row], reading: Reading, all_asked: Sequence[Row]
+) -> Iterator[Row]:
     """A question names its text by a value that the text has, or else by its place in the row."""
-    roles, read = reading.roles, list[Row]()
+    roles, read = reading.roles, Sequence[Row]()
     source = roles["source"] or ""
     first = 0 if any(item.get(source) == 0 for item in all_asked) else 1
     for item in sample:
         usual = {role: item.get(key) for role, key in roles.items() if key}
         if item.get("item_type") != "question":
             read.append(item)
-            yield item | usual | {"transcript_text": usual["text"], "transcript_id": len(read) - 1}
+            yield {**item, **usual} | {
+                "transcript_text": usual["text"],
+                "transcript_id": len(read) - 1,
+            }
             continue
         place = None if (name := usual.get("source")) is None else _place(name, source, read, first)
         if name is not None and place is None:
             reading.refuse(f"a question is about {name!r}, which has not been read.")
         answers = cell_list(usual["answers"]) if usual["answers"] is not None else None
-        yield item | usual | {"answers": answers, "transcript_id": place}
+        yield {**item, **usual} | {"answers": answers, "transcript_id": place}
 
 
-def _place(name: object, key: str, read: list[Row], first: int) -> int | None:
+def _place(name: object, key: str, read: Sequence[Row], first: int) -> int | None:
     if key in read[0] if read else True:
         return next((at for at, text in enumerate(read) if text.get(key) == name), None)
     if isinstance(name, int):

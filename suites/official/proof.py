@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NoReturn
 
@@ -26,7 +27,7 @@ class Reading:
     """The columns or keys that there were to choose from, each with one of its cells."""
     roles: dict[str, str | None] = field(default_factory=dict)
 
-    def prove(self, figures: dict[str, tuple[float, float]]) -> None:
+    def prove(self, figures: Mapping[str, tuple[float, float]]) -> None:
         """Each figure is ours beside the authors'. One that is off by over a quarter raises."""
         said = {
             name: f"{name}: {round(ours, 1):,g}, where its authors give {theirs:,g}"

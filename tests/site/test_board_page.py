@@ -68,8 +68,8 @@ def test_entries_that_lack_a_task_have_a_table_of_their_own_without_dashes(page)
 def test_an_overall_score_that_is_not_above_the_controls_is_marked(crowded, entries):
     crowded.goto("./")
     rows = crowded.locator(".lt-board").first.locator("tr:has(td:nth-child(3) .lt-below) th a")
-    marked = rows.all_inner_texts()
-    assert marked == [name for name, entry in entries.items() if entry["above_control"] is False]
+    marked = set(rows.all_inner_texts())
+    assert marked == {name for name, entry in entries.items() if entry["above_control"] is False}
     assert "kv-ivf" in marked and name_of(0) not in marked
 
 
@@ -86,9 +86,9 @@ def test_on_a_phone_a_rows_model_and_method_can_be_read(page):
     assert is_within(method.bounding_box(), page.locator("th", has=method).bounding_box())
 
 
-def test_a_column_says_that_its_scale_is_the_bars_and_each_task_is_explained(crowded):
+def test_each_task_and_its_headline_are_explained(crowded):
     crowded.goto("./")
-    expect(crowded.locator("th[data-key=task-qmsum]")).to_contain_text("bar ends at")
+    expect(crowded.locator(".lt dl")).to_contain_text("The geometric mean of ROUGE-1")
     expect(crowded.locator(".lt dl")).to_contain_text("Summarise what meetings said")
 
 

@@ -136,7 +136,7 @@ def test_serve_serves_the_board(submissions):
     ) as server:
         try:
             address = next(line.split()[1] for line in server.stdout if line.startswith("Open"))
-            assert b"bm25-window" in urlopen(address).read()
+            assert b"bm25-window" in urlopen(f"{address}boards/demo/").read()
         finally:
             server.kill()
 
@@ -148,11 +148,11 @@ def test_mkdocs_builds_strictly_in_a_checkout(submissions, monkeypatch):
         shutil.copytree(CHECKOUT / folder, folder)
     command = [Path(sys.executable).with_name("mkdocs"), "build", "--strict"]
     subprocess.run(command, check=True)
-    assert "bm25-window" in page()
+    assert "bm25-window" in page("boards/demo")
     assert Path("site/hook.py").exists() and "github.com/a/b/fork" in page("submitting")
     (submissions / "demo/floor/predictions.jsonl").write_text("")
     assert b"demo/floor" in subprocess.run(command, capture_output=True, check=False).stderr
-    assert "bm25-window" in page()
+    assert "bm25-window" in page("boards/demo")
     bench("site build --keep-going")
 
 

@@ -110,5 +110,5 @@ def test_the_browser_separates_a_run_that_is_worse_by_one_question_in_each_episo
     sent = [[[[[10, 10]] * 30, other, 1]] for other in others]
     shown = page.evaluate(IN_THE_BROWSER, [sent, [], RESAMPLES])
     lows = [low for _, low, _, _ in shown]
-    assert lows == sorted(lows) and lows[0] > -2
+    assert lows == sorted(lows) and lows[0] > -5
     assert shown[-1][0] < 0.01

@@ -33,10 +33,11 @@ def test_neither_of_two_right_or_two_wrong_answers_is_the_better(page):
         "A has 12 marked “high overlap” and 12 “low overlap”, "
         "and B has 18 marked “high overlap” and 6 “low overlap”."
     )
-    page.get_by_label("Show").select_option(label="Both are wrong (6)")
-    expect(page.locator(".lt-examples dt .lt-mark")).to_have_text(["wrong"] * 12)
-    page.get_by_label("Show").select_option(label="B is right, A is wrong (6)")
-    expect(page.locator(".lt-examples dt .lt-mark")).to_have_text(["wrong", "right"] * 6)
+    page.get_by_label("Show").select_option(label="Both: low overlap (6)")
+    marks = page.locator(".lt-examples dt .lt-mark")
+    expect(marks).to_have_text(["low overlap"] * 12)
+    page.get_by_label("Show").select_option(label="B: high overlap, A: low overlap (6)")
+    expect(marks).to_have_text(["low overlap", "high overlap"] * 6)
 
 
 def test_a_summary_is_neither_right_nor_wrong(page):

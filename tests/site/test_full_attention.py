@@ -22,7 +22,9 @@ def test_the_site_gives_the_references_difference_from_full_attention_as_compare
     table = page.partition("lt-loss")[2].partition("</table>")[0].replace("−", "-")
     costs = json.loads(Path("www/data/demo/cost.json").read_text())
     for task, difference in (wanted | {"": compared["overall"]}).items():
-        cell = re.search(rf">{task or 'overall'}</th>.*?<b>(\S+)</b> <small>(\S+) to (\S+)<", table)
+        cell = re.search(
+            rf">{task or 'overall'}</th>.*?<b>(\S+)</b> <small>(\S+) to (\S+?)<", table
+        )
         assert list(map(float, cell.groups())) == [round(each, 1) for each in difference.values()]
         [row] = (row for row in costs[task]["rows"] if row["name"] == "kv-ivf")
         assert row["loss"]["value"] == difference["value"]

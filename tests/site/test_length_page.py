@@ -1,7 +1,6 @@
 """Scores by length and by category: on the site, in the terminal and in the downloads."""
 
 import csv
-from functools import partial
 from http.server import SimpleHTTPRequestHandler
 from pathlib import Path
 
@@ -50,9 +49,9 @@ def test_rows_of_one_length_stand_at_one_tick(browser):
     for name in "ab":
         write_entry("submissions", name, right_rows(suite="mine"), "mine")
     bench("site build")
-    with serving(partial(SimpleHTTPRequestHandler, directory="_site")) as address:
+    with serving(SimpleHTTPRequestHandler) as address:
         page = browser.new_page()
-        page.goto(f"{address}/boards/mine/length/")
+        page.goto(f"{address}/_site/boards/mine/length/")
         assert len(plotted(page)) == 2
         tick = middle_of(page.locator(".xtick text"))
         assert all(abs(middle_of(each) - tick) < 10 for each in page.locator(".point").all())
