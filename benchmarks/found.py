@@ -22,7 +22,8 @@ from longturn.suites.suite import load_suite
 CATEGORIES = ("lookup", "latest", "every", "link", "when")
 BUDGET = {"top_k": 100, "context_tokens": 2000}
 """The `memory` system's defaults, so that these rows compare with a memory of one's own."""
-PASSAGES = {"turns": {}, "sessions": {"whole_sessions": True}}
+PASSAGES = {"turns": {"whole_sessions": False}, "sessions": {}}
+RUNS = (("bm25", "sessions"), ("text-ivf", "sessions"), ("bm25", "turns"))
 
 
 def explained(system: str, passages: str, folder: Path) -> Explanation:
@@ -36,7 +37,7 @@ def explained(system: str, passages: str, folder: Path) -> Explanation:
 def main(sources: Path, folder: Path) -> None:
     for task in load_suite("errands").select():
         prepare(task, sources)
-    runs = {(s, p): explained(s, p, folder) for s in ("bm25", "text-ivf") for p in PASSAGES}
+    runs = {names: explained(*names, folder) for names in RUNS}
     rows = [["system", "passages", "length", *CATEGORIES, "all", "tokens"]]
     for names, explanation in runs.items():
         for length, task in explanation.tasks.items():

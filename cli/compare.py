@@ -10,12 +10,15 @@ import click
 from ..core.errors import BenchError
 from ..core.setups import Setup, contrast, described, known_differences, setup_of
 from ..runner.runs.record import read_record
+from ..runner.submit import stated_by
 from ..scoring.compare import Comparison, Drop, Regression, compare, regression_in
 from ..scoring.entries import assess
 from ..scoring.explain import compare_found
 from ..scoring.report.numbers import p_value, with_interval
 from ..scoring.report.tables import rerun_note
 from ..scoring.results import Entry
+from ..suites.suite import find_suite, load_suite
+from ..validator.validation import suite_roots
 from . import options
 from .output import counted, print_table, say, say_json, tell
 
@@ -121,13 +124,16 @@ def cautions(a: Path, b: Path, suite: str | None, partial: bool) -> list[str]:
     folders = [path for path in (a, b) if path.is_dir()]
     entries = {entry.path: entry for entry in assess(folders, suite, partial=partial)}
     sentences = [f"{path}: {rerun_note(entry)}" for path, entry in entries.items() if entry.lower]
-    ours, theirs = (_setup(path, entries.get(path)) for path in (a, b))
+    ours, theirs = (_setup(path, entries.get(path), suite) for path in (a, b))
     if (sentence := contrast(ours, theirs)) and (folders[1:] or known_differences(ours, theirs)):
         sentences += [sentence, f"{a}: {described(ours)}", f"{b}: {described(theirs)}"]
     return sentences
 
 
-def _setup(path: Path, entry: Entry | None) -> Setup:
+def _setup(path: Path, entry: Entry | None, suite: str | None) -> Setup:
     if entry:
         return entry.setup
-    return setup_of(record.about if (record := read_record(path)) else {})
+    if not (record := read_record(path)):
+        return setup_of({})
+    own = load_suite(suite) if suite else find_suite(record.suite, suite_roots(path))
+    return setup_of(stated_by(record, own) if own else record.about)

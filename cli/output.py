@@ -30,6 +30,7 @@ IS_RESTART = "longturn.restart"
 ANNOTATIONS = 10
 """GitHub shows this many errors, and as many warnings, for one step."""
 OTHER_NOTES = {
+    "empty": "Answers that are empty",
     "unreadable verdict": "Unreadable or cut verdicts (--force asks again), which count as no pass",
     "uncited": "Facts that were dropped because they cite no line that exists",
 }

@@ -13,8 +13,9 @@ from typing import Any
 import click
 
 from ..core.errors import BenchError
-from ..core.secrets import fields_without_secrets, without_secrets
+from ..core.secrets import without_secrets
 from ..runner.runs.record import read_record
+from ..runner.submit import stated_by
 from ..scoring.entries import assess
 from ..scoring.results import Entry
 from ..site.building import build
@@ -105,6 +106,12 @@ def build_site(
         ),
         tell,
     )
+    for board in built.boards:
+        if stale := [entry.name for entry in board.entries if entry.stale]:
+            tell(
+                f"The data of {board.suite.name} has changed, so these have no score until they "
+                f"are run again: {', '.join(stale)}."
+            )
     sizes = ", ".join(f"{board.suite.name} {len(board.entries)}" for board in built.boards)
     say(f"Built {out}. Entries: {sizes}.")
 
@@ -113,14 +120,10 @@ def _previews(files: Sequence[Path], suite: Suite | str | None) -> list[Entry]:
     entries = assess(expand(files), suite, partial=True) if files else []
     if errors := [error for entry in entries for error in entry.errors]:
         raise InvalidSubmission(errors)
-    return [replace(entry, metadata=entry.metadata or _about(entry.path)) for entry in entries]
+    return [replace(entry, metadata=entry.metadata or _about(entry)) for entry in entries]
 
 
-def _about(file: Path) -> dict[str, Any]:
-    """What a submission of the file would say of it, as far as its run's record tells."""
+def _about(entry: Entry) -> dict[str, Any]:
     about = {"model": "model not stated", "method": "method not stated", "authors": ["you"]}
-    record = read_record(file)
-    known = {"method": record.system, **record.about} if record else {}
-    return about | fields_without_secrets(
-        {key: each for key, each in known.items() if each is not None}
-    )
+    record = read_record(entry.path)
+    return about | (stated_by(record, entry.suite) if record and entry.suite else {})

@@ -59,7 +59,7 @@ def submit(
     data = {f"data/{name}": task.key.revision for name, task in tasks.items() if task.key.revision}
     fields = {**fields, "revisions": data | (fields.get("revisions") or {})}
     metadata = _metadata(fields, record and _with_served_model(record, lines), chosen, fingerprints)
-    folder = _place(into / chosen.name, metadata["name"], force)
+    folder = _place(into, chosen, metadata["name"], force)
 
     with tempfile.TemporaryDirectory() as scratch:
         draft = Path(scratch)
@@ -82,7 +82,7 @@ def check_submittable(
     """Before a run, raise any error that `submit` would raise after it."""
     for name in record.fingerprints.keys() & suite.tasks.keys():
         answer_key(suite.tasks[name])
-    _place(into / suite.name, _metadata(fields, record, suite, record.fingerprints)["name"], force)
+    _place(into, suite, _metadata(fields, record, suite, record.fingerprints)["name"], force)
 
 
 def is_submitted(file: Path, folder: Path) -> bool:
@@ -191,14 +191,18 @@ def _metadata(
         known["description"] = f"{known.get('description', '')} {notice}".strip()
     known |= {"format": 1, "suite": suite.name, "fingerprints": fingerprints}
     known = {key: value for key, value in known.items() if value not in (None, {}, [])}
-    for key in ("name", "model", "method", "authors"):
-        if key not in known:
-            raise BenchError(
-                f"Give --{key.removesuffix('s')}: neither a run's record nor the system's "
-                "describe() gives it."
-            )
+    if lacking := [key for key in ("name", "model", "method", "authors") if key not in known]:
+        flags = " and ".join(f"--{key.removesuffix('s')}" for key in lacking)
+        raise BenchError(f"Give {flags}: neither a run's record nor the system's describe() does.")
     check_fields(known := fields_without_secrets(known))
     return {key: known[key] for key in SUBMISSION.document["properties"] if key in known}
+
+
+def stated_by(record: RunRecord, suite: Suite) -> dict[str, Any]:
+    """What a submission of a run would say of its system and its setup."""
+    prompt = (plain := _prompt(record)) and plain + _wording(plain, record, suite)
+    known = {"method": record.system, **record.about, "prompt": prompt}
+    return fields_without_secrets({key: each for key, each in known.items() if each is not None})
 
 
 def _prompt(record: RunRecord) -> str | None:
@@ -228,7 +232,8 @@ def _command(record: RunRecord, suite: Suite, tasks: Mapping[str, str]) -> str:
     return shlex.join(words) + as_flags(fixed | address) + sweeps
 
 
-def _place(parent: Path, name: str, force: bool) -> Path:
+def _place(into: Path, suite: Suite, name: str, force: bool) -> Path:
+    parent = into / suite.name
     for other in parent.iterdir() if parent.is_dir() else ():
         if other.name != name and other.name.lower() == name.lower():
             raise BenchError(f"{other} exists, and names must differ by more than letter case.")
@@ -238,7 +243,10 @@ def _place(parent: Path, name: str, force: bool) -> Path:
     if NOT_ON_WINDOWS.fullmatch(name) and not folder.exists():
         raise BenchError(f"Windows cannot check out a folder named {name}. Choose another --name.")
     if folder.exists() and not force:
-        raise BenchError(f"{folder} exists. Choose another --name, or replace it with --force.")
+        who = "a maintainer may " if suite.keeps(name) else ""
+        raise BenchError(
+            f"{folder} exists. Choose another --name, or {who}replace it with --force."
+        )
     return folder
 
 

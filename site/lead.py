@@ -15,7 +15,7 @@ HOW_SURE = {
     "Not above the control": "That is not significantly above the control.",
     "No rival yet": "It has no rival yet.",
     "There is none": "",
-    "Not above a baseline": "A baseline scores at least as much.",
+    "Not above a baseline": "",
     "Not separated": "The lead is not significant.",
 }
 
@@ -39,7 +39,7 @@ class Lead:
             return "Not above the control"
         if not (self.second and self.margin):
             return "No rival yet"
-        if self.second.is_the_boards and self.margin.value < NOISE:
+        if self.is_behind:
             return "Not above a baseline"
         if self.leaders[1:]:
             return "There is none"
@@ -49,6 +49,12 @@ class Lead:
         if known_differences(leader.setup, self.second.setup):
             return "Not like for like"
         return "Yes" if is_sure else "Only as a pair"
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether a baseline scores as much. The best participant is then not said to lead."""
+        is_not_ahead = self.margin is not None and self.margin.value < NOISE
+        return is_not_ahead and self.second is not None and self.second.is_the_boards
 
     @property
     def how_sure(self) -> str:

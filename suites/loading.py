@@ -171,7 +171,10 @@ def _failure(task: Task, error: BaseException) -> str:
     if isinstance(error, StopIteration) or "corresponds to no data" in message:
         return f"{task.id}: {source} holds no rows."
     if "tokenizing" in message:
-        return f'{message}. If commas do not separate its columns, add sep = ";" to the load table.'
+        return (
+            f"{message}. Put a cell that holds a comma in double quotes. If commas do not separate "
+            'its columns, add sep = ";" to the load table.'
+        )
     return message
 
 

@@ -27,7 +27,7 @@ from ..system import System, pose
 from .identity import Ingredients, hash_of, name_of, unwrapped
 from .journal import Journal
 from .plan import Forecast, Plan, forecast
-from .play import KEEPING_TO, Answerer, Player
+from .play import KEEPING_TO, Answerer, Player, note_of
 from .record import (
     RunRecord,
     continued,
@@ -118,7 +118,7 @@ class Run:
 
         earlier = [journal.lines[id] for id in ids if id in journal.lines]
         tally = Tally(len(ids), len(earlier), progress=progress)
-        tally.notes.update(line["note"] for line in earlier if isinstance(line.get("note"), str))
+        tally.notes.update(filter(None, map(note_of, earlier)))
         served = {key: n for key in KEEPING_TO for n in served_models(journal.lines.values(), key)}
         failed_before = plan.passed_over(journal.lines)
         shared = self.record.fingerprints, journal, retrieved, tally, failed_before, give_up, served

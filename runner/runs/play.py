@@ -126,7 +126,7 @@ class Answerer:
         if retrieved:  # This goes first, so that a kill leaves no answer without it.
             self.retrieved.append(retrieved)
         self.journal.append(line)
-        self.tally.succeed(line.get("note"))
+        self.tally.succeed(note_of(line))
 
     def answer(
         self, task: Task, asked: BareQuestion, watch: Stopwatch, since: float, read_s: float
@@ -155,6 +155,13 @@ class Answerer:
         if prediction := prediction_of(line, 0, findings):
             findings.add(task.kind.form.findings(asked, prediction))
         return NoReply(findings.problems[0].message) if findings.failed else _Lines(line, retrieved)
+
+
+def note_of(line: Mapping[str, Any]) -> str | None:
+    """What a run counts of an answer. An empty one is counted, although its line has no note."""
+    if isinstance(note := line.get("note"), str):
+        return note
+    return None if str(line.get("prediction")).strip() else "empty"
 
 
 def _attempt(system: Hosted, method: str, *arguments: str) -> NoReply | None:

@@ -53,6 +53,10 @@ def _score(entry: Entry, task: str | None) -> float:
     return score.value if (score := entry.score_in(task)) else 0
 
 
+def _is_partial(entry: Entry, task: str | None) -> bool:
+    return task in entry.tasks and entry.tasks[task].partial
+
+
 def _row(entry: Entry, task: str | None, loss: Estimate | None) -> dict[str, Any]:
     score = entry.score_in(task)
     assert score
@@ -70,7 +74,7 @@ def _row(entry: Entry, task: str | None, loss: Estimate | None) -> dict[str, Any
         "name": entry.name,
         "control": entry.control,
         "mark": provenance_mark(entry, task),
-        "caveat": entry.caveat,
+        "caveat": entry.caveat or ("It answers only a part." if _is_partial(entry, task) else None),
         "about": ", ".join(filter(None, [_model_of(entry), budget and f"budget {share(budget)}"])),
         "fails_control": entry.fails_control(task),
         "score": score,
@@ -92,7 +96,7 @@ def _chart(entries: list[Entry], kind: str, task: str | None) -> dict[str, Any]:
     rivals = {
         entry.name: (cost, _score(entry, task))
         for entry, cost in drawn
-        if entry.is_ranked and not entry.fails_control(task)
+        if entry.is_ranked and not (entry.fails_control(task) or _is_partial(entry, task))
     }
     front = pareto_front(list(rivals.values()))
     return {

@@ -264,3 +264,8 @@ def test_the_request_fields_may_be_given_as_one_table(server, whole):
 )
 def test_a_misplaced_request_field_gets_an_error_that_names_it(server, flags, cause):
     assert cause in bench(ONE, server.flags, flags, code=2).stderr
+
+
+def test_a_run_counts_its_empty_answers(server):
+    server.script = lambda _: " "
+    assert "Answers that are empty: 1." in bench(ONE, server.flags).stderr

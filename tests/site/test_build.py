@@ -89,6 +89,7 @@ def test_a_stale_submission_is_listed_unranked(submissions):
     fingerprints = scored(submissions)["entries"][0]["metadata"]["fingerprints"]
     edit_metadata(submissions / "demo/bm25", fingerprints=fingerprints | {"niah": "v1:old"})
     bench("validate submissions", code=1)
+    assert "run again: bm25" in bench("site build").stderr
     assert "v1:old" in rendered("boards/demo/submissions/bm25")
     last = json.loads(Path("docs/data/demo.json").read_text())["boards"][0]["entries"][-1]
     assert (last["name"], last["stale"], last["rank"], last["tasks"]) == ("bm25", True, None, {})
@@ -267,3 +268,14 @@ def test_plain_and_partial_runs_are_shown_beside_the_rows_without_a_submission(s
     assert ">partial<" in page("boards/demo/submissions/run")
     scores = json.loads(Path("_site/data/demo/answers/run/niah.json").read_text())["scores"]
     assert scores[:10] == [100] * 9 + [None]
+    costs = json.loads(Path("_site/data/demo/cost.json").read_text())["niah"]["rows"]
+    assert [row["name"] for row in costs if row["caveat"]] == ["run"]
+
+
+def test_a_run_and_its_own_submission_have_one_setup(server):
+    flags = "--task niah -o p.jsonl --submit mine --author A"
+    bench("run --suite demo --system chat", flags, server.flags)
+    assert "setups" not in bench("compare p.jsonl submissions/demo/mine").stdout
+    bench("site build p.jsonl")
+    first, second = json.loads(Path("_site/data/demo.json").read_text())["boards"][0]["entries"]
+    assert first["setup"] == second["setup"]

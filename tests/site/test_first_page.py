@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -5,7 +6,9 @@ from playwright.sync_api import expect
 
 from crowd import write_entry
 from longturn.scoring import score
+from longturn.site.gather import gather
 from longturn.site.lead import lead_of
+from longturn.site.pages import write_pages
 from sample import EMPTY, SHOWN
 from support import own_suite, right_rows
 
@@ -67,6 +70,9 @@ def test_a_baseline_never_leads(known, verdict):
         write_entry("submissions", name, answers, "mine")
     lead = lead_of(score("submissions/mine")[0])
     assert ([entry.name for entry in lead.leaders], lead.verdict) == (["theirs"], verdict)
+    write_pages(gather([Path("submissions")]), Path("docs"))
+    for page in ("docs/index.md", "docs/boards/mine/index.md"):
+        assert bool(re.search("leads with|Who leads", Path(page).read_text())) == (verdict == "Yes")
 
 
 def test_the_board_of_multi_turn123_shows_each_of_its_tasks(page):
