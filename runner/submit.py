@@ -193,7 +193,9 @@ def _metadata(
     known = {key: value for key, value in known.items() if value not in (None, {}, [])}
     if lacking := [key for key in ("name", "model", "method", "authors") if key not in known]:
         flags = " and ".join(f"--{key.removesuffix('s')}" for key in lacking)
-        raise BenchError(f"Give {flags}: neither a run's record nor the system's describe() does.")
+        raise BenchError(
+            f"Give {flags}, since nothing that came with the answers says what made them."
+        )
     check_fields(known := fields_without_secrets(known))
     return {key: known[key] for key in SUBMISSION.document["properties"] if key in known}
 
@@ -239,14 +241,12 @@ def _place(into: Path, suite: Suite, name: str, force: bool) -> Path:
             raise BenchError(f"{other} exists, and names must differ by more than letter case.")
     folder = parent / name
     if name.lower() == "suite.toml" or folder.is_symlink() or folder.is_file():
-        raise BenchError(f"{folder} cannot be a submission's folder. Choose another --name.")
+        raise BenchError(f"{folder} cannot be a submission's folder. Choose another name.")
     if NOT_ON_WINDOWS.fullmatch(name) and not folder.exists():
-        raise BenchError(f"Windows cannot check out a folder named {name}. Choose another --name.")
+        raise BenchError(f"Windows cannot check out a folder named {name}. Choose another name.")
     if folder.exists() and not force:
         who = "a maintainer may " if suite.keeps(name) else ""
-        raise BenchError(
-            f"{folder} exists. Choose another --name, or {who}replace it with --force."
-        )
+        raise BenchError(f"{folder} exists. Choose another name, or {who}replace it with --force.")
     return folder
 
 

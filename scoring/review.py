@@ -162,9 +162,9 @@ def _needs_a_rerun(entry: Entry) -> list[Problem]:
     if entry.rerun or not unchecked:
         return []
     message = (
-        f"It may take first place, and in {', '.join(unchecked)} a copy of the references looks "
-        f"like a right answer. Maintainer: rerun it. `bench verify {entry.path.as_posix()}` "
-        "prints the commands."
+        "It may take first place, so a maintainer should rerun it, as any such row: in "
+        f"{', '.join(unchecked)}, no check can tell a right answer from a copied one. "
+        f"`bench verify {entry.path.as_posix()}` prints the commands."
     )
     return [Problem("warning", "needs-rerun", str(entry.path), None, message)]
 

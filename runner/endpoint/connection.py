@@ -82,7 +82,7 @@ class Connection:
 
 class ModelConnection(Connection):
     server = "The endpoint"
-    if_down = "Check base_url, and that the server is running."
+    if_down = "Check base_url, or else OPENAI_BASE_URL, and that the server is running."
     if_not_found = "Check model and base_url, which often ends in /v1."
 
     def send(self, path: str, body: dict[str, Any]) -> Any:

@@ -44,7 +44,8 @@ function ring({ x, score }, color) {
 export function scatter(view, chart, points, title, picked) {
   return (colours, size) => {
     const named = (names) => names.map((name) => points.get(name));
-    const families = chart.families.map(([name, members], slot) => ({ name, points: named(members), look: style(slot, colours) }));
+    const caution = (names) => (names.some((name) => chart.partial.includes(name)) ? " (partial)" : "");
+    const families = chart.families.map(([name, members], slot) => ({ name, caution: caution(members), points: named(members), look: style(slot, colours) }));
     const inFamily = new Set(chart.families.flatMap(([, members]) => members));
     const alone = chart.drawn.filter((name) => !inFamily.has(name));
     const chosen = families.find(({ name }) => name === picked.family);
@@ -54,14 +55,14 @@ export function scatter(view, chart, points, title, picked) {
         { mode: "markers", opacity: opacity(), marker: { color: colours.ink, symbol: "circle-open", size: 7 } }),
       trace("front", named(chart.front), "transparent",
         { mode: "lines+markers", opacity: opacity(), line: { shape: "hv", width: 1, color: colours.ink }, marker: { color: colours.ink, symbol: "diamond-open", size: 15 } }),
-      ...families.map((family) => trace(family.name, family.points, family === chosen ? family.look.line.color : colours.line,
+      ...families.map((family) => trace(family.name + family.caution, family.points, family === chosen ? family.look.line.color : colours.line,
         { mode: "lines+markers", opacity: opacity(family), ...family.look })),
     ];
 
     const labels = [
-      ...(chosen ? [chosen] : families).map(({ name, points: own, look }) => ({ text: short(name), beside: own.toReversed(), color: look.line.color })),
+      ...(chosen ? [chosen] : families).map(({ name, caution: said, points: own, look }) => ({ text: short(name) + said, beside: own.toReversed(), color: look.line.color })),
       ...(chosen ? [] : alone).toSorted((a, b) => chart.front.includes(b) - chart.front.includes(a))
-        .map((name) => ({ text: labelOf(name).replace(name, short(name)), beside: named([name]), color: colours.ink })),
+        .map((name) => ({ text: labelOf(name).replace(name, short(name)) + caution([name]), beside: named([name]), color: colours.ink })),
     ];
     const shapes = chart.axis.breaks.map((x) => rule("", upright(x), colours.ink, "dot"));
     if (view.control !== null) shapes.push(rule(`control ${number(view.control)}`, level(view.control), colours.warn, "dot"));

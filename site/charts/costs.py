@@ -101,6 +101,7 @@ def _chart(entries: list[Entry], kind: str, task: str | None) -> dict[str, Any]:
     front = pareto_front(list(rivals.values()))
     return {
         "drawn": [entry.name for entry, _ in drawn],
+        "partial": [entry.name for entry, _ in drawn if _is_partial(entry, task)],
         "front": [name for name, point in rivals.items() if point in front],
         "families": _families([entry for entry, _ in drawn]),
         "axis": axis_of([cost for _, cost in drawn], COSTS[kind].written),

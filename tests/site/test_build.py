@@ -268,8 +268,8 @@ def test_plain_and_partial_runs_are_shown_beside_the_rows_without_a_submission(s
     assert ">partial<" in page("boards/demo/submissions/run")
     scores = json.loads(Path("_site/data/demo/answers/run/niah.json").read_text())["scores"]
     assert scores[:10] == [100] * 9 + [None]
-    costs = json.loads(Path("_site/data/demo/cost.json").read_text())["niah"]["rows"]
-    assert [row["name"] for row in costs if row["caveat"]] == ["run"]
+    costs = json.loads(Path("_site/data/demo/cost.json").read_text())["niah"]
+    assert [row["name"] for row in costs["rows"] if row["caveat"]] == ["run"]
 
 
 def test_a_run_and_its_own_submission_have_one_setup(server):
