@@ -22,6 +22,21 @@ TEMPLATE """{{ range .Messages }}<|im_start|>{{ .Role }}
 PARAMETER stop <|im_end|>
 PARAMETER num_thread 1
 '''
+CHAT_TEMPLATE = """{%- if tools %}{% for word in ("ferry", "harbour", "noon") %}<|im_start|>user
+What of the {{ word }}?<|im_end|>
+<|im_start|>assistant
+<tool_call>
+{"name": "{{ tools[0].function.name }}", "arguments": {"query": "{{ word }}"}}
+</tool_call><|im_end|>
+{% endfor %}{% endif %}{%- for message in messages %}<|im_start|>{{ message.role }}
+{{ message.content or "" }}\
+{% for call in message.tool_calls or [] %}<tool_call>
+{"name": "{{ call.function.name }}", "arguments": {{ call.function.arguments | tojson }}}
+</tool_call>{% endfor %}<|im_end|>
+{% endfor %}{% if add_generation_prompt %}<|im_start|>assistant
+{% endif %}
+"""
+"""The small model knows no tools, but it copies these calls of one."""
 
 
 def program(name):
@@ -92,5 +107,7 @@ def llama_server(folder):
     port = free_port()
     options = f"--ctx-size {CONTEXT} --parallel 1 --threads 1 --offline --host 127.0.0.1"
     command = [program("llama-server"), "--model", weights, "--port", str(port), *options.split()]
+    (template := folder / "chat.jinja").write_text(CHAT_TEMPLATE)
+    command += ["--chat-template-file", template]
     with running(command, f"http://127.0.0.1:{port}/health", folder):
         yield f"--set base_url=http://127.0.0.1:{port}/v1 --set model=small"

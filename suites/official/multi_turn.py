@@ -102,7 +102,7 @@ def _in_usual_keys(
     sample: Sequence[Row], reading: Reading, all_asked: Sequence[Row]
 ) -> Iterator[Row]:
     """A question names its text by a value that the text has, or else by its place in the row."""
-    roles, read = reading.roles, Sequence[Row]()
+    roles, read = reading.roles, list[Row]()
     source = roles["source"] or ""
     first = 0 if any(item.get(source) == 0 for item in all_asked) else 1
     for item in sample:

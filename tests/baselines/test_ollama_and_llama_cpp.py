@@ -1,7 +1,6 @@
 import pytest
 
 import servers
-from longturn.runner import Endpoint
 from support import bench, own_suite, read_rows, sequence_row
 
 NEEDLE, HAY = "The secret code of the garden gate is 4821. ", "The ferry left the harbour at noon. "
@@ -47,18 +46,11 @@ def test_a_streamed_reply_is_the_plain_one(flags, server):
     assert rows[0] == rows[1] and all(rows[0])
 
 
-def test_a_readers_call_of_search_goes_round_a_real_server(flags, monkeypatch):
-    """The small model calls no tool unless it must."""
-    body_for = Endpoint.body_for
-
-    def insisting(self, *arguments, **fields):
-        return body_for(self, *arguments, **{"tool_choice": "required"} | fields)
-
-    monkeypatch.setattr(Endpoint, "body_for", insisting)
-    row = sequence_row(
-        NEEDLE, question="What is the secret code of the garden gate?", answer="4821"
-    )
-    suite = own_suite([row], extra="max_new_tokens = 80")
-    bench("run --system bm25 --set searches=1 -o p.jsonl --suite", suite, flags["llama-server"])
+@pytest.mark.parametrize("stream", ["false", "true"])
+def test_a_readers_call_of_search_goes_round_a_real_server(flags, stream):
+    row = sequence_row(NEEDLE, question="What of the gate?", answer="4821")
+    suite = own_suite([row], "qa", extra="max_new_tokens = 40")
+    options = f"{flags['llama-server']} --set searches=1 --set stream={stream}"
+    bench("run --system bm25 -o p.jsonl --suite", suite, options)
     [row] = read_rows("p.jsonl")
     assert row["usage"]["searches"] == 1 and row["prediction"]
