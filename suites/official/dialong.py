@@ -120,7 +120,7 @@ def _grouped(table: Sequence[Row], reading: Reading) -> list[list[Sequence[Row]]
     talks = ids("conversation", "conv\\w*|dialog\\w*|chat|data|sample", f"{SESSION}|tokens?")
     if not reading.roles["conversation"]:
         talks = ids("conversation", "id", SESSION)
-    grouped: dict[str, dict[tuple[int, ...], Sequence[Row]]] = {}
+    grouped: dict[str, dict[tuple[int, ...], list[Row]]] = {}
     for at, (row, talk, session) in enumerate(zip(table, talks, sessions, strict=True)):
         place = tuple(map(int, re.findall(r"\d+", session))) or (at,)
         grouped.setdefault(talk, {}).setdefault(place, []).append(row)
