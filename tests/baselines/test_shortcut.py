@@ -50,7 +50,7 @@ def test_a_control_is_scored_but_never_ranked_and_never_leads(board):
     assert control["overall"]["value"] == pytest.approx(80)
     assert {task["rank"] for task in control["tasks"].values()} == {None}
     assert (first["name"], first["rank"]["best"]) == ("bm25", 1)
-    assert score(board)[0].leader.name == "bm25"
+    assert score(board)[0].leader is None  # The others are baselines.
 
 
 def test_entries_that_are_not_surely_above_the_control_are_marked(board):

@@ -29,7 +29,7 @@ def test_the_board_reads_without_javascript(browser, home):
     page = browser.new_context(java_script_enabled=False).new_page()
     page.goto(f"{home}boards/demo/")
     expect(names(page)).to_have_count(5)
-    expect(page.locator(".lt-cards")).to_contain_text("Is the lead real?")
+    expect(page.locator(".lt-cards")).to_contain_text("Not above a baseline")
     expect(page.get_by_label("Search the board")).to_be_hidden()
     page.get_by_role("link", name="niah", exact=True).first.click()
     expect(page.locator(".lt-board")).to_contain_text("Retention gap")
