@@ -51,7 +51,7 @@ def measure(sheet: AnswerSheet) -> dict[str, Parts]:
         answer = short_answer(prediction.reply)
         if question.answers:
             pairs = _pairings(answer, question)
-            earned.append(gains.of(answer, question.id) * (not declines_to_answer(answer)))
+            earned.append(gains.of(answer, question.id) * (not _withholds(answer, question)))
             f1.append(max(starmap(token_f1, pairs)))
             exact.append(any(given == right for given, right in pairs))
         else:
@@ -59,6 +59,12 @@ def measure(sheet: AnswerSheet) -> dict[str, Parts]:
                 scores.append(count * declines_to_answer(answer))
         possible.append(gains.of_reference.get(question.id, count))
     return {"answer_recall": (earned, possible), "f1": (f1, counts), "exact": (exact, counts)}
+
+
+def _withholds(answer: str, question: KeyedQuestion) -> bool:
+    """A reference may itself sound like declining, as in "tools that don't include a quiz"."""
+    references = map(str, question.answers)
+    return declines_to_answer(answer) and not any(map(declines_to_answer, references))
 
 
 def _pairings(answer: str, question: KeyedQuestion) -> list[tuple[list[str], list[str]]]:
@@ -87,9 +93,10 @@ def _option_chosen(text: str, question: str) -> int | None:
 
 def _has_every_word(question: KeyedQuestion, prediction: Prediction) -> bool:
     answer = short_answer(prediction.reply)
-    if declines_to_answer(answer) or not question.answers:
-        return declines_to_answer(answer) and not (question.answers or question.needs_a_judge)
-    return any(share_held(stems, _wanted(question)) == 1 for stems in stem_sets(answer))
+    if not question.answers:
+        return declines_to_answer(answer) and not question.needs_a_judge
+    has_them = any(share_held(stems, _wanted(question)) == 1 for stems in stem_sets(answer))
+    return has_them and not _withholds(answer, question)
 
 
 class _Gains:

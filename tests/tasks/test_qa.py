@@ -165,6 +165,12 @@ def test_a_pool_gives_the_sum_over_its_questions(questions, held):
             "You told me of a vet.\n\nI have no record of a dentist.",
             True,
         ),
+        (
+            "What do I avoid?",
+            "Apps that don't include a quiz",
+            "Apps that don't include a quiz",
+            True,
+        ),
         ("Who is my dentist?", None, "Dr. Lee is not mentioned. Please tell me more.", True),
         ("Who is my dentist?", None, "It is Dr. Lee. She is near, but where is not given.", False),
     ],
