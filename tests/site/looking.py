@@ -1,4 +1,4 @@
-"""What the browser tests share: reading a chart, and telling what is in sight."""
+"""What the browser tests share: reading a chart, telling what is in sight, and a slow network."""
 
 PHONE = {"width": 390, "height": 800}
 IS_IN_SIGHT = """part => {
@@ -35,3 +35,21 @@ def is_within(inner, outer):
         outer["x"] - 1 <= inner["x"]
         and inner["x"] + inner["width"] <= outer["x"] + outer["width"] + 1
     )
+
+
+def hold(page, address):
+    """Keeps a request unanswered. The function that is returned waits for it, and gives its route.
+
+    A page says that it is loading before its request reaches the test.
+    """
+    held = []
+    page.route(address, lambda route: held.append(route))
+
+    def arrived():
+        for _ in range(3000):
+            if held:
+                return held[0]
+            page.wait_for_timeout(10)
+        raise AssertionError(f"The page never asked for {address}.")
+
+    return arrived

@@ -3,6 +3,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from looking import hold
+
 
 def show_all(page):
     while (more := page.get_by_role("button", name="Show more")).is_visible():
@@ -49,16 +51,16 @@ def test_a_summary_is_neither_right_nor_wrong(page):
 
 def test_another_task_keeps_the_readers_place_and_focus(page):
     page.goto("compare/?a=bm25&b=bm25-window")
-    task, held = page.locator("select[name=task]"), []
+    task = page.locator("select[name=task]")
     expect(task).to_be_visible()
     task.focus()
     task.evaluate("select => select.scrollIntoView()")
     place = task.bounding_box()
-    page.route("**/questions/qasper.json", lambda route: held.append(route))
+    held = hold(page, "**/questions/qasper.json")
     page.keyboard.press("ArrowDown")
     expect(page.get_by_text("Loading…")).to_be_visible()
     assert task.bounding_box() == place
-    held[0].continue_()
+    held().continue_()
     expect(page.locator(".lt-examples article").first).to_contain_text("demo/qasper/")
     expect(task).to_be_focused()
     assert task.bounding_box() == place
@@ -80,14 +82,14 @@ def test_a_link_to_a_removed_submission_says_so_and_shows_no_other(crowded, path
 
 
 def test_a_load_that_hangs_and_then_fails_never_shows_the_last_pair(browser, crowd_home):
-    page, held = browser.new_page(), []
+    page = browser.new_page()
     page.goto(f"{crowd_home}boards/demo/compare/")
     expect(page.locator(".lt-differences")).to_be_visible()
-    page.route("**/sums/kv-ivf.json", lambda route: held.append(route))
+    held = hold(page, "**/sums/kv-ivf.json")
     page.locator("select[name=b]").select_option("kv-ivf")
     expect(page.get_by_text("Loading…")).to_be_visible()
     expect(page.locator(".lt-differences")).to_be_hidden()
-    held[0].fulfill(status=503)
+    held().fulfill(status=503)
     expect(page.get_by_role("alert")).to_contain_text("Could not load")
     expect(page.locator(".lt-differences")).to_be_hidden()
     page.close()

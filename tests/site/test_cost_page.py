@@ -7,7 +7,7 @@ from crowd import FAMILIES, SOME_INPUT_TOKENS, SOME_OUTPUT_TOKENS, ZERO_COSTS, n
 from longturn.scoring import score
 from longturn.scoring.report.numbers import number, seconds
 from longturn.site.charts.costs import axis_of, cost_views
-from looking import PHONE, is_in_sight, is_within, middle_of, of_each_trace, plotted
+from looking import PHONE, hold, is_in_sight, is_within, middle_of, of_each_trace, plotted
 from support import right_rows
 
 
@@ -148,12 +148,12 @@ def test_a_board_without_a_front_says_so_and_names_its_stale_entry(page):
 
 
 def test_the_table_does_not_wait_for_the_chart_library(browser, home):
-    page, held = browser.new_page(), []
-    page.route("**/plotly.min.js", lambda route: held.append(route))
+    page = browser.new_page()
+    held = hold(page, "**/plotly.min.js")
     page.goto(f"{home}boards/demo/cost/", wait_until="domcontentloaded")
     expect(cost_row(page, "bm25")).to_be_visible()
     expect(page.get_by_text("Loading the chart…")).to_be_visible()
-    held[0].abort()
+    held().abort()
     expect(page.get_by_text("Could not load the chart")).to_be_visible()
     expect(cost_row(page, "bm25")).to_be_visible()
     page.close()
@@ -162,13 +162,13 @@ def test_the_table_does_not_wait_for_the_chart_library(browser, home):
 def test_the_chart_has_its_labels_when_the_library_comes_before_the_data(crowded):
     """That is the order on a second visit, when the browser has kept the library."""
     crowded.goto("cost/")
-    labels, held = crowded.locator(".annotation-text"), []
+    labels = crowded.locator(".annotation-text")
     expect(labels.first).to_be_visible()
     wanted = labels.all_text_contents()
-    crowded.route("**/cost.json", lambda route: held.append(route))
+    held = hold(crowded, "**/cost.json")
     crowded.reload()
     crowded.wait_for_function("window.Plotly")
-    held[0].continue_()
+    held().continue_()
     expect(labels).to_have_text(wanted)
 
 
