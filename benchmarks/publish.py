@@ -171,7 +171,9 @@ def publish(title: str, folder: Path, port: int, *, cold: bool = True) -> None:
     )
     print(f"{title}: exit code {done.returncode} after {time.perf_counter() - start:.0f} s")
     told = r"(?m)^(?:::warning|Built|Error|.*time is up).*"
-    print(*re.findall(told, done.stdout + done.stderr), sep="\n", flush=True)
+    waits = done.stderr.count("answered HTTP 429")
+    print(*re.findall(told, done.stdout + done.stderr), sep="\n")
+    print(f"The log reports {waits} waits for a rate limit.", flush=True)
 
 
 def main(sources: Path, folder: Path) -> None:

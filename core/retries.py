@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable
 from typing import Any
 
@@ -33,6 +34,7 @@ def _retried(send: Send, when: Any, retries: int) -> httpx.Response:
         retry=when,
         stop=tenacity.stop_after_attempt(retries + 1),
         wait=_seconds_to_wait,
+        before_sleep=_report_the_wait,
         retry_error_callback=lambda state: state.outcome and state.outcome.result(),
     )(send)
 
@@ -41,3 +43,13 @@ def _seconds_to_wait(state: tenacity.RetryCallState) -> float:
     outcome: Any = state.outcome
     asked = "" if outcome.failed else outcome.result().headers.get("retry-after", "")
     return min(LONGEST_WAIT_S, int(asked) if asked.isdecimal() else 2**state.attempt_number / 8)
+
+
+def _report_the_wait(state: tenacity.RetryCallState) -> None:
+    """A command may run out of time while it waits, and its log must then show why."""
+    if state.outcome and not state.outcome.failed:
+        response = state.outcome.result()
+        logging.getLogger(__name__).warning(
+            f"{response.url.host} answered HTTP {response.status_code}. "
+            f"Trying again in {state.upcoming_sleep:g} s."
+        )

@@ -59,9 +59,10 @@ def start_afresh(cold_cache):
     shutil.rmtree(cold_cache), shutil.rmtree("_baselines"), Path("_baselines").mkdir()
 
 
-def test_a_busy_host_is_waited_for(host):
+def test_a_busy_host_is_waited_for_and_the_log_says_so(host, caplog):
     Host.statuses += [429, 503, 429]
     assert "Entries: far 4, mine 3." in publish(host)
+    assert caplog.text.count("127.0.0.1 answered HTTP 429. Trying again in") == 2
 
 
 @pytest.mark.parametrize("gone", ["rows.jsonl", "run.json"])
