@@ -37,9 +37,10 @@ def holds_needles(question: KeyedQuestion, texts: Sequence[str], _: Sequence[str
 
 def holds_values(question: KeyedQuestion, texts: Sequence[str], names: Sequence[str]) -> bool:
     """Each value stands in one text with the first name, and so does each name with the next."""
+    letters = {text: squeezed(text) for text in texts}
 
     def texts_with(together: Sequence[str]) -> list[str]:
-        return [text for text in texts if all(squeezed(n) in squeezed(text) for n in together)]
+        return [text for text in texts if all(squeezed(n) in letters[text] for n in together)]
 
     held = [value for text in texts_with(names[:1]) for value in values_in(text, kind_of(question))]
     has_values = all(any(map(wanted.matches, held)) for wanted in wanted_values(question))

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 Parts = tuple[Sequence[float], Sequence[float]]
 """A numerator and a denominator for each question.
@@ -26,17 +27,9 @@ def f_measure(common: int, predicted: int, wanted: int) -> float:
 
 
 def token_f1(given: list[str], wanted: list[str]) -> float:
-    return f_measure(overlap(given, dict(Counter(wanted))), len(given), len(wanted))
+    return f_measure(overlap(given, Counter(wanted)), len(given), len(wanted))
 
 
-def overlap(items: Iterable[object], wanted: dict[object, int]) -> int:
-    """How many items are wanted. An item counts at most as often as `wanted` says.
-
-    A plain intersection of two `Counter`s is slower. `docs/benchmarks.md` says by how much.
-    """
-    left, common = wanted.copy(), 0
-    for item in filter(wanted.__contains__, items):
-        if left[item]:
-            left[item] -= 1
-            common += 1
-    return common
+def overlap(items: Iterable[object], wanted: Counter[Any]) -> int:
+    """How many items are wanted. An item counts at most as often as `wanted` says."""
+    return sum(min(count, wanted[item]) for item, count in Counter(items).items() if item in wanted)

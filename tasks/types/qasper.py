@@ -25,9 +25,9 @@ def _tokens(text: str) -> list[str]:
 
 
 @lru_cache(maxsize=2**15)
-def _reference(text: str) -> tuple[dict[object, int], int]:
+def _reference(text: str) -> tuple[Counter[str], int]:
     tokens = _tokens(text)
-    return dict(Counter(tokens)), len(tokens)
+    return Counter(tokens), len(tokens)
 
 
 def f1(answer: str, references: Sequence[object]) -> float:

@@ -36,10 +36,10 @@ def _against(given: list[str], reference: str) -> tuple[float, float, float]:
 
 
 @lru_cache(maxsize=2**12)
-def _counted(reference: str) -> tuple[list[str], dict[object, int], dict[object, int]]:
+def _counted(reference: str) -> tuple[list[str], Counter[str], Counter[tuple[str, str]]]:
     """A reference's stems, with the count of each stem and of each pair of neighbours."""
     stems = _stems(reference, stem)
-    return stems, dict(Counter(stems)), dict(Counter(pairwise(stems)))
+    return stems, Counter(stems), Counter(pairwise(stems))
 
 
 def _stems(text: str, stemmer: Stemmer) -> list[str]:
