@@ -26,7 +26,7 @@ def sketch(task: AnsweredTask, scores: np.ndarray) -> bytes:
     """A hash of each sampled answer. A right answer gets 0, and so does one given over and over."""
     places = np.linspace(0, len(scores) - 1, min(SKETCHED, len(scores))).astype(int)
     answers = map(task.form.gist, [task.pairs[at][1] for at in places.tolist()])
-    hashes = np.array([zlib.crc32(squeezed(answer).encode()) for answer in answers], "<u4")
+    hashes = np.array([zlib.crc32(squeezed(answer)) for answer in answers], "<u4")
     _, which, times = np.unique(hashes, return_inverse=True, return_counts=True)
     return (hashes * ((scores[places] < 99.99) & (times[which] <= 2))).astype("<u4").tobytes()
 

@@ -98,12 +98,12 @@ def copy_looks_right(rules: Iterable[Rule], key: AnswerKey) -> bool:
     return sum(bool(_long_references(question.answers)) for question in key.questions) < ENOUGH
 
 
-def _is_copy(text: str, references: list[str]) -> bool:
+def _is_copy(text: str, references: list[bytes]) -> bool:
     answer = squeezed(text)
     return any(len(answer) < 1.5 * len(r) and r in answer for r in references)
 
 
 @lru_cache(maxsize=2**15)
-def _long_references(answers: tuple[object, ...]) -> list[str]:
+def _long_references(answers: tuple[object, ...]) -> list[bytes]:
     references = [squeezed(str(answer)) for answer in answers]
     return references if min(map(len, references), default=0) >= LONG_REFERENCE else []

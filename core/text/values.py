@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import lru_cache
 
 from .dates import DATE, date_readings, with_whole_dates
 from .markup import without_markup
@@ -55,9 +56,10 @@ class Value:
         return not set(self.readings).isdisjoint(other.readings)
 
 
+@lru_cache(maxsize=2**10)
 def readable(text: str) -> str:
     """The text in lower case, without markup, with plain signs and digits, and with spaces
-    between its values and any letters that they touch."""
+    between its values and any letters that they touch. Several rules read each answer."""
     text = without_markup(folded(text.replace("—", " — ")).lower())
     text = re.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), text)
     text = re.sub(r"(?<=\d),(?=\d\d ?(?:\$(?!\d)|usd\b|d[oó]l))", ".", text)  # As in "16,52 $".

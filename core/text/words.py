@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import string
 import unicodedata
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -21,6 +22,9 @@ FUNCTION_WORDS = frozenset(
 )
 WORD = re.compile(r"[^\W_]+")
 TYPOGRAPHIC = str.maketrans("‘’‚‛ʼ“”„‟«»‐‑‒–—―−", "'''''" + '""""""' + "-------")
+_NOT_WORDS = (string.punctuation + string.whitespace).encode()
+_OTHER_SIGNS = re.compile(r"[^\x00-\x7f\w]")
+"""The characters outside ASCII that are neither letters nor digits."""
 LONGEST_STEMMED = 200
 """Longer words are not stemmed, since the time grows with the square of a word's length."""
 MOST_STEMMED = 100_000
@@ -68,9 +72,11 @@ def folded(text: str) -> str:
     return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(TYPOGRAPHIC)
 
 
-def squeezed(text: str) -> str:
+def squeezed(text: str) -> bytes:
     """The text without case, spacing and punctuation, so that such changes cannot hide a copy."""
-    return "".join(words_of(unicodedata.normalize("NFKC", text)))
+    if not text.isascii():
+        text = _OTHER_SIGNS.sub("", unicodedata.normalize("NFKC", text))
+    return text.lower().encode().translate(None, _NOT_WORDS)
 
 
 def words_of(text: str) -> list[str]:
