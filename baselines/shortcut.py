@@ -1,5 +1,5 @@
-"""`shortcut`: the control. It has no model, keeps under 2% of the context, and plays the best trick
-that we know for each type of task. What it scores there needs next to no memory."""
+"""`shortcut`: the control. It has no model, keeps notes on under 2% of the context, and plays the
+best trick that we know for each type of task. What it scores there needs next to no memory."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ class Shortcut:
     def describe(self) -> dict[str, Any]:
         return {
             "model": "none",
-            "method": "tricks, keeping under 2% of the context",
+            "method": "tricks, keeping 2% as notes, and a chat's first session",
             "budget": 0.02,
         }
 

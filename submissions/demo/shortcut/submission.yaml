@@ -8,7 +8,7 @@ fingerprints:
   prefeval: v1:a89f7035ba822eb7
   dialong: v1:7eef24cede98b140
 model: none
-method: tricks, keeping under 2% of the context
+method: tricks, keeping 2% as notes, and a chat's first session
 authors:
 - Longturn
 date: '2026-12-30'
