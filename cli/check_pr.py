@@ -48,8 +48,9 @@ def check_pr_command(base: str, head: str, baselines: Path | None) -> None:
         raise
     _add_to_summary(summary(reviewed))
     _print(reviewed)
-    if git.has_uncommitted("submissions"):
-        tell("Changes in submissions/ are not committed, and so were not checked.")
+    if paths := git.uncommitted("submissions"):
+        named = ", ".join(paths[:3]) + (", …" if paths[3:] else "")
+        tell(f"Changes to {named} are not committed, and so were not checked.")
     elif git.commit(base) == git.commit(head):
         tell(f"{base} and {head} are one commit. Commit the submission on a branch of its own.")
     if not reviewed.passed:

@@ -102,10 +102,10 @@ def run_command(
     }
     click.get_current_context().meta[IS_RESTART] = choices["restart"]
     is_part, given["authors"] = choices["limit"] or choices["shard"], list(given["authors"])
-    if given["name"] and (is_part or not given["authors"]):
-        raise click.UsageError(
-            "--submit needs --author, and cannot be used with --limit or --shard."
-        )
+    if given["name"] and is_part:
+        raise click.UsageError("--submit takes a whole run, so leave out --limit and --shard.")
+    if given["name"] and not given["authors"]:
+        raise click.UsageError("--submit needs --author.")
     if given["model"] and not given["name"]:
         raise click.UsageError("--model goes with --submit. To choose a model: --set model=NAME.")
     maker = find_system(system)

@@ -33,7 +33,10 @@ ARCHIVED = {"qasper/qasper-dev-v0.3.json": "qasper/qasper-train-dev-v0.3.tgz"}
 CHECKSUMS = dict(
     line.split() for line in Path(__file__).with_name("checksums.txt").read_text().splitlines()
 )
-ADVICE = "Try again with a network, or give the files with --sources DIR (docs/suites.md)."
+ADVICE = (
+    "Try again with a network. Or, if you have the files, first run "
+    "`bench data prepare --suite NAME --sources DIR` (docs/suites.md)."
+)
 
 
 @dataclass(frozen=True)

@@ -134,7 +134,7 @@ def _repeats(reports: list[Report]) -> list[Problem]:
 def _unproven(reports: list[Report]) -> list[Problem]:
     message = (
         "Some lines have no fingerprint, so nothing proves which data they answer. "
-        "Copy it from `bench data export` to each line."
+        "They are taken to answer the suite as it is now."
     )
     return [
         Problem("warning", "no-fingerprint", str(report.path), None, message)

@@ -133,3 +133,12 @@ def test_a_name_that_windows_cannot_hold_is_refused_before_any_work(name):
     command = "run --suite demo --system floor -o p.jsonl --author A --submit"
     assert "Windows" in bench(command, name, code=2).stderr
     assert not Path("p.jsonl").exists()
+
+
+@pytest.mark.parametrize(
+    ("flags", "named", "other"),
+    [("--author A --limit 1", "--limit", "needs --author"), ("", "needs --author", "--limit")],
+)
+def test_a_run_that_cannot_be_submitted_names_only_its_own_cause(flags, named, other):
+    said = bench("run --suite demo --system floor -o p.jsonl --submit x", flags, code=2).stderr
+    assert named in said and other not in said

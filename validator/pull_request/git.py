@@ -47,8 +47,9 @@ def merge_base(first: str, second: str) -> str:
         ) from None
 
 
-def has_uncommitted(folder: str) -> bool:
-    return bool(_git("status", "--porcelain", "--", f":/{folder}"))
+def uncommitted(folder: str) -> list[str]:
+    listed = _git("status", "--porcelain", "--no-renames", "-z", "--", f":/{folder}")
+    return [os.fsdecode(record[3:]) for record in listed.split(b"\0")[:-1]]
 
 
 def tree(commit: str) -> Tree:
