@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -125,5 +126,7 @@ def _previews(files: Sequence[Path], suite: Suite | str | None) -> list[Entry]:
 
 def _about(entry: Entry) -> dict[str, Any]:
     about = {"model": "model not stated", "method": "method not stated", "authors": ["you"]}
+    if (family := re.sub(r"[.-]budget-[^-]+", "", entry.name)) != entry.name:
+        about["family"] = family  # A sweep names its files so, and a line joins their budgets.
     record = read_record(entry.path)
     return about | (stated_by(record, entry.suite) if record and entry.suite else {})

@@ -272,6 +272,20 @@ def test_plain_and_partial_runs_are_shown_beside_the_rows_without_a_submission(s
     assert [row["name"] for row in costs["rows"] if row["caveat"]] == ["run"]
 
 
+def test_a_line_joins_the_budgets_of_a_sweep_that_is_not_submitted():
+    Path("kept.py").write_text(
+        "from longturn.baselines import find_system\n"
+        "class Kept(find_system('floor')):\n"
+        "    def __init__(self, budget): self.budget = budget\n"
+        "    def describe(self): return {'model': 'm', 'method': 'kept', 'budget': self.budget}\n"
+    )
+    bench("run --suite demo --task niah --system kept:Kept --sweep budget=0.1,0.5 -o mine.jsonl")
+    names = ["mine.budget-0.1", "mine.budget-0.5"]
+    bench("site build", [f"{name}.jsonl" for name in names])
+    charts = json.loads(Path("_site/data/demo/cost.json").read_text())["niah"]["charts"]
+    assert charts["budget"]["families"] == [["mine", names]]
+
+
 def test_a_run_and_its_own_submission_have_one_setup(server):
     flags = "--task niah -o p.jsonl --submit mine --author A"
     bench("run --suite demo --system chat", flags, server.flags)
