@@ -116,6 +116,8 @@ def export(
         lines = (request for task in chosen for request in requests_of(task, chat, done))
     elif answers:
         lines = keyed_answers(answers, found)
+        if len(lines) < (asked := sum(len(answer_key(task).questions) for task in chosen)):
+            tell(f"{answers} answers only {len(lines):,} of {asked:,} questions.")
     else:
         lines = (
             episode for task in chosen for episode in exported(task, with_answers=with_answers)

@@ -119,7 +119,9 @@ def test_a_memory_service_runs_is_explained_and_exports_for_the_official_judge(k
         bench(f"run --suite longmemeval -o p.jsonl --system memory --set memory={url} --limit 60")
     [task] = json.loads(bench("explain p.jsonl --partial --format json").stdout)["tasks"].values()
     assert task["outcomes"]["not_retrieved"] > 0
-    lines = bench("data export --suite longmemeval --answers p.jsonl").stdout.splitlines()
+    exported = bench("data export --suite longmemeval --answers p.jsonl")
+    assert "answers only 60 of 500 questions" in exported.stderr
+    lines = exported.stdout.splitlines()
     assert list(map(json.loads, lines)) == [
         {"question_id": question.key, "hypothesis": row["prediction"]}
         for question, row in zip(key.questions, read_rows("p.jsonl"), strict=False)
