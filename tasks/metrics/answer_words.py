@@ -143,7 +143,6 @@ def _tokens(reading: str) -> list[str]:
     return [word for word in words if word not in ARTICLES] or words or pieces
 
 
-@lru_cache(maxsize=2**16)
 def _without_punctuation(word: str) -> str:
     if NUMERIC.fullmatch(word):
         return word
