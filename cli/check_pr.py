@@ -10,6 +10,7 @@ from pathlib import Path
 import click
 
 from ..core.errors import BenchError
+from ..core.escaping import first_few
 from ..core.storage import naming
 from ..scoring.report.numbers import number, with_interval
 from ..scoring.report.tables import (
@@ -49,8 +50,7 @@ def check_pr_command(base: str, head: str, baselines: Path | None) -> None:
     _add_to_summary(summary(reviewed))
     _print(reviewed)
     if paths := git.uncommitted("submissions"):
-        named = ", ".join(paths[:3]) + (", …" if paths[3:] else "")
-        tell(f"Changes to {named} are not committed, and so were not checked.")
+        tell(f"Changes to {first_few(paths, 3)} are not committed, and so were not checked.")
     elif git.commit(base) == git.commit(head):
         tell(f"{base} and {head} are one commit. Commit the submission on a branch of its own.")
     if not reviewed.passed:

@@ -6,7 +6,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from .secrets import without_secrets
 
@@ -37,3 +37,8 @@ def quoted(value: object) -> str:
     written = without_secrets(json.dumps(value, ensure_ascii=False, default=str)[:1000])
     text = written.encode(errors="backslashreplace").decode()
     return text if len(text) <= 70 else f"{text[:69]}…"
+
+
+def first_few(items: Sequence[str], most: int) -> str:
+    """A list for a message, which ends in "…" where there are more."""
+    return ", ".join(items[:most]) + (", …" if items[most:] else "")

@@ -12,7 +12,7 @@ from typing import Any
 
 from ..core.episodes import AnswerKey, QuestionId
 from ..core.errors import Finding
-from ..core.escaping import quoted
+from ..core.escaping import first_few, quoted
 from ..core.prediction import Prediction
 from ..core.text.reasoning import begins_in_reasoning, without_reasoning
 from ..suites.cache import CHANGED_REFERENCE, answer_key
@@ -173,7 +173,7 @@ def _check_task(task: AnsweredTask, findings: Findings) -> list[str]:
 def _report_missing(key: AnswerKey, ids: list[str], findings: Findings, partial: bool) -> None:
     if not ids:
         return
-    first = ", ".join(ids[:SHOWN]) + (", …" if len(ids) > SHOWN else "")
+    first = first_few(ids, SHOWN)
     lack = f"Task {key.task} lacks {len(ids):,} of its {len(key.questions):,} ids: {first}."
     if partial:
         findings.warn("missing-id", f"{lack} Its score is partial, and the board will not take it.")

@@ -95,7 +95,8 @@ def _has_every_word(question: KeyedQuestion, prediction: Prediction) -> bool:
     answer = short_answer(prediction.reply)
     if not question.answers:
         return declines_to_answer(answer) and not question.needs_a_judge
-    has_them = any(share_held(stems, _wanted(question)) == 1 for stems in stem_sets(answer))
+    wanted = _wanted(question)
+    has_them = any(share_held(stems, wanted) == 1 for stems in stem_sets(answer))
     return has_them and not _withholds(answer, question)
 
 

@@ -404,4 +404,5 @@ def test_a_name_cannot_collide_with_a_row_that_the_workflow_makes(check, tmp_pat
 
 def test_an_uncommitted_submission_is_pointed_out(check):
     submitted(right_rows("niah"))
-    assert "Changes to submissions/" in bench("check-pr --base main").stderr
+    said = bench("check-pr --base main").stderr
+    assert "Changes to submissions/" in said and "not committed" in said

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ...core import limits
 from ...core.errors import Severity
-from ...core.escaping import quoted
+from ...core.escaping import first_few, quoted
 from ...suites.suite import NAME
 from ..layout import (
     FILES,
@@ -53,7 +53,7 @@ def proposal(base: Tree, fork: Tree, head: Tree) -> Proposal:
         else:
             others.append(path)
     if touched and others:
-        first = ", ".join(map(quoted, others[:SHOWN])) + (", …" if others[SHOWN:] else "")
+        first = first_few(list(map(quoted, others)), SHOWN)
         message = (
             f"A submission comes alone. Move the other changes to their own pull request: {first}"
         )
