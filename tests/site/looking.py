@@ -40,8 +40,9 @@ def is_within(inner, outer):
 def hold(page, address):
     """Keeps a request unanswered. The function that is returned waits for it, and gives its route.
 
-    A page says that it is loading before its request reaches the test.
+    Call it before the page opens: a busy page can send a request past a route that is added later.
     """
+    assert page.url == "about:blank", "Hold a request before the page opens."
     held = []
     page.route(address, lambda route: held.append(route))
 

@@ -50,13 +50,13 @@ def test_a_summary_is_neither_right_nor_wrong(page):
 
 
 def test_another_task_keeps_the_readers_place_and_focus(page):
+    held = hold(page, "**/questions/qasper.json")
     page.goto("compare/?a=bm25&b=bm25-window")
     task = page.locator("select[name=task]")
     expect(task).to_be_visible()
     task.focus()
     task.evaluate("select => select.scrollIntoView()")
     place = task.bounding_box()
-    held = hold(page, "**/questions/qasper.json")
     page.keyboard.press("ArrowDown")
     expect(page.get_by_text("Loading…")).to_be_visible()
     assert task.bounding_box() == place
@@ -83,9 +83,9 @@ def test_a_link_to_a_removed_submission_says_so_and_shows_no_other(crowded, path
 
 def test_a_load_that_hangs_and_then_fails_never_shows_the_last_pair(browser, crowd_home):
     page = browser.new_page()
-    page.goto(f"{crowd_home}boards/demo/compare/")
-    expect(page.locator(".lt-differences")).to_be_visible()
     held = hold(page, "**/sums/kv-ivf.json")
+    page.goto(f"{crowd_home}boards/demo/compare/?a=floor&b=bm25-window")
+    expect(page.locator(".lt-differences")).to_be_visible()
     page.locator("select[name=b]").select_option("kv-ivf")
     expect(page.get_by_text("Loading…")).to_be_visible()
     expect(page.locator(".lt-differences")).to_be_hidden()
