@@ -112,10 +112,11 @@ def export(
     if form == "batch":
         address = os.environ.get("OPENAI_BASE_URL", "https://api.openai.com/v1")
         chat = build(Chat, {"base_url": address} | settings, "chat")
-        done = {question.id for question, _ in answered_in(answers, found)} if answers else ()
+        answered = answered_in(answers, found, chosen) if answers else []
+        done = {question.id for question, _ in answered}
         lines = (request for task in chosen for request in requests_of(task, chat, done))
     elif answers:
-        lines = keyed_answers(answers, found)
+        lines = keyed_answers(answers, found, chosen)
         if len(lines) < (asked := sum(len(answer_key(task).questions) for task in chosen)):
             tell(f"{answers} answers only {len(lines):,} of {asked:,} questions.")
     else:

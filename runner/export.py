@@ -50,16 +50,19 @@ def _event(
     } | {name: value for name, value in optional.items() if value is not None}
 
 
-def answered_in(file: Path, suite: Suite) -> list[tuple[KeyedQuestion, Prediction]]:
+def answered_in(
+    file: Path, suite: Suite, tasks: list[Task]
+) -> list[tuple[KeyedQuestion, Prediction]]:
     report = validate(file, suite, partial=True)
     if not report.valid:
         raise InvalidSubmission(report.errors)
-    return [pair for task in report.tasks.values() for pair in task.pairs]
+    answered = (report.tasks[task.name] for task in tasks if task.name in report.tasks)
+    return [pair for task in answered for pair in task.pairs]
 
 
-def keyed_answers(file: Path, suite: Suite) -> list[dict[str, Any]]:
+def keyed_answers(file: Path, suite: Suite, tasks: list[Task]) -> list[dict[str, Any]]:
     """A file's answers under the data's own ids, as LongMemEval's official judge reads them."""
     return [
         {"question_id": question.key or question.id, "hypothesis": prediction.answer}
-        for question, prediction in answered_in(file, suite)
+        for question, prediction in answered_in(file, suite, tasks)
     ]
