@@ -6,7 +6,8 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from itertools import islice
 
 from .secrets import without_secrets
 
@@ -39,6 +40,7 @@ def quoted(value: object) -> str:
     return text if len(text) <= 70 else f"{text[:69]}…"
 
 
-def first_few(items: Sequence[str], most: int) -> str:
+def first_few(items: Iterable[str], most: int) -> str:
     """A list for a message, which ends in "…" where there are more."""
-    return ", ".join(items[:most]) + (", …" if items[most:] else "")
+    first = list(islice(items, most + 1))
+    return ", ".join(first[:most]) + (", …" if first[most:] else "")

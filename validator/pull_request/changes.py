@@ -53,7 +53,7 @@ def proposal(base: Tree, fork: Tree, head: Tree) -> Proposal:
         else:
             others.append(path)
     if touched and others:
-        first = first_few(list(map(quoted, others)), SHOWN)
+        first = first_few(map(quoted, others), SHOWN)
         message = (
             f"A submission comes alone. Move the other changes to their own pull request: {first}"
         )
