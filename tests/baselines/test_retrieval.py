@@ -132,3 +132,11 @@ def test_a_short_conversation_is_retrieved_whole_and_any_part_can_find_it(system
     bench_process(f"run --suite {suite} --system {system} --set top_k=1 -o p.jsonl")
     [retrieved] = read_rows("p.jsonl.retrieved.jsonl")[0]["retrieved"]
     assert retrieved.startswith("Ann: We talked") and retrieved.endswith("It is 4821.")
+
+
+def test_with_whole_sessions_off_a_short_conversation_is_retrieved_by_the_turn():
+    said = ["We talked about the weather.", "My violin is in locker 4821.", "The train was late."]
+    asked = sequence_row(question="Which locker holds the violin?", answer="4821")["sequence"][1]
+    suite = own_suite([{"sequence": [conversation(*said), asked]}], "qa")
+    bench("run --system bm25 --set top_k=1 --set whole_sessions=false -o p.jsonl --suite", suite)
+    assert read_rows("p.jsonl.retrieved.jsonl")[0]["retrieved"] == [f"Ann: {said[1]}"]
