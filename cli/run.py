@@ -37,12 +37,24 @@ def _shard(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int
     return int(match[1]), int(match[2])
 
 
+class _RunCommand(click.Command):
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """The options from `--submit` on stand under a heading of their own."""
+        first = [option.name for option in self.params].index("name")
+        submitting = self.params[first:]
+        running = [option for option in self.get_params(ctx) if option not in submitting]
+        for title, section in (("Options", running), ("To submit the finished run", submitting)):
+            with formatter.section(title):
+                formatter.write_dl([row for each in section if (row := each.get_help_record(ctx))])
+
+
 @click.command(
+    cls=_RunCommand,
     epilog=options.example(
         "bench run --suite demo --system bm25 --set window=1000 -o preds.jsonl",
         "bench run --suite demo --system chat -o chat.jsonl --workers 8 \\",
         "    --set base_url=http://127.0.0.1:8000/v1 --set model=MODEL",
-    )
+    ),
 )
 @options.suite
 @options.once("--system", required=True, help=f"{', '.join(SYSTEMS)}, or module:Class.")
@@ -76,9 +88,9 @@ def _shard(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int
     "--submit",
     "name",
     metavar="NAME",
-    help="Submit the finished run under this name. The flags below are for that.",
+    help="Submit it under this name.",
 )
-@click.option("--author", "authors", multiple=True, help="Repeatable.")
+@click.option("--author", "authors", multiple=True, help="Needed with --submit. Repeatable.")
 @options.into
 @fields
 def run_command(

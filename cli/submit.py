@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from ..runner.submit import submit
+from ..suites.board_file import read_board_file
 from ..suites.suite import SUBMISSIONS, find_suite
 from . import options
 from .output import print_problems, say, tell
@@ -21,19 +22,21 @@ def _revisions(_: click.Context, __: click.Parameter, pairs: list[str]) -> dict[
 
 
 FIELDS = (
-    click.option("--model", help="Default: what the run recorded."),
-    click.option("--method", help="Default: what the run recorded."),
+    click.option("--model", help="The model's name on the board. Default: what the run recorded."),
+    click.option(
+        "--method", help="The method's name on the board. Default: what the run recorded."
+    ),
     click.option("--force", is_flag=True, help="Replace a submission of the same name."),
     click.option("--date", help="YYYY-MM-DD. Default: today."),
     click.option("--family", help="The name that a method's runs at all budgets share."),
-    click.option("--organization"),
+    click.option("--organization", help="The authors' organization."),
     click.option("--url", help="A paper or a repository."),
-    click.option("--description"),
+    click.option("--description", help="A paragraph for the row's page."),
     click.option("--reader", help="The model that writes the answers, or none."),
     click.option("--prompt", help="A name for the reader's prompt, which no other prompt has."),
     click.option("--judge", help="The judge of any verdicts that the lines hold."),
     click.option("--context-tokens", type=int, help="The most context that the reader is given."),
-    click.option("--context-window", type=int, help="In tokens."),
+    click.option("--context-window", type=int, help="The model's context window, in tokens."),
     click.option("--budget", type=float, help="The share of the context attended or retrieved."),
     click.option(
         "--query-aware/--no-query-aware",
@@ -46,7 +49,7 @@ FIELDS = (
         multiple=True,
         metavar="NAME=VERSION",
         callback=_revisions,
-        help="Repeatable.",
+        help="The version of a model, a library or a data file. Repeatable.",
     ),
     click.option("--command", help="How the predictions were made. Default: the run's command."),
 )
@@ -99,7 +102,11 @@ def write_submission(
     report = submit(files, fields, into=into, suite=suite, force=force, allow_changes=allow_changes)
     print_problems(report.problems, tell)
     say(report.path)
+    shown = read_board_file([into]).suites
     if report.suite and not find_suite(report.suite.name, [into, SUBMISSIONS]):
         tell(f"The board first needs suite.toml and its data files in {report.path.parent}.")
         tell("Add them in a pull request of their own.")
+    elif report.suite and report.suite.name not in (shown or [report.suite.name]):
+        tell(f"This board takes rows only for {', '.join(shown or ())}, so its check refuses this.")
+        return
     tell("Next: commit that folder alone, and open a pull request.")
