@@ -1,4 +1,8 @@
-"""Detecting a server that cuts a prompt and answers anyway."""
+"""Detecting a server that cuts a prompt and answers anyway.
+
+Each task sends one longer prompt, in which a server that cuts counts no more tokens. Ollama gets a
+stricter test, since a reply can overflow its context too.
+"""
 
 from __future__ import annotations
 

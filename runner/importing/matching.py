@@ -1,6 +1,18 @@
-"""Matching a file's outputs to a suite's questions: by id, key, position, question or order.
+"""Matching a file's outputs to a suite's questions.
 
-`candidates` always holds the questions that each output could answer, in the file's order.
+1. A row with one of our ids, or with the data's own `key`, goes by that. Its question and reference
+   must fit too. Beside a key, a question may differ in one letter of twenty.
+2. On `multi-turn123`, it may go by its row and position. Either number may count from 0 or 1, if
+   only one reading fits.
+3. Otherwise it goes by its question, whatever its letter case, spacing and punctuation. Up to a
+   fifth of the rows may have references that differ from the suite's, since people fix references.
+4. A question that the suite asks several times goes by the row's context, then by its reference,
+   and then by order.
+5. Rows with neither an id nor a question go by order, and all their references must be the suite's.
+
+The order counts when the whole file follows the suite's, and a shuffled file would do so less than
+once in a million times. Two rows that look alike and have changed places can be told apart only by
+ids. `candidates` always holds the questions that each output could answer, in the file's order.
 """
 
 from __future__ import annotations

@@ -15,7 +15,8 @@ from ...suites.task import Task
 from ..system import System, question_for
 
 SMALLEST_TOKEN = re.compile(rb"[A-Za-z][a-z]{0,5}|[^ ]")
-CHAT_TEMPLATE, MARGIN = 100, 1.1
+SPARE_TOKENS, MARGIN = 200, 1.06
+"""The spare tokens are for a chat template, and for the wider spread of a short text's count."""
 LEAST_CACHED = 1024
 """OpenAI and Anthropic cache no shorter prefix."""
 
@@ -93,7 +94,7 @@ class Forecast:
     ) -> None:
         """`density` is the most real tokens that one of our estimate may stand for."""
         written = system.reply_limit(limit)
-        self.longest = max(self.longest, math.ceil(sent * density) + written + CHAT_TEMPLATE)
+        self.longest = max(self.longest, math.ceil(sent * density) + written + SPARE_TOKENS)
         self.sent, self.written = self.sent + sent, self.written + written
         self.cached += cached
         if (plain := system.priced(sent, 0, 0, 0)) is not None:

@@ -22,7 +22,7 @@ from longturn.runner.system import context_of, question_for
 from longturn.scoring import score
 from longturn.suites.cache import answer_key, prepare, read_episodes
 from longturn.suites.suite import load_suite
-from support import SMALL_MODEL, bench, completion, need, read_rows, write_rows
+from support import CHECKOUT, SMALL_MODEL, bench, completion, need, read_rows, write_rows
 
 ERRANDS = load_suite("errands")
 CATEGORIES = ("lookup", "latest", "every", "link", "when", "unknown")
@@ -322,3 +322,11 @@ def test_a_reader_that_follows_the_clue_answers_link_with_a_second_search(read_o
         and len(texts["retrieved"]) > 5
         for row, texts in searched
     )
+
+
+def test_the_guides_servers_have_the_window_that_a_dry_run_of_128k_asks_for(read_once, sgd, server):
+    prepare(ERRANDS.tasks["128k"], sgd)
+    needed = forecast(f"--suite errands --task 128k --system chat {server.flags}")["window"]
+    guide = (CHECKOUT / "docs/running.md").read_text()
+    windows = re.findall(r"(?:CONTEXT_LENGTH=|--ctx-size |--max-model-len )(\d+)", guide)
+    assert len(windows) == 3 and 120_000 < needed <= min(map(int, windows))
