@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from statistics import median
 
 from ..core.episodes import AnswerKey, KeyedQuestion
 from ..core.errors import Finding
@@ -63,10 +64,22 @@ def long_answers(scored_characters: int | None = None) -> Rule:
 
 
 def unlabelled_answers(sheet: AnswerSheet) -> Iterator[Finding]:
-    """A reply that reasons and then labels its answer may reach its token limit in between."""
+    """A reply that reasons and then labels its answer may reach its token limit in between.
+
+    A short reply that ends its sentence was not cut. It only answered at once.
+    """
     replies = {p.line: p.reply_to(question.text) for question, p in sheet.pairs if p.text}
-    lacking = [line for line, reply in replies.items() if not labelled_answer(reply)]
-    if lacking and len(replies) - len(lacking) >= max(ENOUGH, HABIT * len(replies)):
+    unlabelled = {line: reply for line, reply in replies.items() if not labelled_answer(reply)}
+    lengths = [len(reply) for line, reply in replies.items() if line not in unlabelled]
+    if len(lengths) < max(ENOUGH, HABIT * len(replies)):
+        return
+    usual = median(lengths)
+    lacking = [
+        line
+        for line, reply in unlabelled.items()
+        if len(reply) >= usual or not reply.rstrip().endswith(".")
+    ]
+    if lacking:
         message = (
             f"{len(lacking):,} of {len(sheet.pairs):,} replies end before a labelled final answer, "
             "which the others have. They may have been cut."

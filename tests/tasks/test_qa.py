@@ -96,11 +96,11 @@ def test_a_wrong_month_earns_only_f1_whichever_month_is_right(month):
 
 
 def test_replies_that_end_before_their_final_answer_are_counted():
-    rows = [("c", f"{n}?", [f"word{n}"]) for n in range(12)]
+    rows = [("c", f"{n}?", [f"word{n}"]) for n in range(13)]
     replies = [f"Step 1. Final answer: word{n}" for n in range(9)]
-    metrics(rows, [*replies, "Step 1", "Step 2. Final answer:", ""])
+    metrics(rows, [*replies, "Step 1", "Step 2. Final answer:", "", "It is word12."])
     said = bench("validate preds.jsonl --suite suite.toml").stdout
-    assert "[cut-before-answer] Task t: 2 of 12 replies" in said
+    assert "[cut-before-answer] Task t: 2 of 13 replies" in said
 
 
 def test_the_gain_is_over_the_category_else_the_episode_else_the_task():
