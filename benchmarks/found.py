@@ -1,4 +1,4 @@
-"""Print the table of `docs/errands.md`: what `bm25` and `text-ivf` find on `errands`.
+"""Print what `bm25` and `text-ivf` find on `errands`. `docs/errands.md` has the totals.
 
 python benchmarks/found.py SOURCES FOLDER
 

@@ -1,4 +1,8 @@
-"""The `rebuilt` suite: the official recipes on the upstream data."""
+"""The `rebuilt` suite: the official recipes on the upstream data.
+
+In a group of three, the last two questions of each text but the final one move to after the next
+text. 23 of the Qasper questions rest only on a table or a figure, which the context lacks.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,13 @@
-"""The `retention` suite: its questions are chosen at random, and spread over the distance bands."""
+"""The `retention` suite: its questions are chosen at random, and spread over the distance bands.
+
+For facts, LoCoMo's sessions are paired, and a coin picks the one of each pair that is shown. A
+question holds equally many of LoCoMo's observations about each of the two. An observation is not
+used if it is like one about another session, and so might be true there; if it holds one of its
+session's three keywords; or if it holds a word that is in the episode, or absent from it, only
+because of this coin.
+
+For preferences, one of each of PrefEval's twenty topics is put at the start of a user's turn.
+"""
 
 from __future__ import annotations
 

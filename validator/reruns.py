@@ -24,14 +24,15 @@ AGAIN = "A maintainer can record a new one with `bench verify`."
 
 
 class RerunRecord(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """`docs/formats.md` describes each key."""
-
     format: Literal[1]
     by: Annotated[str, msgspec.Meta(pattern=r"\S", max_length=200)]
     date: datetime.date
     answers: str
+    """A hash of the submission's answers."""
     claim: str
+    """A hash of the submission's fields that name its system."""
     departures: tuple[str, ...] = ()
+    """The known differences between that system and the rerun's."""
     lower: bool = False
     """Whether the rerun was lower. No change to the submission's answers undoes that."""
 

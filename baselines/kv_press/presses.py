@@ -1,4 +1,8 @@
-"""Making a press from its name and options, and prefilling under it as kvpress's pipeline does."""
+"""Making a press from its name and options, and prefilling under it as kvpress's pipeline does.
+
+Finch and the decoding presses are refused, since they need the question. A context that is too
+short for a press, such as 64 tokens for SnapKV, fails its questions.
+"""
 
 from __future__ import annotations
 

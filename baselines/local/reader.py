@@ -1,4 +1,9 @@
-"""The text that was read, the prompts, and how a model's logits become an answer."""
+"""The text that was read, the prompts, and how a model's logits become an answer.
+
+A chat template that asks for the date is given 26 July 2024. A question's facts go through the
+model together, and a mask hides them from each other. A block of reasoning that the template or
+the model opens is closed at once.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,11 @@
-"""`mem0`: the open-source Mem0 library (Chhikara et al., arXiv 2504.19413)."""
+"""`mem0`: the open-source Mem0 library (Chhikara et al., arXiv 2504.19413).
+
+Mem0's prompt dates every session today, so the session's own date is put in its place. An
+extraction that is cut, refused or not the JSON that Mem0 asks for fails the episode's questions,
+where Mem0 would silently store nothing. `memory_bytes` counts the memories' text, and not their
+vectors. Mem0 adds keyword and entity search where `fastembed` and `spacy` are installed, and the
+extra installs neither.
+"""
 
 from __future__ import annotations
 

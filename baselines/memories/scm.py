@@ -1,6 +1,15 @@
 """`scm`: Self-Controlled Memory (Liang et al., arXiv 2304.13343).
 
-`docs/baselines.md` lists where it departs from the paper.
+It departs from the paper in these ways:
+
+- The prompts, the sizes and the embedder are our own.
+- A memory is a passage of the context. Questions and answers are never remembered.
+- Relevance is the best cosine of a passage's parts or its summary, and recency adds
+  `0.1 * 0.9^age`, with age in passages.
+- If the model's decision cannot be read, memory is used, and so is the whole passage. A passage
+  that does not fit is replaced by its summary without asking the model.
+
+Summaries stay with their run, so resuming it does not pay for them again.
 """
 
 from __future__ import annotations

@@ -1,7 +1,10 @@
 """Finding the answer in a reply. Every type of task grades what this module finds.
 
 A reply here is one from `without_run_on`. The prompt says where the answer goes, so a label
-decides. A reply with no label is read by its layout. `docs/tasks.md` states the rules.
+decides: the last that holds something, up to the end of its paragraph or of the list under it. A
+reply with no label is read by its layout, and a long one on 1,000 characters of its first and last
+paragraphs. Where one value is wanted, what stands in brackets is an aside, unless it offers another
+guess.
 """
 
 from __future__ import annotations

@@ -2,6 +2,10 @@
 
 An episode reads up to eight sessions. After each one it asks, for every session so far, which of
 about 40 facts are true. Half of them are.
+
+In a cell of a CSV, a time or an aside may stand beside a speaker's name, as in `10:33 - Bob: ok`.
+It stays in the text, and so does any line before the first speaker. List marks, and a closing
+citation such as `(line 3)`, are taken off a fact.
 """
 
 from __future__ import annotations
