@@ -40,6 +40,6 @@ check-pr: install
 BASELINES ?= --quick --minutes 10
 pages: install
 	mkdir -p _baselines
-	$(BIN)/bench baselines --keep-going --format github $(BASELINES)
+	$(BIN)/bench baselines --keep-going $(if $(GITHUB_ACTIONS),--format github) $(BASELINES)
 	$(BIN)/bench site build --keep-going --submissions submissions --submissions _baselines \
 		--published "$${SITE_URL:-_site}"

@@ -23,6 +23,7 @@ from ..runner.runs.loop import run
 from ..runner.runs.record_file import record_path
 from ..runner.runs.workers import Progress
 from ..runner.submit import submit
+from ..suites.board_file import read_board_file
 from ..suites.cache import outline
 from ..suites.suite import PublishedFile, Suite
 from ..validator.layout import work_folder_of
@@ -85,7 +86,7 @@ def make_entry(
     for id, cause in run(suite, system, out, progress=progress, **choices).failures.items():
         raise BenchError(f"{baseline.name} failed on {id}: {cause}")
     retrieved_path(out).unlink(missing_ok=True)
-    fields = {"name": baseline.name, "authors": ["Longturn"]}
+    fields = {"name": baseline.name, "authors": [read_board_file().title]}
     return submit([out], fields, into=into, suite=suite, force=True).path
 
 

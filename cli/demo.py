@@ -6,14 +6,16 @@ import os
 import shlex
 import sys
 from pathlib import Path
+from textwrap import wrap
 
 import click
 
-from ..baselines.entries import DEMO_BASELINES, make_entry
+from ..baselines.entries import DEMO_BASELINES, MADE, make_entry
 from ..core.errors import BenchError
 from ..core.storage import replacing, sole_writer
+from ..scoring.report.tables import reference_note
 from ..site.gather import gather
-from ..suites.board_file import read_board_file
+from ..suites.board_file import BOARD_FILE, read_board_file
 from ..suites.cache import is_prepared
 from ..suites.suite import SUBMISSIONS, load_suite, suite_names
 from ..validator.layout import PREDICTIONS
@@ -45,14 +47,28 @@ def demo_command(context: click.Context, out: Path) -> None:
 
     roots = [made, SUBMISSIONS]
     say()
-    print_board(gather(roots, [suite], keep_going=True).boards[0])
+    [board] = gather(roots, [suite], keep_going=True).boards
+    print_board(board)
+    if note := reference_note(board):
+        for line in ["", *wrap(f"{suite.description} {note}", 100)]:
+            say(line)
     say()
     build_site(roots, out / "site", _offline_suites(), keep_going=True)
     say()
     server = f"{_program(sys.executable)} -m http.server -b 127.0.0.1"
     say(f"Open the site:    {server} -d {shlex.quote(str(out / 'site'))}")
     say("                  and visit http://127.0.0.1:8000/")
+    say(f"The real boards:  {_real_boards()}")
+    say("                  downloads their data and the published runs, and builds _site")
     say(f"Validate a file:  {_program(sys.argv[0])} validate {shlex.quote(str(predictions))}")
+
+
+def _real_boards() -> str:
+    """Only a checkout has the Makefile."""
+    if Path("Makefile").is_file() and (SUBMISSIONS / BOARD_FILE).is_file():
+        return "make pages"
+    bench = _program(sys.argv[0])
+    return f"{bench} baselines --quick --keep-going && {bench} site build --submissions {MADE}"
 
 
 def _offline_suites() -> list[str]:

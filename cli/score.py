@@ -128,7 +128,7 @@ def _print_part(part: Board) -> None:
     if title := part_title(part):
         say()
         say(title)
-    head, *body = board_rows(part, part.columns, part.ranked_by)
+    head, *body = board_rows(part)
     titles = [*head[:2], *(re.sub("[ _]", "\n", title) for title in head[2:])]
     print_table([titles, *([*row[:2], *map(_stacked, row[2:])] for row in body)], left=2)
 

@@ -25,6 +25,8 @@ from . import options
 from .output import print_problems, say, tell
 from .stated import in_families, with_record
 
+SITE, PREVIEW = Path("_site"), Path("_preview")
+
 
 def _build_options(command: Callable[..., Any]) -> Callable[..., Any]:
     for option in (
@@ -36,7 +38,9 @@ def _build_options(command: Callable[..., Any]) -> Callable[..., Any]:
             metavar="ADDRESS",
             help="The last good site, or its folder. A build that has lost rows of it fails.",
         ),
-        click.option("--out", type=options.FOLDER, default="_site", show_default=True),
+        click.option(
+            "--out", type=options.FOLDER, help=f"Default: {SITE}, or {PREVIEW} with FILES."
+        ),
         click.option(
             "--submissions",
             type=click.Path(exists=True, file_okay=False, path_type=Path),
@@ -60,8 +64,11 @@ def site_command() -> None:
 )
 @_build_options
 def build_folder(**choices: Any) -> None:
-    """Write the site to a folder. FILES are runs, whole or partial, to show beside the rows."""
-    build_site(**choices)
+    """Write the site to a folder.
+
+    FILES are runs, whole or partial, to preview beside their suites' rows without submitting them.
+    """
+    build_site(**_with_out(choices))
 
 
 @site_command.command(
@@ -72,8 +79,9 @@ def build_folder(**choices: Any) -> None:
 def serve(port: int, **choices: Any) -> None:
     """Build the site, and serve it on this machine until Ctrl-C.
 
-    FILES are runs, whole or partial, to show beside their suites' rows without submitting them.
+    FILES are runs, whole or partial, to preview beside their suites' rows without submitting them.
     """
+    choices = _with_out(choices)
     handler = partial(SimpleHTTPRequestHandler, directory=choices["out"])
     try:
         server = ThreadingHTTPServer(("127.0.0.1", port), handler)
@@ -83,6 +91,11 @@ def serve(port: int, **choices: Any) -> None:
         build_site(**choices)
         say(f"Open http://127.0.0.1:{server.server_port}/")
         server.serve_forever()
+
+
+def _with_out(choices: dict[str, Any]) -> dict[str, Any]:
+    """A preview must not replace the site that is to be published."""
+    return choices | {"out": choices["out"] or (PREVIEW if choices["files"] else SITE)}
 
 
 def build_site(

@@ -23,6 +23,11 @@ from ..validator.validation import Report, suite_roots, validate
 from . import options
 from .output import print_problems, print_table, say, say_json, tell
 
+NARROWER = (
+    "Where every episode was run again, the interval is only about those episodes. That of "
+    "`bench compare` can be wider, since it also allows for episodes that the suite does not have."
+)
+
 
 @click.command(
     epilog=options.example(
@@ -69,7 +74,8 @@ def verify_command(
         if earlier and earlier.outcome == "lower":
             raise BenchError("This rerun is unsure, so it cannot replace one that was lower.")
         record_rerun(claimed, again, by, departed, lower=result.outcome == "lower", force=force)
-    say_json(asdict(result)) if form == "json" else _print(result)
+    is_whole = any(len(task.pairs) == len(task.key.questions) for task in again.tasks.values())
+    say_json(asdict(result)) if form == "json" else _print(result, is_whole)
     if record:
         tell(f"Recorded in {submission}. A maintainer commits that folder, with no pull request.")
     elif form != "json":
@@ -124,8 +130,7 @@ def _say_each(lines: list[str]) -> None:
         say(line)
 
 
-def _print(rerun: Rerun) -> None:
-
+def _print(rerun: Rerun, has_a_whole_task: bool) -> None:
     named = [*rerun.tasks.items(), *([("mean", rerun.mean)] if len(rerun.tasks) > 1 else [])]
     rows = [["task", "submitted", "rerun", "difference", "episodes"]]
     for name, each in named:
@@ -138,6 +143,8 @@ def _print(rerun: Rerun) -> None:
         say(f"The rerun answers other questions, those of {rerun.suite}.")
     else:
         say(f"The questions are the same, and so are {share(rerun.equal_answers)} of the answers.")
+        if has_a_whole_task:
+            say(NARROWER)
     for departure in rerun.departures:
         say(f"Check that it is the same system: {departure}.")
     say(f"Outcome: {rerun.outcome}.")

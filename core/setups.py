@@ -16,6 +16,7 @@ TASK_PROMPT = "the task's"
 """The prompt of a system that gives its model some context, and then the task's own words."""
 SETUP_FIELDS = ("reader", "prompt", "context_tokens")
 """The fields of `submission.yaml` that state a setup."""
+MAY_MISLEAD = "so the gap may not come from their methods alone."
 RUN_COMMAND = re.compile(r"bench run --suite \S+ --system (\S+) -o ")
 """How the command of a submission begins, if `bench run` made it."""
 
@@ -31,7 +32,7 @@ class Setup:
     run_by: str | None = None
     """Who ran an imported row. Their harness may differ from ours in ways that nobody stated."""
     handicapped: str | None = None
-    """The name of an imported row that has a caveat, and so shares its setup with no other."""
+    """An imported row's caveat. It shares its setup only with rows that have the same."""
 
     @property
     def has_no_reader(self) -> bool:
@@ -49,8 +50,7 @@ class Setup:
 def setup_of(metadata: Mapping[str, Any]) -> Setup:
     if origin := metadata.get("imported"):
         reader, prompt = _if_stated(metadata.get("model")), _if_stated(origin["prompt"])
-        handicapped = metadata.get("name") if origin.get("caveat") else None
-        return Setup(reader, prompt, run_by=origin["run_by"], handicapped=handicapped)
+        return Setup(reader, prompt, run_by=origin["run_by"], handicapped=origin.get("caveat"))
     reader = metadata.get("reader") or _certain_reader(metadata)
     if reader and reader.lower() == NO_READER:
         return Setup(NO_READER, context_tokens=metadata.get("context_tokens"))
@@ -90,7 +90,6 @@ def described(setup: Setup) -> str:
         None if setup.has_no_reader else prompt,
         setup.context_tokens and f"up to {setup.context_tokens:,.0f} tokens of context",
         setup.run_by and f"run by {setup.run_by}",
-        setup.handicapped and "with a caveat of its own",
     ]
     return "; ".join(filter(None, parts))
 
@@ -101,7 +100,7 @@ def known_differences(a: Setup, b: Setup) -> list[str]:
         "reader": (a.reader, b.reader),
         "prompt": (a.prompt, b.prompt),
         "limit on context": (a.context_tokens or 0, b.context_tokens or 0),
-        "runner": (a.run_by or "", b.run_by or ""),
+        "harness": (a.run_by or "", b.run_by or ""),
         "caveats": (a.handicapped or "", b.handicapped or ""),
     }
     if not (a.stated and b.stated) or a.run_by or b.run_by:
@@ -114,6 +113,6 @@ def contrast(a: Setup, b: Setup) -> str | None:
     if a.matches(b):
         return None
     if not (differing := known_differences(a, b)):
-        return "Their setups are not both stated, so the gap may not be that of the memories alone."
+        return f"They do not both state their reader and prompt, {MAY_MISLEAD}"
     listed = " and ".join(filter(None, [", ".join(differing[:-1]), differing[-1]]))
-    return f"Their setups differ in the {listed}, so the gap is not that of the memories alone."
+    return f"They differ in their {listed}, {MAY_MISLEAD}"

@@ -37,6 +37,8 @@ class Board:
     """Equal signatures mean comparable numbers."""
     entries: list[Entry]
     """The best come first, then the entries that lack a task, and then the stale ones."""
+    whole: Board | None = None
+    """The board of which this is one of the `parts`."""
 
     @property
     def tasks(self) -> dict[str, TaskScore]:
@@ -52,15 +54,11 @@ class Board:
         the whole task, and also has `retention_gap` and `reach`."""
         return frame_of(self.suite, self.entries)
 
-    @property
-    def imports_note(self) -> str | None:
-        if not any(entry.imported for entry in self.entries):
-            return None
-        return (
-            "Imported rows are public runs that their authors did not submit. Readers and prompts "
-            "differ between rows, and longer answers gain, so a gap is not that of the memory "
-            "systems alone."
-        )
+    @cached_property
+    def without_previews(self) -> Board:
+        """The board as it stands, with no rank moved by a run that is only previewed."""
+        submitted = [entry for entry in self.entries if not entry.is_preview]
+        return self if len(submitted) == len(self.entries) else board_of(self.suite, submitted)
 
     @property
     def leader(self) -> Entry | None:
@@ -79,8 +77,9 @@ class Board:
         """
         parts: dict[object, list[Entry]] = {}
         for entry in self.entries:
-            parts.setdefault((entry.overall is None, frozenset(entry.tasks)), []).append(entry)
-        return [replace(self, entries=sorted(each, key=_best_first)) for each in parts.values()]
+            parts.setdefault((entry.partial, frozenset(entry.tasks)), []).append(entry)
+        ordered = (sorted(each, key=_best_first) for each in parts.values())
+        return [replace(self, entries=each, whole=self) for each in ordered]
 
     @property
     def columns(self) -> list[str | None]:
@@ -96,6 +95,8 @@ class Board:
     @cached_property
     def judges(self) -> dict[str, BoardJudge]:
         """For each task in which a row has verdicts, the judge that has judged the most rows."""
+        if self.whole:
+            return {name: judge for name, judge in self.whole.judges.items() if name in self.tasks}
         judges = {}
         for name, task in self.suite.tasks.items():
             scores = (entry.tasks[name] for entry in self.entries if name in entry.tasks)
@@ -305,14 +306,3 @@ def categories_of(board: Board, task: str) -> list[Category]:
             Category(task, name.removeprefix(PREFIX), metric, metric == fullest.headline)
         )
     return sorted(categories, key=lambda category: not category.is_headline)
-
-
-def category_notes(board: Board) -> list[str]:
-    """Where a category shows another metric, the type's caveat says how that enters the score."""
-    caveats = (
-        board.suite.tasks[task].kind.caveats.get(category.metric)
-        for task in board.tasks
-        for category in categories_of(board, task)
-        if not category.is_headline
-    )
-    return list(dict.fromkeys(filter(None, caveats)))

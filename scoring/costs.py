@@ -22,18 +22,21 @@ COSTS = {
     "budget": CostKind("Budget", "The share of the context that it is set to use", numbers.share),
     "keys_read": CostKind(
         "Context read",
-        "The measured share of the context attended or retrieved",
+        "The share of the context that was attended to or retrieved",
         numbers.share,
         ("attended_share",),
     ),
     "memory": CostKind("Memory", "Bytes kept of the context", numbers.size, ("memory_bytes",)),
     "tokens": CostKind(
-        "Tokens", "Tokens in and out, a question", numbers.count, ("input_tokens", "output_tokens")
+        "Tokens",
+        "Tokens in and out, per question",
+        numbers.count,
+        ("input_tokens", "output_tokens"),
     ),
     "latency": CostKind(
-        "Latency", "Time a question, with reading", numbers.seconds, ("latency_s",)
+        "Latency", "Time per question, with the time spent reading", numbers.seconds, ("latency_s",)
     ),
-    "money": CostKind("Money", "US dollars a question", numbers.dollars, ("cost_usd",)),
+    "money": CostKind("Money", "US dollars per question", numbers.dollars, ("cost_usd",)),
 }
 
 
@@ -53,13 +56,14 @@ def cost_of(entry: Entry, kind: str, task: str | None = None) -> Cost | None:
     """An entry's cost in one task, or over all tasks.
 
     Costs compare only over the same tasks, so an entry has no cost where it has no score. Its
-    budget is a setting, and so holds everywhere. A cost that is 0 throughout was not measured.
+    budget is a setting, and so holds everywhere. A cost that is 0 throughout was not measured, and
+    a budget of 0, such as that of a recent window, says nothing of what is read.
     """
     scores = [score for name, score in entry.tasks.items() if task in (None, name)]
     questions, keys = sum(score.answered for score in scores), COSTS[kind].usage
     if not keys:
         declared = entry.metadata.get(kind)
-        return None if declared is None else Cost(declared, questions, questions)
+        return Cost(declared, questions, questions) if declared else None
     if entry.score_in(task) is None:
         return None
     if kind == "memory" and "chat" in (

@@ -34,9 +34,9 @@ def sketch(task: AnsweredTask, scores: np.ndarray) -> bytes:
 def near_copies(entries: Sequence[Entry]) -> Iterator[list[Problem]]:
     """For each entry, a warning if it makes nearly all the mistakes that another makes.
 
-    Dates are self-reported, so each of the two is warned. But an entry is no copy of one that
-    lacks the tasks in which it makes most of its mistakes. Nor is one baseline a copy of another: a
-    good KV method gives the answers of full attention.
+    Dates are self-reported, so both are warned, in words that accuse neither. An entry is not
+    compared with one that lacks the tasks in which it makes most of its mistakes. Nor are two
+    baselines compared, since a good KV method gives the answers of full attention.
     """
     widths = {n: len(t.mistakes) for e in entries for n, t in e.tasks.items() if not t.partial}
     sketches = np.array([_whole_sketch(entry, widths) for entry in entries])
@@ -56,9 +56,10 @@ def near_copies(entries: Sequence[Entry]) -> Iterator[list[Problem]]:
         other = int(np.where(is_near, same, 0).argmax())
         shared = list(_copied_tasks(entry, entries[other]))
         message = (
-            f"This is nearly a copy of {entries[other].name}, in {', '.join(shared)}: of "
-            f"{comparable[other]} sampled questions that both get less than right, {same[other]} "
-            "have the same answer."
+            f"This row and {entries[other].name} make nearly the same mistakes in "
+            f"{', '.join(shared)}. Of {comparable[other]} sampled questions that neither gets "
+            f"right, {same[other]} have the same answer. Two runs that share a model or a method "
+            "often do."
         )
         file = entry.path / PREDICTIONS if entry.metadata else entry.path
         yield [Problem("warning", "near-copy", str(file), None, message)]

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
+
 from ..core.setups import Setup, setup_of
 from ..suites.suite import NO_LICENCE, Suite
 from ..suites.task import REPORTED
@@ -77,6 +79,11 @@ class TaskScore:
         return self.answered < self.questions
 
     @property
+    def left_to_a_judge(self) -> int:
+        """How many of the answered questions the headline leaves out."""
+        return int(np.isnan(np.frombuffer(self.question_scores, "<f4")).sum())
+
+    @property
     def few_episodes(self) -> bool:
         return self.episodes < FEW_EPISODES
 
@@ -131,6 +138,8 @@ class Entry:
     above_control: bool | None = None
     """Whether its overall score is significantly above each control's. It is None where none has
     one."""
+    is_preview: bool = False
+    """Whether a site shows it beside the board's rows, though it was not submitted."""
 
     def score_in(self, task: str | None) -> Estimate | None:
         """The entry's headline in a task, or its overall score if no task is named."""

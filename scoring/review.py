@@ -116,7 +116,7 @@ def _on_board(name: str, proposed: Proposal, others: list[Entry]) -> Review:
     standings = [_standing(entry, board) for entry in board.entries if entry.path in folders]
     for standing in standings:
         problems += standing.entry.problems
-        problems += _needs_a_rerun(standing.entry)
+        problems += needs_a_rerun(standing.entry)
     return Review(problems, standings)
 
 
@@ -150,21 +150,21 @@ def _name_clash(folder: Path, names: Iterable[str]) -> list[Problem]:
     ]
 
 
-def _needs_a_rerun(entry: Entry) -> list[Problem]:
+def needs_a_rerun(entry: Entry) -> list[Problem]:
     """No rule can tell a copied answer key from a perfect run, in some tasks."""
     assert entry.suite
     unchecked = [
         task.name
-        for task in entry.suite.select(list(entry.tasks))
+        for task in map(entry.suite.tasks.__getitem__, entry.tasks)
         if any(rank and rank.best == 1 for rank in (entry.rank, entry.tasks[task.name].rank))
         and copy_looks_right(task.kind.fair_play, answer_key(task))
     ]
     if entry.rerun or not unchecked:
         return []
     message = (
-        "It may take first place, so a maintainer should rerun it, as any such row: in "
-        f"{', '.join(unchecked)}, no check can tell a right answer from a copied one. "
-        f"`bench verify {entry.path.as_posix()}` prints the commands."
+        f"It may take first place, and in {', '.join(unchecked)} no check can tell a right answer "
+        "from a copied one. Every such row should be run again by a maintainer. "
+        f"`bench verify {SUBMISSIONS}/{entry.suite.name}/{entry.name}` prints the commands."
     )
     return [Problem("warning", "needs-rerun", str(entry.path), None, message)]
 

@@ -10,7 +10,6 @@ import html
 import json
 import logging
 import os
-import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -21,16 +20,12 @@ from ..core.errors import BenchError
 from ..core.storage import sole_writer
 from ..scoring.results import Entry
 from ..suites.suite import SUBMISSIONS, Suite
-from .files import repository_address, with_fork_link
 from .gather import Site, gather
+from .guide import for_this_board, left_out_docs, without_links_to
 from .pages import write_pages
 from .published import refuse_a_worse_site
 
 PROJECT = Path(__file__).parent.parent
-
-
-OF_OUR_BOARD = ("suites.md", "errands.md", "benchmarks.md", "architecture.md", "board.png")
-"""The docs that a site leaves out if it has none of the shipped suites."""
 MANIFEST = ".longturn-site.json"
 NOT_CONTENT = (MANIFEST, ".DS_Store", "Thumbs.db")
 
@@ -58,27 +53,21 @@ def build(
     if published:
         refuse_a_worse_site(site, published)
     with replacing_folder(Path(out)) as scratch:
-        left_out = () if site.file.has_shipped_suites else OF_OUR_BOARD
-        _write_docs(scratch / "docs", left_out)
-        _run_mkdocs(scratch / "docs", site, left_out, scratch / "new")
+        _write_docs(scratch / "docs", site)
+        _run_mkdocs(scratch / "docs", site, scratch / "new")
     return site
 
 
-def _write_docs(docs: Path, left_out: Sequence[str]) -> None:
-    """A link to a page that is left out becomes its words."""
+def _write_docs(docs: Path, site: Site) -> None:
+    left_out = left_out_docs(site.file)
     ignored = shutil.ignore_patterns(*left_out)
     shutil.copytree(PROJECT / "docs", docs, ignore=ignored, copy_function=shutil.copyfile)
     for page in docs.glob("*.md"):
-        text = page.read_text("utf-8")
-        for name in left_out:
-            text = re.sub(rf"\[([^][]*)\]\({name}[^()]*\)", r"\1", text)
-        is_submitting = page.name == "submitting.md"
-        page.write_text(
-            with_fork_link(text, repository_address()) if is_submitting else text, "utf-8"
-        )
+        text = without_links_to(left_out, page.read_text("utf-8"))
+        page.write_text(for_this_board(page.name, text, site.file), "utf-8")
 
 
-def _run_mkdocs(docs: Path, site: Site, left_out: Sequence[str], out: Path) -> None:
+def _run_mkdocs(docs: Path, site: Site, out: Path) -> None:
     os.environ.setdefault("NO_MKDOCS_2_WARNING", "1")  # We pin mkdocs<2.
     from mkdocs.commands.build import build as build_pages
     from mkdocs.config import load_config
@@ -92,7 +81,7 @@ def _run_mkdocs(docs: Path, site: Site, left_out: Sequence[str], out: Path) -> N
         )
         config.site_name, config.site_description = names_of(site)
         config.nav = boards + [
-            {title: [page for page in pages if page not in left_out]}
+            {title: [page for page in pages if page not in left_out_docs(site.file)]}
             for section in config.nav or []
             for title, pages in section.items()
         ]

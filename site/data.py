@@ -8,7 +8,7 @@ from __future__ import annotations
 import gzip
 import math
 from bisect import bisect
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -21,7 +21,7 @@ from ..scoring.board import Board
 from ..scoring.report import export
 from ..scoring.report.latex import as_latex
 from ..scoring.report.numbers import number
-from ..scoring.report.tables import as_markdown, rerun_note
+from ..scoring.report.tables import as_markdown, provenance_mark, rerun_note
 from ..scoring.results import Entry
 from ..scoring.stats.resampling import RESAMPLES, seed_of
 from ..scoring.tasks import slices_of
@@ -35,7 +35,7 @@ from ..validator.schema import PREDICTION, SUBMISSION
 from .charts.costs import cost_views
 from .charts.curves import length_view, lengths_of, retention_view
 from .files import PredictionFiles
-from .origins import provenance_mark, runner_of
+from .origins import Setups, runner_of
 from .wording import slice_label, spaced
 
 Files = Iterator[tuple[str, bytes]]
@@ -92,6 +92,7 @@ def entry_files(board: Board, entry: Entry, files: PredictionFiles, entries: int
 
 
 def _index(board: Board, keys: dict[str, AnswerKey], files: PredictionFiles) -> dict[str, Any]:
+    setups = Setups.of(board)
     return {
         "resamples": RESAMPLES,
         "suiteTasks": len(board.suite.tasks),
@@ -104,11 +105,11 @@ def _index(board: Board, keys: dict[str, AnswerKey], files: PredictionFiles) -> 
             }
             for name, key in keys.items()
         },
-        "entries": [_about(entry, files) for entry in board.entries if entry.tasks],
+        "entries": [_about(entry, files, setups) for entry in board.entries if entry.tasks],
     }
 
 
-def _about(entry: Entry, files: PredictionFiles) -> dict[str, Any]:
+def _about(entry: Entry, files: PredictionFiles, setups: Setups) -> dict[str, Any]:
     return {
         "name": entry.name,
         "tasks": list(entry.tasks),
@@ -118,6 +119,7 @@ def _about(entry: Entry, files: PredictionFiles) -> dict[str, Any]:
         "caveat": entry.caveat,
         "rerun": entry.rerun and rerun_note(entry),
         "setup": entry.setup.stated and described(entry.setup),
+        "shared_setup": setups.number_of(entry),
         "runner": runner_of(entry),
     }
 
@@ -141,6 +143,8 @@ class _Reply(NamedTuple):
     graded: str = ""
     """The part that is graded, where that is clearly less than the whole."""
     line: int = 0
+    misjudged: Sequence[int] = ()
+    """The numbers of the facts that it gets wrong."""
 
 
 def answer_files(board: Board, entry: Entry, entries: int) -> Files:
@@ -173,7 +177,8 @@ def _reply(entry: Entry, kind: TaskType, asked: KeyedQuestion, given: Prediction
     text = kind.form.shown_answer(given)
     is_long = len(given.text) > LEAST_SHOWN and not asked.needs_a_judge
     graded = kind.graded(asked, given) if is_long else text
-    return _Reply(text, graded if len(graded) + LEAST_SHOWN // 2 < len(text) else "", given.line)
+    graded = graded if len(graded) + LEAST_SHOWN // 2 < len(text) else ""
+    return _Reply(text, graded, given.line, kind.form.misjudged(asked, given))
 
 
 def _note(prediction: Prediction | None) -> str:
@@ -206,6 +211,8 @@ def _packed(answers: list[_Reply], length: int) -> bytes:
         graded = reply.graded[:length]
         text = reply.text[: max(LEAST_SHOWN, length - len(graded))]
         line = reply.line if text != reply.text else 0
+        if reply.misjudged:
+            return [text, line, graded, reply.misjudged]
         return [text, line, graded] if graded else [text, line] if line else text
 
     content = msgspec.json.encode(list(map(shortened, answers)))

@@ -58,9 +58,3 @@ def repository_address() -> str | None:
         origin,
     )
     return found and f"https://{found[1]}/{found[2]}"
-
-
-def with_fork_link(markdown: str, repository: str | None) -> str:
-    """Link a doc's words "Fork the repository", since only a build knows which one that is."""
-    words = "Fork the repository"
-    return markdown.replace(words, f"[{words}]({repository}/fork)") if repository else markdown

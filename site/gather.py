@@ -119,7 +119,7 @@ def _with_previews(entries: list[Entry], previews: Sequence[Entry], suite: Suite
         taken = {other.name.lower() for other in entries}
         names = chain([stem], (f"{stem}-{number}" for number in count(2)))
         name = next(each for each in names if not (each.lower() in taken or suite.keeps(each)))
-        entries = [*entries, replace(entry, name=name)]
+        entries = [*entries, replace(entry, name=name, is_preview=True)]
     return entries
 
 

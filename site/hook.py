@@ -17,9 +17,10 @@ from mkdocs.structure.pages import Page
 
 from longturn.core.errors import BenchError
 from longturn.site.building import names_of, refuse_foreign_files, write_manifest
-from longturn.site.files import repository_address, with_fork_link
 from longturn.site.gather import gather
+from longturn.site.guide import for_this_board
 from longturn.site.pages import write_pages
+from longturn.suites.board_file import read_board_file
 from longturn.validator.validation import InvalidSubmission
 
 _scratch = tempfile.TemporaryDirectory()
@@ -30,7 +31,7 @@ def on_config(config: MkDocsConfig) -> None:
     shutil.rmtree(_generated, ignore_errors=True)
     try:
         refuse_foreign_files(Path(config.site_dir))
-        site = gather([Path(config.config_file_path).parent / "submissions"])
+        site = gather([_submissions(config)])
     except (BenchError, InvalidSubmission) as error:
         raise PluginError(str(error)) from None
     config.site_name, config.site_description = names_of(site)
@@ -43,10 +44,13 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
         files.append(File(name, str(_generated), config.site_dir, config.use_directory_urls))
 
 
-def on_page_markdown(markdown: str, page: Page, **_: object) -> str:
-    is_submitting = page.file.src_uri == "submitting.md"
-    return with_fork_link(markdown, repository_address()) if is_submitting else markdown
+def on_page_markdown(markdown: str, page: Page, config: MkDocsConfig, **_: object) -> str:
+    return for_this_board(page.file.src_uri, markdown, read_board_file([_submissions(config)]))
 
 
 def on_post_build(config: MkDocsConfig) -> None:
     write_manifest(Path(config.site_dir))
+
+
+def _submissions(config: MkDocsConfig) -> Path:
+    return Path(config.config_file_path).parent / "submissions"

@@ -1,23 +1,29 @@
-"""Who leads a board, and whether the lead is significant. A baseline never leads."""
+"""Who leads a board, and whether the lead is significant. A baseline or a preview never leads."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..core.setups import contrast, known_differences
+from ..core.setups import MAY_MISLEAD, contrast, known_differences
 from ..scoring.board import Board
 from ..scoring.compare import compare_sums
 from ..scoring.results import Entry
 from ..scoring.stats.intervals import NOISE, Estimate
 from ..scoring.stats.ranks import Rank
+from .origins import Setups
 
 HOW_SURE = {
     "Not above the control": "That is not significantly above the control.",
     "No rival yet": "It has no rival yet.",
     "There is none": "",
     "Not above a baseline": "",
-    "Not separated": "The lead is not significant.",
+    "Not significant": "The lead is not significant.",
+    "Not like for like": "The lead is not like for like.",
 }
+NO_TWO_COMPARE = (
+    "Apart from the baselines, no two rows here are known to have been run alike, with the same "
+    f"model to write the answers and the same prompt, {MAY_MISLEAD}"
+)
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,8 @@ class Lead:
     """The first entry minus the second."""
     rivals: int
     """How many others could rank first, when all pairs are allowed for at once."""
+    caution: str | None = None
+    """A sentence for where the first two entries may differ in more than their methods."""
 
     @property
     def verdict(self) -> str:
@@ -45,7 +53,7 @@ class Lead:
             return "There is none"
         is_sure = leader.rank and leader.rank.worst == 1
         if not (is_sure or self.holds_as_a_pair):
-            return "Not separated"
+            return "Not significant"
         if known_differences(leader.setup, self.second.setup):
             return "Not like for like"
         return "Yes" if is_sure else "Only as a pair"
@@ -65,16 +73,12 @@ class Lead:
         return HOW_SURE.get(self.verdict, otherwise)
 
     @property
-    def caution(self) -> str | None:
-        """A sentence for where the first two entries may differ in more than their memories."""
-        return self.second and contrast(self.leaders[0].setup, self.second.setup)
-
-    @property
     def holds_as_a_pair(self) -> bool:
         return bool(self.margin and (self.margin.low or 0) > 0)
 
 
 def lead_of(board: Board) -> Lead | None:
+    board = board.without_previews
     if not (first := board.leader):
         return None
     others = [entry for entry in board.ranked if entry is not first]
@@ -83,7 +87,14 @@ def lead_of(board: Board) -> Lead | None:
     if not others:
         return Lead([first], None, None, rivals)
     margin = compare_sums(first.whole_sums, others[0].whole_sums, board.suite.tasks).overall
-    return Lead([first, *tied], others[0], margin, rivals)
+    return Lead([first, *tied], others[0], margin, rivals, _caution(board, first, others[0]))
+
+
+def _caution(board: Board, first: Entry, second: Entry) -> str | None:
+    setups, theirs = Setups.of(board), [e for e in board.ranked if not e.is_the_boards]
+    if theirs[2:] and not any(map(setups.number_of, theirs)):
+        return NO_TWO_COMPARE
+    return contrast(first.setup, second.setup)
 
 
 def _score(entry: Entry) -> float:

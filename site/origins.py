@@ -1,47 +1,40 @@
-"""Where a row comes from: who ran it, on whose word it stands, and which rows it compares with."""
+"""Where a row comes from: who ran it, and which rows it compares with."""
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass
 
 from ..core.setups import Setup, described
 from ..scoring.board import Board
 from ..scoring.results import Entry
 
-PROVENANCES = {
-    "board": "run by this board",
-    "rerun": "rerun",
-    "self-reported": "self-reported",
-    "imported": "imported",
-}
-NOT_STATED = "Setup not stated: nothing shows that such a row compares with any other."
+UNSHARED = "Other rows: each has a setup of its own, or does not state one."
 LONGEST_NAME = 60
 
 
 @dataclass(frozen=True)
 class Setups:
-    """A board's stated setups, numbered from 1 in the order of their best rows."""
+    """The setups that several rows of a board share, numbered in the order of their best rows."""
 
     numbers: dict[Setup, int]
 
     @classmethod
     def of(cls, board: Board) -> Setups:
-        stated = dict.fromkeys(entry.setup for entry in board.entries if entry.setup.stated)
-        return cls({setup: number for number, setup in enumerate(stated, 1)})
+        rows = Counter(entry.setup for entry in board.entries if entry.setup.stated)
+        shared = (setup for setup in rows if rows[setup] > 1)
+        return cls({setup: number for number, setup in enumerate(shared, 1)})
 
-    def number_of(self, entry: Entry) -> int:
-        """The rows whose setup is not stated come last."""
-        return self.numbers.get(entry.setup, len(self.numbers) + 1)
+    def number_of(self, entry: Entry) -> int | None:
+        return self.numbers.get(entry.setup)
+
+    def group_of(self, entry: Entry) -> int:
+        """The rows that share no setup come last."""
+        return self.number_of(entry) or len(self.numbers) + 1
 
     def headings(self, board: Board) -> dict[int, str]:
-        stated = {n: f"Setup {n}: {described(setup)}." for setup, n in self.numbers.items()}
-        return {n: stated.get(n, NOT_STATED) for n in sorted(map(self.number_of, board.entries))}
-
-
-def provenance_mark(entry: Entry, task: str | None = None) -> str:
-    """A rerun marks only the tasks that were run again."""
-    rerun = entry.rerun_in(task)
-    return f"rerun {rerun.outcome}" if rerun else PROVENANCES[entry.provenance]
+        shared = {n: f"Setup {n}: {described(setup)}." for setup, n in self.numbers.items()}
+        return {n: shared.get(n, UNSHARED) for n in sorted(map(self.group_of, board.entries))}
 
 
 def runner_of(entry: Entry) -> str:

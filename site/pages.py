@@ -12,10 +12,14 @@ from typing import Any
 
 import jinja2
 
-from ..scoring.board import Board, categories_of, category_notes
+from ..core.secrets import WITHHELD
+from ..scoring.board import Board, categories_of
 from ..scoring.costs import COSTS, written_cost
+from ..scoring.report.tables import costed_task, coverage_note, reference_note
+from ..scoring.review import needs_a_rerun
 from ..validator.layout import is_made
 from .charts import curves
+from .charts.costs import shows_context_read
 from .charts.curves import joined_with, kin_of, kinds_by_length, lengths_of
 from .data import board_files, entry_files, schema_files
 from .files import PredictionFiles, repository_address
@@ -39,11 +43,12 @@ _templates = jinja2.Environment(
     auto_reload=False,
 )
 _templates.filters |= FILTERS
-_templates.globals |= {"COSTS": COSTS} | {
+_templates.globals |= {"COSTS": COSTS, "WITHHELD": WITHHELD} | {
     each.__name__: each
     for each in (
-        *(written_cost, is_made, categories_of, category_notes, kinds_by_length, lengths_of),
-        *(curves.bands_of, curves.groups_of, curves.categories_in),
+        *(written_cost, is_made, categories_of, kinds_by_length, lengths_of),
+        *(shows_context_read, costed_task, coverage_note, reference_note),
+        *(curves.scores_in, curves.bands_of, curves.groups_of, curves.categories_in),
         *(curves.with_lengths, curves.first_drawn),
     )
 }
@@ -114,7 +119,10 @@ def _pages(board: Board) -> Iterator[_Page]:
     yield _Page(at, suite, "board", {})
     for entry in board.entries:
         folder = f"{at}submissions/{entry.name}/"
-        yield _Page(folder, f"{suite}: {entry.name}", "submission", {"entry": entry})
+        was_checked = entry.provenance == "self-reported" and not entry.is_preview
+        warnings = entry.problems + (needs_a_rerun(entry) if was_checked else [])
+        context = {"entry": entry, "warnings": warnings}
+        yield _Page(folder, f"{suite}: {entry.name}", "submission", context)
     for task in board.tasks:
         yield _Page(f"{at}tasks/{task}/", f"{suite}: {task}", "task", {"task": task})
     for section in _sections(board):

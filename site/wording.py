@@ -13,10 +13,10 @@ from ..core.setups import described, reader_of
 from ..scoring.costs import cost_of
 from ..scoring.report.numbers import count, share
 from ..scoring.report.numbers import number as rounded
-from ..scoring.report.tables import part_title, rerun_note
+from ..scoring.report.tables import part_title, provenance_mark, rerun_note
 from ..scoring.results import Entry
 from ..scoring.stats.intervals import Estimate
-from .origins import provenance_mark, runner_of
+from .origins import runner_of
 
 
 def literal(value: object) -> Markup:
@@ -84,10 +84,17 @@ def tags(entry: Entry) -> str:
         "imported": entry.imported,
         "participants": not is_ours and not entry.imported,
         "complete": entry.overall,
-        f"from-{entry.provenance}": True,
+        f"from-{entry.provenance}": not entry.is_preview,
         "lower": entry.lower,
     }
     return " ".join(tag for tag in has if has[tag])
+
+
+def label(entry: Entry) -> str:
+    """The entry's name as it stands beside a score in a chart."""
+    marks = {"rerun lower": entry.lower, "partial": entry.partial}
+    said = ", ".join(mark for mark in marks if marks[mark])
+    return f"{entry.name} ({said})" if said else entry.name
 
 
 def field_value(value: object) -> str:
@@ -103,11 +110,22 @@ def in_task(entries: Iterable[Entry], name: str) -> list[Entry]:
     return sorted(having, key=lambda entry: (entry.lower, -entry.tasks[name].score.value))
 
 
+def defined_metrics(entry: Entry, task: str) -> list[str]:
+    return [metric for metric in entry.metrics_in(task) if entry.metric_in(task, metric)]
+
+
+def unlike_gaps(entry: Entry) -> list[str]:
+    """The tasks in which the entry's retention gap compares questions that may differ in kind."""
+    tasks = entry.suite.tasks if entry.suite else {}
+    with_gaps = (name for name, score in entry.tasks.items() if score.retention_gap)
+    return [name for name in with_gaps if not tasks[name].is_alike_at_every_distance]
+
+
 FILTERS = {
     each.__name__: each
     for each in (
-        *(number, interval, count, spaced),
-        *(slice_label, tags, field_value, in_task, part_title, cost_of),
+        *(number, interval, count, spaced, defined_metrics, unlike_gaps),
+        *(slice_label, tags, label, field_value, in_task, part_title, cost_of),
         *(provenance_mark, runner_of, reader_of, described, rerun_note, share, without_secrets),
     )
 }

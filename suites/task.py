@@ -28,7 +28,8 @@ REPORTED = "reported"
 FOUND = "found"
 SHARED_MEANINGS = {
     FOUND: "The share of the questions for which the memory retrieved what the answer needs.",
-    REPORTED: "The share that passed by a run’s own judge. Judges differ, so it never ranks.",
+    REPORTED: "The share of the answers that the authors’ own judge accepted. Each run has its own "
+    "judge, so these figures do not compare, and no rank rests on them.",
     UNREADABLE: "The share of the judge’s verdicts that could not be read.",
 }
 
@@ -81,16 +82,8 @@ class Task:
             object.__setattr__(self, key, getattr(self, key) or getattr(self.kind, key))
 
     @property
-    def about_slices(self) -> str:
-        """Tells readers whether the task's near and far questions can be compared."""
-        if self.alike_at_every_distance or self.kind.asks_again:
-            return (
-                "Near and far questions are alike by design, so a fall with distance is forgetting."
-            )
-        return (
-            "Each slice holds different questions, so part of a gap may be their difficulty. "
-            "Compare the systems’ slopes, rather than read one alone."
-        )
+    def is_alike_at_every_distance(self) -> bool:
+        return self.alike_at_every_distance or self.kind.asks_again
 
     def meaning_of(self, metric: str) -> str:
         return self.kind.meanings.get(metric) or SHARED_MEANINGS[metric]

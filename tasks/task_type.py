@@ -87,13 +87,11 @@ class TaskType:
     asks_again: bool = False
     """Whether the same things are asked about from near and from far."""
     outcomes: Outcomes | None = OVERLAP
-    """This is None where an answer, such as a summary, can only score more or less."""
+    """This is None where an answer, such as a summary or a list, can only score more or less."""
     graded: Callable[[KeyedQuestion, Prediction], str] = lambda _, prediction: prediction.text
     """The part of a reply that the headline grades."""
     meanings: Mapping[str, str]
-    """What each metric measures, in a sentence for readers."""
-    caveats: Mapping[str, str] = field(default_factory=dict)
-    """For a headline's name, the warning that the site shows beside it."""
+    """What each metric measures, and what it cannot see, for readers."""
 
     @property
     def headline(self) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -25,6 +26,7 @@ CHECKOUT = Path(__file__).parent.parent
 SHARED = CHECKOUT.parent / "shared/data"
 BENCH = str(Path(sys.executable).with_name("bench"))
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
 HOSTILE = (
     "<script>window.hacked=1</script><img src=x onerror=window.hacked=1> {{ 7*7 }} "
     "[x](javascript:alert(1)) | \\input{x} &amp; %0A ##[error]x [bold]\n\n"
@@ -65,6 +67,31 @@ def bench_process(command, code=0):
     assert done.returncode == code, done.stdout + done.stderr
     assert "Traceback" not in done.stderr
     return done
+
+
+def shell(script):
+    """Run a script as a user would, with `bench` on the path, and return what it prints."""
+    environment = os.environ | {"PATH": f"{Path(BENCH).parent}{os.pathsep}{os.environ['PATH']}"}
+    for role in ("AUTHOR", "COMMITTER"):
+        environment |= {f"GIT_{role}_NAME": "Test", f"GIT_{role}_EMAIL": "test@example.org"}
+    environment |= {"GIT_CONFIG_GLOBAL": os.devnull}
+    command = ["bash", "-euc", f"exec 2>&1\n{script}"]
+    done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=False)
+    assert done.returncode == 0, done.stdout.decode()
+    return done.stdout.decode()
+
+
+def follow(markdown):
+    """Write a page's files, run its `bash` blocks, and hold their output to its `text` blocks."""
+    printed = ""
+    for language, title, text in BLOCK.findall(markdown):
+        if title:
+            Path(title).write_text(text)
+        elif language == "bash":
+            printed = " ".join(shell(text).split())
+        elif language == "text":
+            shown = [" ".join(line.removesuffix("…").split()) for line in text.splitlines()]
+            assert [line for line in shown if line not in printed] == [], printed
 
 
 def git(command):

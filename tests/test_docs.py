@@ -1,21 +1,16 @@
 """The docs' commands work, and their lists are the code's."""
 
-import os
 import re
-import shutil
-import subprocess
-from pathlib import Path
 
 import click
 import pytest
 import yaml
 
 from longturn.cli import main
-from support import BENCH, CHECKOUT, SMALL_MODEL, bench, need
+from support import BLOCK, CHECKOUT, SMALL_MODEL, bench, follow, need
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 NEEDED = {"memories.md": ("chromadb", "onnxruntime"), "kv.md": ("kvpress",)}
-BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
 
 
 def commands(command=main, path=()):
@@ -35,34 +30,23 @@ def flags_exist(script):
     return len(lines)
 
 
-def squeezed(text):
-    return " ".join(text.split())
-
-
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if "```bash" in p.read_text()], ids=lambda p: p.name
 )
-def test_the_commands_run_and_print_what_the_page_shows(page, server):
+def test_the_commands_run_and_print_what_the_page_shows(page, server, monkeypatch):
     need(*NEEDED.get(page.name, ()))
-    shutil.copytree(CHECKOUT / "submissions/demo", "submissions/demo")
-    environment = os.environ | {"PATH": f"{Path(BENCH).parent}{os.pathsep}{os.environ['PATH']}"}
-    environment |= {"OPENAI_BASE_URL": server.url, "MODEL": "its-name"}
-    printed, markdown = "", page.read_text()
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    monkeypatch.setenv("MODEL", "its-name")
+    markdown = page.read_text()
     if page.name == "kv.md":
         from tiny import tiny
 
         markdown = markdown.replace(SMALL_MODEL, tiny())  # The real one takes minutes.
-    for language, title, text in BLOCK.findall(markdown):
-        if title:
-            Path(title).write_text(text)
-        elif language == "bash":
-            command = ["bash", "-euc", f"exec 2>&1\n{text}"]
-            done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=False)
-            assert done.returncode == 0, done.stdout.decode()
-            printed = squeezed(done.stdout.decode())
-        elif language == "text":
-            shown = [squeezed(line) for line in text.splitlines() if line != "…"]
-            assert [line for line in shown if line not in printed] == [], printed
+    follow(markdown)
+
+
+def test_the_docs_are_short():
+    assert sum(len(page.read_text().split()) for page in PAGES) < 22_000
 
 
 def test_the_guide_is_short():
@@ -85,6 +69,13 @@ def test_the_other_commands_use_flags_that_exist():
 def test_every_help_has_an_example(path, command):
     assert "Example:" in bench(list(path), "--help").stdout
     assert flags_exist(command.epilog)
+
+
+def test_the_help_of_run_gives_its_own_options_first_and_apart():
+    own, submitting = bench("run --help").stdout.split("To submit the finished run:")
+    assert all(flag in own for flag in ("--system", "--sweep", "--max-usd", "--help"))
+    for flag in ("--submit", "--author", "--model", "--budget"):
+        assert f"  {flag} " in submitting and f"  {flag} " not in own
 
 
 def test_every_problem_code_is_documented():

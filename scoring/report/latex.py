@@ -6,6 +6,7 @@ import math
 import re
 from bisect import bisect
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import accumulate
 
 from ...core.escaping import printable
@@ -13,7 +14,18 @@ from ..board import Board, categories_of
 from ..results import Entry
 from ..stats.intervals import Estimate
 from .numbers import NONE, number
-from .tables import COSTS_TABLE, SCORES, Table, board_notes, cost_rows, marked, marks_of, place
+from .tables import (
+    COSTS_TABLE,
+    SCORES,
+    Table,
+    board_notes,
+    cost_rows,
+    marked,
+    marks_of,
+    part_title,
+    place,
+    provenances,
+)
 
 MOST_COLUMNS = 6
 PAGE_LINES, LINES_OF_A_SCORE, LETTER_POINTS = 54, 3, 4.5
@@ -27,7 +39,10 @@ ESCAPES = str.maketrans(
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
     | {"†": r"\dag{}", "§": r"\S{}", "‡": r"\ddag{}", "µ": r"$\mu$"}
 )
-MARKS = "Bold is the best of its column. Underlined entries are not separated from first place."
+STYLES = {
+    r"\textbf": "Bold is the best score on the board.",
+    r"\underline": "An underlined score is not significantly below first place.",
+}
 BEYOND_PDFLATEX = re.compile("[^\0-~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ‘’“”—…]")
 NEEDS_AN_ENGINE = (
     "This table has letters that pdfLaTeX lacks. Use XeLaTeX or LuaLaTeX, with a font that has them"
@@ -39,23 +54,28 @@ Column = Sequence[str]
 
 def as_latex(board: Board, only: str | None = None) -> str:
     """`only` is one of `table_names`. The legend is printed under the tables."""
-    scores = [_scores(board, task) for task in board.columns]
-    scores += [_beside(board, *each) for each in board.beside_headlines]
-    costs = [list(map(_breakable, column)) for column in zip(*cost_rows(board), strict=True)]
-    tables = {task: _categories(board, task) for task in board.tasks}
-    if only:
-        groups = [(tables | {SCORES: scores, COSTS_TABLE: costs})[only]]
-    else:
-        groups = [scores + costs] if len(scores + costs) <= MOST_COLUMNS else [scores, costs]
-        groups += tables.values()
-    pieces = [
-        piece
-        for group in groups
-        for first in range(0, len(group), MOST_COLUMNS)
-        for piece in _tabulars(board, group[first : first + MOST_COLUMNS])
-    ]
+    pieces = []
+    for part in board.parts if only in (None, SCORES, COSTS_TABLE) else ():
+        tables = list(_scores_and_costs(part, only))
+        if tables and (title := part_title(part)):
+            tables[0] = rf"\noindent\emph{{{_escaped(title)}}}\par\nobreak" + f"\n{tables[0]}"
+        pieces += tables
+    for task in (task for task in board.tasks if only in (None, task)):
+        having = replace(board, entries=[entry for entry in board.entries if task in entry.tasks])
+        pieces += _tabulars(having, _categories(having, task), task)
     *notes, signature = board_notes(board)
-    return _document(signature, pieces, [MARKS, *notes] if only in (None, SCORES) else notes)
+    used = [said for style, said in STYLES.items() if any(style in piece for piece in pieces)]
+    return _document(signature, pieces, [*used, *notes])
+
+
+def _scores_and_costs(part: Board, only: str | None) -> Iterator[str]:
+    """They share a table where they fit one."""
+    scores = [_scores(part, task) for task in part.columns]
+    scores += [_beside(part, *each) for each in part.beside_headlines]
+    costs = [list(map(_breakable, column)) for column in zip(*cost_rows(part), strict=True)]
+    both = [scores + costs] if len(scores + costs) <= MOST_COLUMNS else [scores, costs]
+    for columns in {SCORES: [scores], COSTS_TABLE: [costs], None: both}[only]:
+        yield from _tabulars(part, columns, part.ranked_by)
 
 
 def tables_as_latex(tables: Mapping[str, Table], notes: Sequence[str], comment: str) -> str:
@@ -118,21 +138,24 @@ def _document(comment: str, pieces: Sequence[str], notes: Sequence[str]) -> str:
     return "\n".join([*lines, opening, body, r"\par\endgroup", ""])
 
 
-def _tabulars(board: Board, columns: Sequence[Column]) -> Iterator[str]:
-    """A `tabular` for each page that the rows need. A long name takes several lines."""
-    room = PAGE_POINTS - (COLUMN_POINTS + 2) * len(columns)
-    name_points = max(NAME_POINTS, min(2 * NAME_POINTS, room))
-    longest = max((len(marked(entry)) for entry in board.entries), default=0)
-    at_once = PAGE_LINES // max(LINES_OF_A_SCORE, math.ceil(longest * LETTER_POINTS / name_points))
+def _tabulars(part: Board, columns: Sequence[Column], ranked_by: str | None) -> Iterator[str]:
+    """A `tabular` for each page that the rows need, with as many columns as fit.
 
-    widths = f"p{{{name_points}pt}}" + f"p{{{COLUMN_POINTS - 1}pt}}" * len(columns)
-    head, *rows = map(
-        _line,
-        ["rank", *(_escaped(place(entry, entry.rank)) for entry in board.entries)],
-        ["name", *(_breakable(marked(entry)) for entry in board.entries)],
-        *columns,
-    )
-    return _paged(f"l{widths}", head, rows, at_once)
+    A long name takes several lines, and the row's provenance stands under it.
+    """
+    ranks = [_escaped(place(entry, entry.rank_in(ranked_by))) for entry in part.entries]
+    names = [_breakable(marked(entry)) for entry in part.entries]
+    for at, mark in enumerate(provenances(part)):
+        names[at] += rf" \linebreak{{\tiny {mark}}}"
+    longest = max(len(marked(entry)) for entry in part.entries)
+    for first in range(0, len(columns), MOST_COLUMNS):
+        shown = columns[first : first + MOST_COLUMNS]
+        room = PAGE_POINTS - (COLUMN_POINTS + 2) * len(shown)
+        name_points = max(NAME_POINTS, min(2 * NAME_POINTS, room))
+        lines = max(LINES_OF_A_SCORE, 1 + math.ceil(longest * LETTER_POINTS / name_points))
+        widths = f"p{{{name_points}pt}}" + f"p{{{COLUMN_POINTS - 1}pt}}" * len(shown)
+        head, *rows = map(_line, ["rank", *ranks], ["name", *names], *shown)
+        yield from _paged(f"l{widths}", head, rows, PAGE_LINES // lines)
 
 
 def _paged(columns: str, head: str, rows: Sequence[str], at_once: int) -> Iterator[str]:
@@ -148,10 +171,11 @@ def _line(rank: str, name: str, *cells: str) -> str:
     return " & ".join(parts) + r" \tabularnewline"
 
 
-def _scores(board: Board, task: str | None) -> Column:
-    rivals = [score.value for e in board.entries if e.is_ranked and (score := e.score_in(task))]
+def _scores(part: Board, task: str | None) -> Column:
+    board = part.whole or part
+    rivals = [score.value for e in board.entries if e.rank_in(task) and (score := e.score_in(task))]
     head = f"{task} {board.tasks[task].headline.replace('_', ' ')}" if task else "overall"
-    return [_breakable(head), *(_score(e, task, max(rivals, default=None)) for e in board.entries)]
+    return [_breakable(head), *(_score(e, task, max(rivals, default=None)) for e in part.entries)]
 
 
 def _score(entry: Entry, task: str | None, best: float | None) -> str:

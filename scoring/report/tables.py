@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import astuple
 
 from ...core.escaping import printable
-from ...suites.task import FOUND, REPORTED, SHARED_MEANINGS
-from ..board import Board, categories_of, category_notes
+from ..board import Board, categories_of
 from ..costs import COSTS, cost_of, written_cost
 from ..results import Entry
 from ..stats.ranks import Rank
-from .numbers import NONE, number, with_interval
+from .numbers import NONE, number, share, with_interval
 
 Table = Sequence[Sequence[str]]
 SCORES, COSTS_TABLE = "scores", "costs"
 BELOW_CONTROL = "‡ Not significantly above the control, which has no model and next to no memory."
+IMPORTED = (
+    "* A public run that its authors did not submit. Such runs differ in the model that writes the "
+    "answers and in its prompt, so a gap between two of them may not come from their methods alone."
+)
 LOWER = " (rerun lower)"
 CHANGED = "Its answers have changed since that was found lower, and it is not ranked."
 OUTCOMES = {
@@ -46,6 +50,21 @@ def marked(entry: Entry) -> str:
     return entry.name + signs + ("§" if entry.caveat else "") + (LOWER if entry.lower else "")
 
 
+def provenance_mark(entry: Entry, task: str | None = None) -> str:
+    """On whose word the entry stands. A rerun marks only the tasks that were run again."""
+    if entry.is_preview or not entry.metadata:
+        return "not submitted"
+    if rerun := entry.rerun_in(task):
+        return f"rerun {rerun.outcome}"
+    return "run by this board" if entry.provenance == "board" else entry.provenance
+
+
+def provenances(part: Board) -> list[str]:
+    """A mark for each entry. A table of nothing but plain files needs none."""
+    has_any = any(entry.metadata for entry in part.entries)
+    return [provenance_mark(entry, part.ranked_by) for entry in part.entries] if has_any else []
+
+
 def rerun_note(entry: Entry) -> str:
     """What came of an entry's rerun, with both scores."""
     rerun = entry.rerun
@@ -64,19 +83,19 @@ def rerun_note(entry: Entry) -> str:
     )
 
 
-def board_rows(board: Board, tasks: Sequence[str | None], ranked_by: str | None = None) -> Table:
-    """A column for each of these tasks, and for each metric that stands beside a headline. None
-    stands for the overall score."""
-    titles = [f"{task} {board.tasks[task].headline}" if task else "overall" for task in tasks]
-    beside = board.beside_headlines
+def board_rows(part: Board) -> Table:
+    """A column for each score, and for each metric that stands beside a headline."""
+    tasks = part.columns
+    titles = [f"{task} {part.tasks[task].headline}" if task else "overall" for task in tasks]
+    beside = part.beside_headlines
     return [["rank", "name", *titles, *map(" ".join, beside)]] + [
         [
-            place(entry, entry.rank_in(ranked_by)),
+            place(entry, entry.rank_in(part.ranked_by)),
             marked(entry),
             *(score_cell(entry, task) for task in tasks),
-            *(with_interval(board.beside_headline(entry, *each)) for each in beside),
+            *(with_interval(part.beside_headline(entry, *each)) for each in beside),
         ]
-        for entry in board.entries
+        for entry in part.entries
     ]
 
 
@@ -85,10 +104,12 @@ def part_title(part: Board) -> str | None:
     if part.entries[0].overall:
         return None
     if not part.tasks:
-        return "Without scores"
+        return "Rows without scores"
+    if part.entries[0].partial:
+        return f"Unfinished runs of {', '.join(part.tasks)}"
     if part.ranked_by:
-        return f"Only {part.ranked_by}, with the ranks in that task"
-    return f"Only part of the suite: {', '.join(part.tasks)}"
+        return f"Rows that have only {part.ranked_by}, with their ranks in that task"
+    return f"Rows that have only {', '.join(part.tasks)}"
 
 
 def cost_rows(board: Board) -> Table:
@@ -131,9 +152,8 @@ def board_notes(board: Board) -> list[str]:
         notes.append(f"Under 30 episodes, so the intervals are wide: {', '.join(few)}.")
     if any(e.fails_control(task) for e in board.entries for task in [None, *e.tasks]):
         notes.append(BELOW_CONTROL)
-    notes += category_notes(board)
-    if board.imports_note:
-        notes.append(f"* {board.imports_note}")
+    if any(entry.imported for entry in board.entries):
+        notes.append(IMPORTED)
     origins = filter(None, (entry.imported for entry in board.entries))
     if rivals := sorted({origin["run_by"] for origin in origins if origin["by_competitor"]}):
         notes.append(f"† Run by a competitor, {', '.join(rivals)}, not by its makers.")
@@ -143,10 +163,50 @@ def board_notes(board: Board) -> list[str]:
             f"In {task}, {judge.metric} is model-judged, by {judge.model}. A row with no verdicts, "
             "or with another judge's, has a dash there."
         )
-    shown = {metric for _, metric in board.beside_headlines}
-    notes += [f"{m.capitalize()}: {SHARED_MEANINGS[m]}" for m in (REPORTED, FOUND) if m in shown]
+    notes += [f"In {task}, {note}" for task in board.tasks if (note := coverage_note(board, task))]
+    notes += _meanings(board)
     notes += [f"{entry.name}: {rerun_note(entry)}" for entry in board.entries if entry.lower]
     return [*notes, f"Signature: {board.signature}"]
+
+
+def _meanings(board: Board) -> list[str]:
+    """What the metrics mean that stand beside a headline, or in its place in a category."""
+    in_categories = [
+        (task, each.metric)
+        for task in board.tasks
+        for each in categories_of(board, task)
+        if not each.is_headline
+    ]
+    shown = {
+        m: board.suite.tasks[t].meaning_of(m) for t, m in board.beside_headlines + in_categories
+    }
+    return [f"{name.replace('_', ' ').capitalize()}: {meaning}" for name, meaning in shown.items()]
+
+
+def coverage_note(board: Board, task: str) -> str | None:
+    """The rest of a sentence, for a headline that leaves some questions out."""
+    score = board.tasks[task]
+    if not (left := score.left_to_a_judge):
+        return None
+    return (
+        f"{score.headline.replace('_', ' ')} covers {score.answered - left:,} of the "
+        f"{score.answered:,} questions, since only a judge can grade the other {left:,}."
+    )
+
+
+def reference_note(board: Board) -> str | None:
+    """What the reference baseline loses against full attention, which is what it is judged by."""
+    if not (board.reference and (loss := board.loss_of(board.reference)) and loss.differences):
+        return None
+    task, difference = next(iter(loss.differences.items()))
+    value, low, high = (number(each, True).replace("-", "−") for each in astuple(difference))
+    return (
+        f"The reference baseline, {board.reference.name}, reads "
+        f"{written_cost(board.reference, 'keys_read', task)} of the keys. Against full attention "
+        f"with the same model, it scores {value} ({low} to {high}) "
+        f"{f'in {task}' if task else 'overall'}, and {share(loss.same[task])} of its answers are "
+        "the same, word for word."
+    )
 
 
 def markdown_text(text: object) -> str:
@@ -165,21 +225,28 @@ def markdown_table(rows: Table, *, left: int = 1) -> list[str]:
 
 def as_markdown(board: Board, only: str | None = None) -> str:
     """`only` is one of `table_names`."""
-    scores, costs = board_rows(board, [None, *board.tasks]), cost_rows(board)
-    shown = {
-        None: [[*a, *b] for a, b in zip(scores, costs, strict=True)],
-        SCORES: scores,
-        COSTS_TABLE: [[*a[:2], *b] for a, b in zip(scores, costs, strict=True)],
-    }
     lines = [f"### {markdown_text(board.suite.name)}", ""]
-    lines += [*markdown_table(shown[only], left=2), ""] if only in shown else []
+    for part in board.parts if only in (None, SCORES, COSTS_TABLE) else ():
+        if title := part_title(part):
+            lines += [f"#### {markdown_text(title)}", ""]
+        lines += [*markdown_table(_markdown_rows(part, only), left=2), ""]
     for title, table in category_tables(board).items():
         if only in (None, title.split()[0]):
             lines += [f"#### {markdown_text(title)}", "", *markdown_table(table), ""]
     return "\n".join([*lines, *map(markdown_text, board_notes(board)), ""])
 
 
+def _markdown_rows(part: Board, only: str | None) -> Table:
+    rows = board_rows(part)
+    rows = [row[:2] for row in rows] if only == COSTS_TABLE else rows
+    if only != SCORES:
+        rows = [[*row, *costs] for row, costs in zip(rows, cost_rows(part), strict=True)]
+    if marks := provenances(part):
+        rows = [[*row, mark] for row, mark in zip(rows, ["provenance", *marks], strict=True)]
+    return rows
+
+
 def table_names(board: Board) -> list[str]:
     """The tables that can be asked for alone. A task's name stands for its categories."""
-    costs = [COSTS_TABLE] if cost_rows(board)[0] else []
+    costs = [COSTS_TABLE] if any(cost_rows(part)[0] for part in board.parts) else []
     return [SCORES, *costs, *(task for task in board.tasks if categories_of(board, task))]

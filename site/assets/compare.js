@@ -11,7 +11,7 @@ function row([[label, metric], { value, low, high, p }, ...scores], widest) {
   const interval = low === null ? "no interval" : `${number(low, true)} to ${number(high, true)}`;
   const cell = element("td", {}, element("b", {}, number(value, true)), " ", element("small", {}, interval), bar);
   Object.assign(cell.dataset, { value, low, high });
-  const reading = low > 0 ? "A is ahead" : high < 0 ? "B is ahead" : "not separated";
+  const reading = low > 0 ? "A is ahead" : high < 0 ? "B is ahead" : "no significant difference";
   return element("tr", {},
     element("th", { scope: "row" }, label, " ", element("small", { className: "lt-about" }, metric)),
     cell,
@@ -53,10 +53,10 @@ function showQuestions(form, task) {
 }
 
 function showCaution([a, b]) {
-  const why = a.setup && b.setup ? "differ, so the gap is not" : "are not both stated, so the gap may not be";
+  const why = a.setup && b.setup ? "They differ in how they were run" : "They do not both state their reader and prompt";
   const caution = find(".lt-caution");
-  caution.hidden = Boolean(a.setup) && a.setup === b.setup;
-  caution.textContent = `Their setups ${why} that of the memories alone.`;
+  caution.hidden = Boolean(a.shared_setup) && a.shared_setup === b.shared_setup;
+  caution.textContent = `${why}, so the gap may not come from their methods alone.`;
 }
 
 let shownPair;

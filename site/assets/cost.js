@@ -7,7 +7,8 @@ import { arrange } from "./tables.js";
 /** How much a chart has to show: lines count most, then a front, then marks. The first of equals is taken. */
 const interest = ({ families, front, drawn }) => (families.length ? 1e6 * families.length : 1e3 * Math.sign(front.length) + drawn.length);
 const best = (names, worth) => names.reduce((kept, name) => (worth(name) > worth(kept) ? name : kept));
-const bestCost = ({ charts }) => best(Object.keys(charts), (kind) => interest(charts[kind]));
+/** Methods at one budget may read different shares, so what was measured goes before what was set. */
+const bestCost = ({ charts }) => (charts.keys_read.families.length ? "keys_read" : best(Object.keys(charts), (kind) => interest(charts[kind])));
 const bestChart = (view) => view.charts[bestCost(view)];
 
 function pointsOf(view, kind) {
@@ -29,7 +30,7 @@ function tableRow({ name, mark, about, caveat, control, fails_control: failsCont
   const [cost, isFront] = [costs[kind], chart.front.includes(name)];
   const below = element("abbr", { className: "lt-below", title: "Not significantly above the control" }, "‡");
   const row = element("tr", {},
-    cell("th", name, element("a", { href: pageOf(name) }, name), ...(control ? [" ", element("span", { className: "lt-mark" }, "control")] : []), " ", markOf({ name, mark }),
+    cell("th", name, element("a", { href: pageOf(name) }, name), ...(control ? [" ", element("span", { className: "lt-mark" }, "control")] : []), " ", markOf({ mark }),
       element("small", { className: "lt-about", dir: "auto" }, about), ...caveatOf({ caveat })),
     cell("td", score.value, element("b", {}, text[0]), ...(failsControl ? [" ", below] : []), " ", element("small", {}, text[1])),
     cell("td", cost && !cost.given ? cost.value : undefined, cost?.text ?? "not given"),
@@ -114,12 +115,14 @@ onThemeChange(controls(async (form, get) => {
   remember({ task: form.task.value });
   const view = views[task];
   const kind = offer(form.cost, COSTS.map((cost) => [cost.kind, `${cost.title} (${view.charts[cost.kind].drawn.length})`]), bestCost(view));
+  remember({ cost: kind });
   const [chart, { title, about }] = [view.charts[kind], COSTS.find((cost) => cost.kind === kind)];
 
   const rows = view.rows.map((row) => tableRow(row, kind, chart));
   find("[data-key=score] button").textContent = view.score[0].toUpperCase() + view.score.slice(1);
   find("[data-key=cost] button").textContent = title;
   find(".lt-costs").classList.toggle("lt-no-losses", !view.rows.some(({ loss }) => loss));
+  find(".lt-costs").classList.toggle("lt-no-front", !chart.front.length);
   arrange(find(".lt-costs"), rows);
   showLeftOut(view, kind);
   showHints(views, task, kind);

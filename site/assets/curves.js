@@ -52,6 +52,7 @@ const update = controls(async (form, get) => {
   for (const table of findAll("[data-entry]")) table.hidden = !shown.includes(table.dataset.entry);
   find(".lt-reading").textContent = [...new Set(charts.map(({ about }) => about))].join(" ");
   clear(box);
+  find(".lt-curves").hidden = !charts.length;
   box.classList.toggle("lt-one", charts.length === 1);
   for (const chart of charts) drawLines(box, chart, lines);
   return gone.length ? notHere(gone) : "";

@@ -9,10 +9,9 @@ export const find = (selector) => document.querySelector(`.lt ${selector}`);
 export const findAll = (selector) => [...document.querySelectorAll(`.lt ${selector}`)];
 export const fromRoot = (link) => (/^https?:/.test(link) ? link : root + link);
 export const pageOf = (name) => fromRoot(`boards/${suite}/submissions/${name}/`);
-const lower = new Set(page.dataset.lower.split(" "));
-export const isLower = (name) => lower.has(name);
-/** An entry's name as it stands beside a score. */
-export const labelOf = (name) => (isLower(name) ? `${name} (rerun lower)` : name);
+const labels = new Map(page.dataset.labels.split("|").map((label) => [label.split(" ")[0], label]));
+/** An entry's name as it stands beside a score: `label` in wording.py makes it. */
+export const labelOf = (name) => labels.get(name) ?? name;
 export const fileName = (...parts) => [suite, ...parts].join("-");
 
 export function element(tag, properties = {}, ...children) {
@@ -21,9 +20,10 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
+const TONES = { "rerun lower": "lt-warn", "not submitted": "lt-warn", "rerun holds": "lt-good" };
+
 /** The mark that says on whose word an entry stands. */
-export const markOf = ({ name, mark }) =>
-  element("span", { className: `lt-mark${isLower(name) ? " lt-warn" : mark === "rerun holds" ? " lt-good" : ""}` }, mark);
+export const markOf = ({ mark }) => element("span", { className: `lt-mark ${TONES[mark] ?? ""}` }, mark);
 
 /** What must be said wherever an entry's score stands. It is a list, since most entries have nothing. */
 export const caveatOf = ({ caveat }) => (caveat ? [element("small", { className: "lt-about lt-caveat", dir: "auto" }, caveat)] : []);
@@ -62,12 +62,14 @@ export function remember(values, address = new URL(location)) {
   return address;
 }
 
-/** Fill a select with names or [value, label] pairs, choose the address's value, and return it. */
+/** Fill a select with names or [value, label] pairs, choose the address's value, and return it.
+ * A value that is not on offer leaves the address. */
 export function offer(select, choices, fallback) {
   const pairs = choices.map((choice) => (Array.isArray(choice) ? choice : [choice, choice]));
   select.replaceChildren(...pairs.map(([value, label]) => new Option(label, value)));
   const values = pairs.map(([value]) => value);
   select.value = [state(select.name) || fallback, fallback].find((value) => values.includes(value)) ?? values[0] ?? "";
+  if (state(select.name) && state(select.name) !== select.value) remember({ [select.name]: "" });
   return select.value;
 }
 

@@ -47,16 +47,25 @@ function scoreOf(task, score) {
   return [element("b", {}, number(score)), ...(outcome ? [" ", mark] : [])];
 }
 
+/** A mark for each entry that gets this fact of the question wrong. */
+function misjudging(answered, at, fact) {
+  return answered.flatMap(({ texts }, side) => {
+    const isWrong = Array.isArray(texts[at]) && texts[at][3]?.includes(fact);
+    const words = answered[1] ? `${"AB"[side]} misjudged it` : "misjudged";
+    return isWrong ? [" ", element("span", { className: "lt-mark lt-warn lt-misjudged" }, words)] : [];
+  });
+}
+
 function card(task, at) {
   const { questions, answered, notes } = task;
   const { id, text, shown, distance } = questions[at];
   const field = (label, value) => [element("dt", {}, ...label), element("dd", {}, ...value)];
-  const listed = (items) => element("ul", { className: "lt-list" }, ...items.map((item) => element("li", { dir: "auto" }, item)));
+  const listed = (items, marks) => element("ul", { className: "lt-list" }, ...items.map((item, place) => element("li", { dir: "auto" }, item, ...marks(place + 1))));
   return element("article", {},
     element("h3", { dir: "auto" }, text),
     element("small", {}, distance === null ? id : `${id} · ${count(distance)} tokens back`),
     element("dl", {},
-      ...shown.flatMap(([label, items]) => field([label], [listed(items)])),
+      ...shown.flatMap(([label, items]) => field([label], [listed(items, (fact) => (label === "Facts" ? misjudging(answered, at, fact) : []))])),
       ...answered.flatMap((entry, side) => field([`${answered[1] ? `${"AB"[side]}: ` : ""}${labelOf(entry.name)} `, ...scoreOf(task, entry.scores[at])], answer(entry, at, notes))),
     ),
   );

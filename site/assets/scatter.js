@@ -9,26 +9,34 @@ const MARGINS_PX = { across: 130, down: 100 };
 
 const short = (name) => (name.length > LONGEST_LABEL ? `${name.slice(0, 11)}…${name.slice(-12)}` : name);
 
-/** Put each label beside the first of its points where it covers neither a label nor another point. */
-function placed(labels, points, log, size) {
+/** Put each label beside one of its points, where it covers no other label and no other mark is nearer.
+ * A place with no other mark close by goes first. A label with no such place is left out. */
+function placed(labels, points, inSight, log, size) {
   const scale = log ? Math.log10 : (x) => x;
   const xs = points.map(({ x }) => scale(x));
   const ys = points.flatMap(({ score }) => [score.low ?? score.value, score.high ?? score.value]);
   const [left, right, bottom, top] = [log ? Math.min(...xs) : 0, Math.max(...xs), Math.min(...ys), Math.max(...ys)];
   const [across, down] = [size.width - MARGINS_PX.across, size.height - MARGINS_PX.down];
   const spotOf = ({ x, score }) => [(across * (scale(x) - left)) / (right - left || 1), (down * (score.value - bottom)) / (top - bottom || 1)];
-  const boxes = points.map(spotOf).map(([x, y]) => ({ from: x - 4, to: x + 4, y }));
+  const distance = (box, [x, y]) => Math.hypot(Math.max(box.from - x, x - box.to, 0), Math.max(Math.abs(box.y - y) - LINE_PX / 2, 0));
+  const taken = [];
 
   return labels.flatMap(({ text, beside, color }) => {
-    for (const point of beside) {
-      const [x, y] = spotOf(point);
-      for (const [side, lift] of [[1, 11], [-1, 11], [1, -11], [-1, -11]]) {
-        const [from, to] = [x + 6 * side, x + side * (6 + LETTER_PX * text.length)].sort((a, b) => a - b);
-        const covers = (box) => box.from < to && from < box.to && Math.abs(box.y - y - lift) < LINE_PX;
-        if (from < 0 || to > across + 20 || boxes.some(covers)) continue;
-        boxes.push({ from, to, y: y + lift });
-        const anchor = { xanchor: side < 0 ? "right" : "left", xshift: 5 * side, yshift: lift };
-        return [{ text, x: scale(point.x), y: point.score.value, showarrow: false, borderpad: 0, font: { size: 11, color }, ...anchor }];
+    const others = inSight.filter((point) => !beside.includes(point)).map(spotOf);
+    for (const clearance of [2.5, 1]) {
+      for (const point of beside) {
+        const [x, y] = spotOf(point);
+        const away = point === beside[0] ? 1 : -1; // The side on which its own line does not go on.
+        for (const [side, lift] of [[away, 11], [-away, 11], [away, -11], [-away, -11]]) {
+          const [from, to] = [x + 6 * side, x + side * (6 + LETTER_PX * text.length)].sort((a, b) => a - b);
+          const box = { from, to, y: y + lift };
+          const covers = (other) => other.from < to && from < other.to && Math.abs(other.y - box.y) < LINE_PX;
+          const isNear = (spot) => distance(box, spot) < clearance * distance(box, [x, y]);
+          if (from < 0 || to > across + 20 || taken.some(covers) || others.some(isNear)) continue;
+          taken.push(box);
+          const anchor = { xanchor: side < 0 ? "right" : "left", xshift: 5 * side, yshift: lift };
+          return [{ text, x: scale(point.x), y: point.score.value, showarrow: false, borderpad: 0, font: { size: 11, color }, ...anchor }];
+        }
       }
     }
     return [];
@@ -62,7 +70,7 @@ export function scatter(view, chart, points, title, picked) {
     const labels = [
       ...(chosen ? [chosen] : families).map(({ name, caution: said, points: own, look }) => ({ text: short(name) + said, beside: own.toReversed(), color: look.line.color })),
       ...(chosen ? [] : alone).toSorted((a, b) => chart.front.includes(b) - chart.front.includes(a))
-        .map((name) => ({ text: labelOf(name).replace(name, short(name)) + caution([name]), beside: named([name]), color: colours.ink })),
+        .map((name) => ({ text: labelOf(name).replace(name, short(name)), beside: named([name]), color: colours.ink })),
     ];
     const shapes = chart.axis.breaks.map((x) => rule("", upright(x), colours.ink, "dot"));
     if (view.control !== null) shapes.push(rule(`control ${number(view.control)}`, level(view.control), colours.warn, "dot"));
@@ -70,7 +78,7 @@ export function scatter(view, chart, points, title, picked) {
     return {
       traces: traces.filter(({ x }) => x.length),
       shapes,
-      annotations: placed(labels, [...points.values()], chart.axis.log, size),
+      annotations: placed(labels, [...points.values()], chosen?.points ?? [...points.values()], chart.axis.log, size),
       xaxis: { title, ...ticksOf(chart.axis), ...(chart.axis.log ? { type: "log" } : { rangemode: "tozero" }) },
       yaxis: { title: view.score, rangemode: "normal" },
     };

@@ -14,8 +14,8 @@ from ...core.setups import NO_READER
 from ...scoring.board import Board, Loss
 from ...scoring.costs import COSTS, cost_of, pareto_front, whole_cost, written_cost
 from ...scoring.report.numbers import share
+from ...scoring.report.tables import costed_task, provenance_mark
 from ...scoring.results import Entry
-from ..origins import provenance_mark
 from ..wording import interval, number, spaced
 
 LOG_FROM = 20
@@ -23,7 +23,15 @@ LOG_FROM = 20
 MOST_TICKS = 5
 ASIDE = 0.24
 """How far beyond its ends the axis puts the costs that lie outside, as a share of its length."""
+PARTIAL = "It answers only some of the questions."
 Ticks = list[tuple[float, str]]
+
+
+def shows_context_read(part: Board) -> bool:
+    """Whether a table of the board gets that column. Only the KV rows are worth many dashes."""
+    task = costed_task(part)
+    giving = [entry for entry in part.entries if cost_of(entry, "keys_read", task)]
+    return 2 * len(giving) >= len(part.entries) or part.reference in giving
 
 
 def cost_views(board: Board) -> dict[str, Any]:
@@ -71,7 +79,7 @@ def _row(entry: Entry, task: str | None, loss: Loss | None) -> dict[str, Any]:
         "name": entry.name,
         "control": entry.control,
         "mark": provenance_mark(entry, task),
-        "caveat": entry.caveat or ("It answers only a part." if _is_partial(entry, task) else None),
+        "caveat": entry.caveat or (PARTIAL if _is_partial(entry, task) else None),
         "about": ", ".join(filter(None, [_model_of(entry), budget and f"budget {share(budget)}"])),
         "fails_control": entry.fails_control(task),
         "score": score,

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from ...core.episodes import AnswerKey
 from ...scoring.board import PREFIX, Board, Category, categories_of
-from ...scoring.results import Entry, Slice
+from ...scoring.results import Entry, Slice, TaskScore
 from ...suites.cache import answer_key
 from ...tasks.task_type import Curve
 from ..wording import band_label, interval, number, slice_label, spaced, tokens
@@ -37,6 +37,10 @@ class Column(NamedTuple):
     metric: str
 
 
+def scores_in(board: Board, task: str) -> list[TaskScore]:
+    return [entry.tasks[task] for entry in board.entries if task in entry.tasks]
+
+
 def bands_of(board: Board, task: str) -> list[Column]:
     fullest = board.tasks[task]
     bands = (name for name in fullest.slices if name.startswith("distance_"))
@@ -55,7 +59,14 @@ def groups_of(board: Board, task: str) -> list[Column]:
         Column(each.slice, each.label, each.metric) for each in categories_of(board, task)
     ]
     others = (name for name in fullest.slices if name in own)
-    return categories + [Column(name, slice_label(name), fullest.headline) for name in others]
+    columns = categories + [Column(name, slice_label(name), fullest.headline) for name in others]
+    scored = {
+        (name, metric)
+        for score in scores_in(board, task)
+        for name, part in score.slices.items()
+        for metric in filter(part.metrics.get, part.metrics)
+    }
+    return [column for column in columns if (column.slice, column.metric) in scored]
 
 
 def categories_in(board: Board, tasks: Iterable[str]) -> dict[str, str]:

@@ -115,6 +115,9 @@ class FactList:
         unsure = f". Unsure: {_listed(prediction.unsure)}" if prediction.unsure else ""
         return f"True: {self.gist(prediction)}{unsure}"
 
+    def misjudged(self, question: KeyedQuestion, prediction: Prediction) -> Sequence[int]:
+        return sorted(prediction.claimed ^ set(map(int, question.answers)))
+
 
 def _numbered(facts: Sequence[str]) -> list[str]:
     return [f"{number}. {fact}" for number, fact in enumerate(facts, 1)]

@@ -86,5 +86,8 @@ class FreeText:
     def shown_answer(self, prediction: Prediction) -> str:
         return prediction.text
 
+    def misjudged(self, question: KeyedQuestion, prediction: Prediction) -> Sequence[int]:
+        return ()
+
 
 FREE_TEXT = FreeText()

@@ -7,7 +7,7 @@ from ..forms.facts import FACTS
 from ..metrics import Parts
 from ..needs import never_holds
 from ..sheet import AnswerSheet
-from ..task_type import EXACT, Curve, TaskType
+from ..task_type import Curve, TaskType
 
 
 def measure(sheet: AnswerSheet) -> dict[str, Parts]:
@@ -56,7 +56,7 @@ DIALONG = TaskType(
     version=1,
     fair_play=(one_answer,),
     holds=never_holds,
-    outcomes=EXACT,
+    outcomes=None,
     curves=(
         Curve("sessions", "accuracy", with_human=True),
         Curve(

@@ -113,16 +113,12 @@ PREFEVAL = TaskType(
     fair_play=(one_answer, empty_answers, long_answers(SCORED_CHARACTERS), CopiedReferences(0.9)),
     meanings={
         "preference_recall": "The share of the preference’s words that the reply holds, beyond "
-        "chance.",
-        "following": "The share of the replies that help, and keep to the preference.",
+        "chance. It shows that the preference was recalled, and not that it was obeyed.",
+        "following": "The share of the replies that help and keep to the preference, in the "
+        "judgement of a model.",
         "unhelpful": "The share of the replies that give no real help.",
         "inconsistent": "The share that name the preference, and go against it.",
         "hallucinated": "The share that misstate the preference, and go against it.",
         "unaware": "The share that go against the preference, and name none.",
-    },
-    caveats={
-        "preference_recall": "Preference recall is blind to negation: it measures recall, not "
-        "obedience.",
-        "following": "Following is model-judged.",
     },
 )

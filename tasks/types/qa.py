@@ -177,17 +177,13 @@ QA = TaskType(
     ),
     graded=_graded,
     meanings={
-        "answer_recall": "The share of the answers that are right, beyond chance. Where words are "
-        "wanted, an answer earns its share of the reference’s words.",
+        "answer_recall": "The share of the answers that are right, beyond chance. A date, a number "
+        "or a choice is right or wrong. Any other answer earns its share of the reference’s words, "
+        "so a paraphrase loses, and a long or a negated answer may gain.",
         "f1": "The overlap of the answer’s words and the reference’s. A long answer loses.",
         "exact": "The share of the answers that are the reference, word for word.",
         "official_f1": "F1 as LoCoMo’s own script computes it.",
-        "judged": "The share of the answers that a model, as judge, passed.",
-    },
-    caveats={
-        "answer_recall": "Dates, numbers and choices are right or wrong. Otherwise answer recall "
-        "counts the reference’s words: it cannot see paraphrase or negation, and longer answers "
-        "gain.",
-        "judged": "This score is model-judged, and such judges pass many vague answers.",
+        "judged": "The share of the answers that a model, acting as judge, accepted. Such judges "
+        "accept many vague answers.",
     },
 )

@@ -98,13 +98,10 @@ VALUES = TaskType(
     curves=(Curve("distance"),),
     graded=_graded,
     meanings={
-        "correct": "The share of the answerable questions that got the right value.",
-        "made_up": "The share of the unanswerable questions that got a value all the same.",
-    },
-    caveats={
-        "correct": "Each value that is made up for an unanswerable question cancels one right "
-        "answer. Saying “unknown” to everything scores 0.",
-        "made_up": "For “made up”, lower is better. Each such value cancels one right answer, so "
-        "a score can lie below the mean of its categories.",
+        "correct": "The share of the answerable questions that got the right value. Each value "
+        "that is made up for an unanswerable question cancels one right answer.",
+        "made_up": "The share of the unanswerable questions that got a value all the same, so "
+        "lower is better. Since each one cancels a right answer, a score can lie below the mean of "
+        "its categories.",
     },
 )

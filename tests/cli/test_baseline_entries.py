@@ -21,6 +21,7 @@ from support import (
 @pytest.fixture(autouse=True)
 def _only_floor(monkeypatch):
     monkeypatch.setattr("longturn.cli.baselines.MADE_BASELINES", ("floor", "floor"))
+    monkeypatch.setattr("longturn.core.retries.LONGEST_WAIT_S", 0)
 
 
 def test_an_entry_is_made_again_only_when_its_data_changes(monkeypatch):

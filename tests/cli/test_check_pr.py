@@ -331,7 +331,7 @@ def test_the_boards_file_must_name_suites_that_exist_and_a_submission_one_that_i
 
 def test_a_near_copy_is_pointed_out(check):
     submitted(read_rows("submissions/demo/bm25/predictions.jsonl"))
-    assert "nearly a copy of bm25" in check()[1]
+    assert "and bm25 make nearly the same mistakes" in check()[1]
 
 
 def test_the_base_decides_the_suite_and_the_working_tree_is_not_read(check):

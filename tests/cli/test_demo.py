@@ -1,7 +1,9 @@
+import json
 import shlex
+import shutil
 from pathlib import Path
 
-from support import bench, bench_process, right_rows, submitted
+from support import CHECKOUT, bench, bench_process, right_rows, submitted
 
 
 def test_the_demo_leaves_a_board_a_site_and_a_command_that_validates():
@@ -24,3 +26,16 @@ def test_the_demo_never_overwrites_a_users_file():
 def test_the_demo_names_a_suite_that_it_leaves_out(cold_cache):
     Path("submissions/rebuilt").mkdir(parents=True)
     assert "Leaving out rebuilt" in bench("demo").stderr
+
+
+def test_in_a_checkout_the_demo_explains_the_reference_and_names_the_real_boards_command():
+    for name in ("kv-ivf", "kv-full"):
+        shutil.copytree(CHECKOUT / "submissions/demo" / name, Path("submissions/demo", name))
+    shutil.copy(CHECKOUT / "Makefile", ".")
+    Path("submissions/board.toml").write_text('suites = ["demo"]')
+    said = " ".join(bench("demo").stdout.split())
+    compared = bench("compare submissions/demo/kv-ivf submissions/demo/kv-full --format json")
+    loss = json.loads(compared.stdout)["overall"]["value"]
+    assert "360M" in said and "cannot do most of these tasks" in said
+    assert f"full attention with the same model, it scores {loss:+.1f} (" in said
+    assert "The real boards: make pages" in said

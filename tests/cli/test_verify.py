@@ -341,3 +341,12 @@ def test_a_full_disk_loses_no_earlier_rerun(monkeypatch):
         "No space" in bench("verify", CHEAT, "again.jsonl --record --by B --force", code=2).stderr
     )
     assert {file.name: file.read_bytes() for file in CHEAT.iterdir()} == before
+
+
+def test_where_verify_gives_a_narrower_interval_than_compare_it_says_why():
+    bench("run --suite tills -o p.jsonl --submit honest --author A", WINDOW)
+    verified = bench("verify", HONEST, "p.jsonl").stdout
+    assert "+0.0 [+0.0, +0.0]" in verified and "`bench compare` can be wider" in verified
+    assert "+0.0 [+0.0, +0.0]" not in bench("compare p.jsonl", HONEST).stdout
+    part = write_rows(read_rows("p.jsonl")[:40], "part.jsonl")
+    assert "can be wider" not in bench("verify", HONEST, part).stdout

@@ -216,4 +216,4 @@ def test_a_near_copy_is_named_only_in_the_task_that_was_copied():
     [warning] = (
         w for w in scored("submissions")["entries"][0]["warnings"] if w["code"] == "near-copy"
     )
-    assert "of b, in niah: " in warning["message"]
+    assert "and b make nearly the same mistakes in niah. " in warning["message"]

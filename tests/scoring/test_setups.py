@@ -40,7 +40,7 @@ def test_a_suites_own_instruction_makes_another_prompt(server):
     told = submitted_run("--system chat", server.flags, name="y", extra='instruction = "Guess."')
     assert setup_of(plain) == Setup("scripted", "the task's")
     assert "code_hash" not in plain
-    assert "differ in the prompt," in contrast(setup_of(plain), setup_of(told))
+    assert "differ in their prompt," in contrast(setup_of(plain), setup_of(told))
 
 
 @pytest.mark.parametrize(
@@ -63,12 +63,12 @@ def test_an_earlier_submission_has_only_the_setup_that_is_certain(system, fields
     ("other", "said"),
     [
         (Setup("m", "p", 9), None),
-        (Setup("m", "p"), "differ in the limit on context,"),
-        (Setup("n", "q", 9), "differ in the reader and prompt,"),
-        (Setup("none", None, 9), "differ in the reader,"),
-        (Setup("m", "p", run_by="A lab"), "differ in the runner,"),
-        (Setup("m"), "not both stated"),
-        (Setup(None), "not both stated"),
+        (Setup("m", "p"), "differ in their limit on context,"),
+        (Setup("n", "q", 9), "differ in their reader and prompt,"),
+        (Setup("none", None, 9), "differ in their reader,"),
+        (Setup("m", "p", run_by="A lab"), "differ in their harness,"),
+        (Setup("m"), "do not both state"),
+        (Setup(None), "do not both state"),
     ],
 )
 def test_two_setups_are_contrasted_by_what_is_known_to_differ(other, said):
@@ -87,6 +87,6 @@ def test_compare_says_when_two_setups_differ(server):
         submitted_run("--system chat", server.flags, flags, name=name)
     for form in ("submissions/mine/{}", "{}.jsonl"):
         x, y, z = map(form.format, "xyz")
-        assert "setups" not in bench("compare --suite suite.toml", x, y).output
+        assert "methods alone" not in bench("compare --suite suite.toml", x, y).output
         said = bench("compare --suite suite.toml --format json", x, z).stderr
-        assert "differ in the limit on context" in said and "up to 9 tokens" in said
+        assert "differ in their limit on context" in said and "up to 9 tokens" in said

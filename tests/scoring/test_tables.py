@@ -47,10 +47,20 @@ def test_a_table_has_the_budget_and_the_costs(family, form):
     assert all(cell in printed.replace("\\", "") for cell in ("10%", "100 kB", "200 ms"))
 
 
-def test_beside_a_whole_entry_one_that_lacks_a_task_shows_its_budget_and_no_cost(family):
+@pytest.mark.parametrize("form", ["markdown", "latex"])
+def test_a_row_with_one_task_has_its_rank_cost_and_provenance_as_on_the_page(family, form):
     submitted([row | {"usage": {"memory_bytes": 7}} for row in right_rows()], "whole")
-    printed = bench("score --format markdown", family).stdout
-    assert "| 10% | – |\n" in printed and "| – | 7 B |\n" in printed
+    whole, part = bench("score --format", form, family).stdout.split("Rows that have only niah")
+    [row] = (line for line in part.splitlines() if "m-0.1" in line.replace("\\", ""))
+    assert "7 B" in whole and "m-0" not in whole
+    assert re.match(r"\W*1(–|--)3 ", row) and "100 kB" in row and "self-reported" in row
+
+
+def test_the_latex_explains_only_the_styles_that_it_uses():
+    part = write_rows(right_rows("niah")[:9])
+    printed = bench("score --format latex --partial", part).stdout
+    assert "textbf" not in printed and "Bold" not in printed and "underlined" not in printed
+    assert "submitted" not in printed
 
 
 def test_entries_that_lack_a_task_follow_the_whole_ones_with_the_best_first(family):

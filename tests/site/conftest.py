@@ -17,7 +17,7 @@ from sample import write_sample
 from support import absent, serving
 
 BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser")
-"""The shell comes first, because the whole browser builds a window for each test."""
+"""The shell comes first, because the whole browser builds a window for each tab."""
 NO_OTHER_HOST = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
 expect.set_options(timeout=30_000)
@@ -87,8 +87,8 @@ def browser():
         yield playwright.chromium.launch(executable_path=program, args=[NO_OTHER_HOST])
 
 
-def watched_page(browser, home):
-    """A page that fails its test on a console error, a failed request, or one that leaves."""
+def watched_tab(browser, home):
+    """One tab for a module's tests, since a new one compiles the chart library again."""
     faults = []
     context = browser.new_context(base_url=f"{home}boards/demo/", has_touch=True)
     inside = home, "blob:"  # The page itself makes the file of a download.
@@ -97,17 +97,39 @@ def watched_page(browser, home):
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
     page.on("pageerror", lambda error: faults.append(error))
     page.on("response", lambda response: response.status >= 400 and faults.append(response.url))
-    yield page
-    assert page.evaluate("window.hacked") is None
+    yield page, faults
     context.close()
-    assert faults == []
+
+
+def lent(page, faults):
+    """The tab fails its test on a console error, a failed request, or one that leaves the site."""
+    faults.clear()
+    yield page
+    hacked = page.evaluate("window.hacked")
+    page.evaluate("location.protocol === 'http:' && localStorage.clear()")
+    page.goto("about:blank")
+    page.unroute_all()
+    page.mouse.move(0, 0)
+    page.set_viewport_size({"width": 1280, "height": 720})
+    page.emulate_media(color_scheme="light", reduced_motion="no-preference")
+    assert (hacked, faults) == (None, [])
+
+
+@pytest.fixture(scope="module")
+def sample_tab(browser, home):
+    yield from watched_tab(browser, home)
+
+
+@pytest.fixture(scope="module")
+def crowd_tab(browser, crowd_home):
+    yield from watched_tab(browser, crowd_home)
 
 
 @pytest.fixture
-def page(browser, home):
-    yield from watched_page(browser, home)
+def page(sample_tab):
+    yield from lent(*sample_tab)
 
 
 @pytest.fixture
-def crowded(browser, crowd_home):
-    yield from watched_page(browser, crowd_home)
+def crowded(crowd_tab):
+    yield from lent(*crowd_tab)

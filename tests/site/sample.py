@@ -156,7 +156,8 @@ def _write_lopsided(folder):
     own_suite(rows, "qa", folder=folder / "mine")
     right = right_rows(suite="mine")
     for name, step in (("a", 2), ("b", 5)):
-        submitted([r if n % step else r | {"prediction": "?"} for n, r in enumerate(right)], name)
+        answers = [r if n % step else r | {"prediction": "?"} for n, r in enumerate(right)]
+        submitted(answers, name, command="python mine.py --mode WITHHELD")
 
 
 def _write_official_boards(folder):

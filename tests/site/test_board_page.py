@@ -1,5 +1,8 @@
 """The board, and its page for each task."""
 
+import re
+from collections import Counter
+
 import pytest
 from playwright.sync_api import expect
 
@@ -52,13 +55,12 @@ def test_one_filter_hides_the_baselines_and_keeps_the_imported_runs(page):
     page.goto("../talks/")
     page.get_by_label("Filter the board").select_option(label="Hide the baselines")
     expect(names(page)).to_have_text(["zep", "wordy", "old"])
-    page.locator(".lt-views").get_by_text("t", exact=True).click()
-    expect(names(page)).to_have_text(["zep", "wordy"])
+    expect(page.locator(".lt-categories tbody tr:visible a")).to_have_text(["zep", "wordy"])
 
 
 def test_entries_that_lack_a_task_have_a_table_of_their_own_without_dashes(page):
     page.goto("../errands/")
-    part = page.locator(".lt-filtered", has_text="Only 8k, with the ranks in that task")
+    part = page.locator(".lt-filtered", has_text="only 8k, with their ranks in that task")
     expect(part.locator("tbody th a")).to_have_text(["small"])
     expect(page.locator(".lt-board td:not(.lt-rank)", has_text="–")).to_have_count(0)
     page.get_by_label("Search the board").fill("fading")
@@ -88,8 +90,8 @@ def test_on_a_phone_a_rows_model_and_method_can_be_read(page):
 
 def test_each_task_and_its_headline_are_explained(crowded):
     crowded.goto("./")
-    expect(crowded.locator(".lt dl")).to_contain_text("The geometric mean of ROUGE-1")
-    expect(crowded.locator(".lt dl")).to_contain_text("Summarise what meetings said")
+    expect(crowded.locator(".lt dl").last).to_contain_text("The geometric mean of ROUGE-1")
+    expect(crowded.locator(".lt dl").last).to_contain_text("Summarise what meetings said")
 
 
 @pytest.mark.parametrize("path", ["./", "retention/"])
@@ -114,3 +116,45 @@ def test_the_head_sticks_and_never_covers_the_focus(crowded, width):
         assert is_in_sight(crowded.locator(":focus")), crowded.locator(":focus").inner_text()
     board.locator("tbody a").nth(40).focus()
     assert is_in_sight(board.get_by_role("button", name="Submission"))
+
+
+def test_a_board_with_one_task_shows_its_categories_and_no_tab_for_that_task(page):
+    page.goto("../talks/")
+    heads = page.locator(".lt-categories thead button")
+    expect(heads).to_have_text(["Submission", "other", "temporal"])
+    expect(page.locator(".lt-views")).to_have_count(0)
+
+
+EMPTY_COLUMNS = """tables => tables.flatMap(table => {
+  const rows = [...table.tBodies[0].rows];
+  const isEmpty = ({ cellIndex }) => rows.every(r => /^–?$/.test(r.cells[cellIndex].innerText));
+  const heads = [...table.tHead.rows[0].cells].filter(head => head.checkVisibility());
+  return heads.filter(isEmpty).map(head => head.innerText);
+})"""
+
+
+@pytest.mark.parametrize(
+    ("suite", "row"), [("talks", "zep"), ("origins", "acme"), ("errands", "small"), ("mine", "a")]
+)
+def test_no_table_has_a_column_with_nothing_in_it(page, suite, row):
+    task = "8k" if suite == "errands" else "t"
+    for path in ("", f"tasks/{task}/", "retention/", f"submissions/{row}/"):
+        page.goto(f"../{suite}/{path}")
+        assert page.locator(".lt-table:visible").evaluate_all(EMPTY_COLUMNS) == [], path
+
+
+def test_only_a_leader_that_gives_a_cost_has_a_card_for_it(page):
+    for suite, cards in (("mine", []), ("origins", ["What it costs"])):
+        page.goto(f"../{suite}/")
+        headings = ["Who leads", "Is the lead real?", *cards]
+        expect(page.locator(".lt-cards h2")).to_have_text(headings)
+
+
+@pytest.mark.parametrize("path", ["talks/", "origins/", "talks/tasks/t/", "errands/tasks/8k/"])
+def test_a_board_says_no_sentence_twice(page, path):
+    page.goto(f"../{path}")
+    sentences = Counter(re.split(r"\.\s|\n", page.locator(".lt article").inner_text()))
+    assert [
+        s for s, times in sentences.items() if times > 1 and len(s.split()) > 9 and "·" not in s
+    ] == []
+    assert page.get_by_text("may not come from").or_(page.get_by_text("may come from")).count() < 2

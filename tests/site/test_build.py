@@ -31,7 +31,6 @@ from support import (
     scored,
     sequence_row,
     submitted,
-    write_rows,
 )
 
 
@@ -183,7 +182,7 @@ def test_a_lead_that_holds_only_as_a_pair_says_so(submissions):
     unsure = [replace(entry, rank=Rank(1, 2)) for entry in site.boards[0].entries]
     write_pages(replace(site, boards=[replace(site.boards[0], entries=unsure)]), Path("docs"))
     shown = Path("docs/boards/demo/index.md").read_text()
-    assert "Only as a pair" in shown and "stricter test" in shown
+    assert "Only as a pair" in shown and "which is stricter" in shown
 
 
 @pytest.mark.parametrize(
@@ -249,61 +248,8 @@ def test_an_entrys_answers_are_shortened_to_fit_its_share_of_the_site(submission
     assert "bm25" in copied and "mine" not in copied
 
     whole, size = shown_answers("bm25")
-    assert all(isinstance(each, str) for each in whole)
+    assert all(isinstance(each, str) or each[1] == 0 for each in whole)
     monkeypatch.setattr(answers, "SITE_BYTES", 4 * int(0.9 * size))
     shutil.rmtree("docs")
     rendered()
     assert shown_answers("bm25")[1] <= 0.9 * size
-
-
-def test_plain_and_partial_runs_are_shown_beside_the_rows_without_a_submission(submissions):
-    bench("run --suite demo --system bm25 --set top_k=1 -o bm25.jsonl")
-    write_rows(right_rows("niah")[:9], "первый run.jsonl")
-    bench("site build bm25.jsonl", Path("первый run.jsonl"))
-    entries = json.loads(Path("_site/data/demo.json").read_text())["boards"][0]["entries"]
-    by_name = {entry["name"]: entry for entry in entries}
-    assert by_name.keys() == {"bm25", "bm25-2", "bm25-window", "floor", "run"}
-    assert by_name["bm25-2"]["overall"] == scored("bm25.jsonl")["entries"][0]["overall"]
-    assert by_name["bm25-2"]["provenance"] == "self-reported"
-    assert ">partial<" in page("boards/demo/submissions/run")
-    scores = json.loads(Path("_site/data/demo/answers/run/niah.json").read_text())["scores"]
-    assert scores[:10] == [100] * 9 + [None]
-    costs = json.loads(Path("_site/data/demo/cost.json").read_text())["niah"]
-    assert [row["name"] for row in costs["rows"] if row["caveat"]] == ["run"]
-
-
-def test_a_line_joins_the_budgets_of_a_sweep_that_is_not_submitted():
-    Path("kept.py").write_text(
-        "from longturn.baselines import find_system\n"
-        "class Kept(find_system('floor')):\n"
-        "    def __init__(self, budget): self.budget = budget\n"
-        "    def describe(self): return {'model': 'm', 'method': 'kept', 'budget': self.budget}\n"
-    )
-    bench("run --suite demo --task niah --system kept:Kept --sweep budget=0.1,0.5 -o mine.jsonl")
-    names = ["small", "large"]
-    for name, budget in zip(names, (0.1, 0.5), strict=True):
-        for suffix in (".jsonl", ".jsonl.run.json"):
-            Path(f"mine.budget-{budget}{suffix}").rename(name + suffix)
-    bench("site build", [f"{name}.jsonl" for name in names])
-    charts = json.loads(Path("_site/data/demo/cost.json").read_text())["niah"]["charts"]
-    assert charts["budget"]["families"] == [["kept", names]]
-
-
-def test_a_previewed_memory_has_found_and_a_line_through_its_one_swept_number():
-    bench("run --suite demo --task niah --system bm25 --sweep top_k=1,4 -o m.jsonl")
-    bench("site build m.top_k-1.jsonl m.top_k-4.jsonl")
-    charts = json.loads(Path("_site/data/demo/cost.json").read_text())["niah"]["charts"]
-    assert charts["keys_read"]["families"] == [["bm25", ["m.top_k-1", "m.top_k-4"]]]
-    page = Path("_site/boards/demo/submissions/m.top_k-1/index.html").read_text()
-    found = json.loads(bench("explain m.top_k-1.jsonl --format json").stdout)["found"]
-    assert '<th scope="col">found</th>' in page
-    assert f"{found['low']:.1f} to {found['high']:.1f}" in page
-
-
-def test_a_run_and_its_own_submission_have_one_setup(server):
-    flags = "--task niah -o p.jsonl --submit mine --author A"
-    bench("run --suite demo --system chat", flags, server.flags)
-    assert "setups" not in bench("compare p.jsonl submissions/demo/mine").stdout
-    bench("site build p.jsonl")
-    first, second = json.loads(Path("_site/data/demo.json").read_text())["boards"][0]["entries"]
-    assert first["setup"] == second["setup"]

@@ -49,6 +49,28 @@ def test_a_summary_is_neither_right_nor_wrong(page):
     expect(page.get_by_role("status")).not_to_contain_text("wrong")
 
 
+def test_on_dialong_the_misjudged_facts_are_marked_and_no_filter_asks_for_a_wrong_answer(page):
+    page.goto("compare/?a=hostile&b=floor&task=dialong")
+    expect(page.get_by_role("status")).to_have_text(
+        "Of 64 questions, A does better on 64 and B on 0."
+    )
+    expect(page.locator("select[name=side]")).not_to_contain_text("wrong")
+    card = page.locator(".lt-examples article").first
+    true = re.findall(r"\d+", card.locator("dd").nth(1).inner_text())
+    facts = card.locator("dd").first.locator("li").all_inner_texts()
+    marked = [fact.endswith("B misjudged it") for fact in facts]
+    assert marked == [fact.partition(".")[0] not in true for fact in facts] and any(marked)
+    expect(card).not_to_contain_text("A misjudged")
+
+
+def test_a_choice_that_another_task_lacks_leaves_the_link(page):
+    page.goto("compare/?a=bm25&b=floor&task=niah&side=only-a&slice=delayed")
+    expect(page.locator("select[name=side]")).to_have_value("only-a")
+    page.locator("select[name=task]").select_option("qmsum")
+    expect(page.locator(".lt-examples article").first).to_contain_text("demo/qmsum/")
+    assert "side=" not in page.url and "slice=delayed" in page.url
+
+
 def test_another_task_keeps_the_readers_place_and_focus(page):
     held = hold(page, "**/questions/qasper.json")
     page.goto("compare/?a=bm25&b=bm25-window")

@@ -1,4 +1,6 @@
 import json
+import re
+from http.server import SimpleHTTPRequestHandler
 
 import pytest
 from playwright.sync_api import expect
@@ -8,7 +10,7 @@ from longturn.scoring import score
 from longturn.scoring.report.numbers import number, seconds
 from longturn.site.charts.costs import axis_of, cost_views
 from looking import PHONE, hold, is_in_sight, is_within, middle_of, of_each_trace, plotted
-from support import right_rows
+from support import CHECKOUT, bench, right_rows, serving
 
 
 def cost_row(page, name):
@@ -65,7 +67,48 @@ def test_it_opens_on_the_families_and_each_has_a_look_of_its_own(crowded):
         looks = [v for name, v in of_each_trace(crowded, field).items() if "family" in name]
         assert len(set(looks)) == FAMILIES
     crowded.get_by_role("button", name="Budget").click()
-    expect(crowded.locator(".lt-costs tbody tr").first).to_contain_text("floor")
+    expect(crowded.locator(".lt-costs tbody tr").first).to_contain_text("budget 2%")
+
+
+def test_another_score_keeps_the_cost(crowded):
+    crowded.goto("cost/?task=overall")
+    expect(crowded.locator("select[name=cost]")).to_have_value("budget")
+    assert "cost=budget" in crowded.url
+    crowded.locator("select[name=task]").select_option("prefeval")
+    expect(crowded.locator("[data-key=score]")).to_contain_text("Prefeval")
+    expect(crowded.locator("select[name=cost]")).to_have_value("budget")
+
+
+NEAREST_MARKS = """chart => [...chart.querySelectorAll('.annotation-text')].map(label => {
+  const box = label.getBoundingClientRect();
+  const marks = [...chart.querySelectorAll('.trace')].flatMap((trace, at) =>
+    [...trace.querySelectorAll('.point')].map((mark, place) => {
+      const { x, y, width, height } = mark.getBoundingClientRect();
+      const across = Math.max(box.left - x - width / 2, x + width / 2 - box.right, 0);
+      const down = Math.max(box.top - y - height / 2, y + height / 2 - box.bottom, 0);
+      return [Math.hypot(across, down), chart.data[at].customdata[place]];
+    }));
+  const least = Math.min(...marks.map(([distance]) => distance));
+  return [label.textContent, marks.filter(([d]) => d < least + 1).map(([, words]) => words)];
+})"""
+
+
+def test_the_shipped_kv_rows_are_drawn_by_what_they_read_with_each_label_by_its_own_mark(browser):
+    bench("site build --suite demo --submissions", CHECKOUT / "submissions")
+    with serving(SimpleHTTPRequestHandler) as address:
+        page = browser.new_page()
+        page.goto(f"{address}/_site/boards/demo/cost/")
+        [window] = (each for each in plotted(page)["other entries"] if "kv-window" in each)
+        expect(page.locator("select[name=cost]")).to_have_value("keys_read")
+        assert 1 < float(window.rpartition(" ")[2].rstrip("%")) < 10
+        for cost in ("keys_read", "budget", "memory"):
+            page.goto(f"{address}/_site/boards/demo/cost/?task=niah&cost={cost}")
+            assert ("kv-window" in str(plotted(page))) == (cost != "budget")
+            labels = page.locator(".lt-chart").evaluate(NEAREST_MARKS)
+            assert len(labels) > 4
+            for label, nearest in labels:
+                assert any(re.match(f"{label}(:|-budget)", each) for each in nearest), nearest
+        page.close()
 
 
 def test_a_family_can_be_picked_out_by_pointer_keyboard_and_touch(crowded):

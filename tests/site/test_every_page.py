@@ -28,7 +28,15 @@ SECTIONS = [
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1440), ("dark", 390)])
 @pytest.mark.parametrize(
     "path",
-    [*SECTIONS, "../../", "../locomo/", "../errands/length/", "../../formats/", "../../running/"],
+    [
+        *SECTIONS,
+        "../../",
+        "../talks/",
+        "../locomo/",
+        "../errands/length/",
+        "../../formats/",
+        "../../running/",
+    ],
 )
 def test_no_page_has_a_serious_accessibility_fault_or_spills_sideways(page, path, scheme, width):
     page.emulate_media(color_scheme=scheme)

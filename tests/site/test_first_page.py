@@ -28,7 +28,7 @@ def test_a_board_says_who_leads_with_what_score_and_how_sure_that_is(page):
     expect(line_of(page, "errands")).to_contain_text("fading leads with 76.7 (")
     expect(line_of(page, "errands")).to_contain_text("It has no rival yet.")
     expect(line_of(page, "origins")).to_contain_text("acme leads with 75.0 (")
-    expect(line_of(page, "origins")).to_contain_text("significant")
+    expect(line_of(page, "origins")).to_contain_text("The lead is not like for like.")
 
 
 def test_a_board_of_baselines_says_whom_it_is_for_and_how_to_be_the_first(page):

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from crowd import write_entry
 from looking import PHONE, middle_of, of_each_trace, plotted
-from support import bench, own_suite, right_rows, serving
+from support import bench, own_suite, right_rows, serving, write_rows
 
 
 def cells(table):
@@ -42,17 +42,17 @@ def test_only_the_picked_entries_have_a_table(page):
     expect(page.locator("[data-entry]:visible h3 a")).to_have_text(["fading", "small"])
 
 
-def test_rows_of_one_length_stand_at_one_tick(browser):
+def test_rows_of_one_length_stand_at_one_tick_and_a_partial_run_is_labelled(browser):
     rows = [{"context": f"Text {n}.", "question": "Code?", "answer": f"c{n}"} for n in range(4)]
     path = own_suite(rows, folder=Path("submissions/mine"))
     path.write_text(path.read_text() + "\nlength = 8000\n")
-    for name in "ab":
-        write_entry("submissions", name, right_rows(suite="mine"), "mine")
-    bench("site build")
+    write_entry("submissions", "a", right_rows(suite="mine"), "mine")
+    bench("site build", write_rows(right_rows(suite="mine")[:3], "b.jsonl"))
     with serving(SimpleHTTPRequestHandler) as address:
         page = browser.new_page()
-        page.goto(f"{address}/_site/boards/mine/length/")
-        assert len(plotted(page)) == 2
+        page.goto(f"{address}/_preview/boards/mine/length/")
+        assert list(plotted(page)) == ["a", "b (partial)"]
+        expect(page.locator(".lt-chips")).to_contain_text("b (partial)")
         tick = middle_of(page.locator(".xtick text"))
         assert all(abs(middle_of(each) - tick) < 10 for each in page.locator(".point").all())
 
@@ -70,6 +70,13 @@ def test_a_category_and_a_metric_are_explained_where_they_stand(page, path):
     page.goto(f"../errands/{path}")
     said = " ".join(page.locator(".lt-terms:visible").all_inner_texts())
     assert "A number that was given once." in said and "got a value all the same" in said
+
+
+@pytest.mark.parametrize("path", ["", "tasks/8k/", "retention/", "length/", "submissions/small/"])
+def test_correct_has_one_definition_which_gives_the_penalty(page, path):
+    page.goto(f"../errands/{path}")
+    said = page.locator(".lt dd", has_text="that got the right value").all_text_contents()
+    assert said and all("made up for an unanswerable question cancels" in each for each in said)
 
 
 def test_scores_have_their_own_shades_and_on_a_phone_their_intervals(page):
@@ -90,7 +97,7 @@ def test_each_entry_has_a_table_of_kind_of_question_by_length(page):
     page.goto("../errands/length/")
     assert cells(page.locator(".lt-kinds").first) == fading
     page.goto("../errands/submissions/small/")
-    assert cells(page.locator(".lt-kinds"))[2] == ["unknown: made up", "100.0", "–", "–"]
+    assert cells(page.locator(".lt-kinds"))[2] == ["unknown: made up", "100.0"]
     expect(page.locator(".lt-kinds .lt-cell")).to_have_count(2)  # More made up is not better.
 
 

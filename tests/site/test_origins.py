@@ -8,7 +8,9 @@ from playwright.sync_api import expect
 
 from crowd import write_entry
 from longturn.scoring import score
+from longturn.site.gather import gather
 from longturn.site.lead import lead_of
+from longturn.site.pages import write_pages
 from looking import plotted
 from sample import CAVEAT
 from support import bench, own_suite, right_rows
@@ -24,12 +26,12 @@ def names(page):
 def test_each_row_says_who_ran_it_with_which_reader_and_on_whose_word(page, path):
     page.goto(BOARD + path)
     said = {
-        "acme": "imported.*run by Acme, its makers.*Setup 1 · read by m2",
+        "acme": "imported.*run by Acme, its makers.*Setup 1 · answers written by m2",
         "honest": "rerun holds.*Setup 2 .*Rerun by Bo on the same questions",
         "rival": "imported.*run by Acme, a competitor.*Setup 1",
         "silent": "self-reported.*reader not stated",
-        "bm25": "run by this board.*Setup 3 · no reader",
-        "copied": "rerun lower.*by Ann and 1 more.*Setup 2 · read by m1.*25.0 where it claims 100",
+        "bm25": "run by this board.*\nno reader",
+        "copied": "rerun lower.*by Ann and 1 more.*Setup 2 .* by m1.*25.0 where it claims 100",
     }
     expect(names(page)).to_have_text(list(said))
     for row, pattern in zip(page.locator(".lt-board tbody th").all(), said.values(), strict=True):
@@ -56,9 +58,9 @@ def test_grouping_by_setup_goes_with_a_search_and_is_kept_in_the_address(page):
     page.goto(BOARD)
     page.get_by_label("Group the rows").select_option("setup")
     page.goto(page.url)
-    expect(names(page)).to_have_text(["acme", "rival", "honest", "copied", "bm25", "silent"])
+    expect(names(page)).to_have_text(["acme", "rival", "honest", "copied", "silent", "bm25"])
     headings = page.locator(".lt-group:visible")
-    expect(headings).to_contain_text(["run by Acme", "Setup 2: m1", "no reader", "not stated"])
+    expect(headings).to_contain_text(["run by Acme", "Setup 2: m1", "a setup of its own"])
     page.get_by_label("Search the board").fill("rival")
     expect(headings).to_have_text(["Setup 1: m2; prompt: Short; run by Acme."])
 
@@ -67,7 +69,6 @@ def test_grouping_by_setup_goes_with_a_search_and_is_kept_in_the_address(page):
     "path",
     [
         "",
-        "retention/?show=copied",
         "cost/",
         "compare/?a=copied",
         "examples/?submission=copied",
@@ -76,12 +77,7 @@ def test_grouping_by_setup_goes_with_a_search_and_is_kept_in_the_address(page):
 )
 def test_a_lower_rerun_shows_wherever_the_score_stands(page, path):
     page.goto(BOARD + path)
-    if path.startswith(
-        "retention/"
-    ):  # The task has no distances, so this page has none of its scores.
-        expect(page.locator(".lt-chips")).to_contain_text("copied (rerun lower)")
-    else:
-        expect(page.locator(".lt .lt-warn", has_text="rerun lower").first).to_be_visible()
+    expect(page.locator(".lt .lt-warn", has_text="rerun lower").first).to_be_visible()
     if path == "cost/":
         assert any("copied (rerun lower)" in each for each in plotted(page)["other entries"])
 
@@ -89,9 +85,9 @@ def test_a_lower_rerun_shows_wherever_the_score_stands(page, path):
 def test_compare_names_the_metric_links_to_both_rows_and_says_when_setups_differ(page):
     page.goto(f"{BOARD}compare/?a=honest&b=acme")
     expect(page.locator(".lt-differences tbody th")).to_contain_text("strict recall")
-    expect(page.locator(".lt-caution")).to_contain_text("Their setups differ")
+    expect(page.locator(".lt-caution")).to_contain_text("differ in how they were run")
     page.locator("select[name=b]").select_option("silent")
-    expect(page.locator(".lt-caution")).to_contain_text("not both stated")
+    expect(page.locator(".lt-caution")).to_contain_text("do not both state")
     page.locator("select[name=b]").select_option("copied")
     expect(page.locator(".lt-caution")).to_be_hidden()
     expect(page.locator(".lt-sides a")).to_have_text(["honest", "copied"])
@@ -102,7 +98,7 @@ def test_compare_names_the_metric_links_to_both_rows_and_says_when_setups_differ
 def test_the_leaders_card_and_the_first_page_say_when_the_first_two_differ_in_setup(page):
     for path in (BOARD, "../../"):
         page.goto(path)
-        expect(page.locator(".lt")).to_contain_text("differ in the reader, prompt and runner")
+        expect(page.locator(".lt")).to_contain_text("differ in their reader, prompt and harness")
 
 
 @pytest.mark.parametrize(("reader", "verdict"), [("m1", "Yes"), ("m2", "Not like for like")])
@@ -114,6 +110,9 @@ def test_a_lead_is_called_real_only_over_a_row_that_is_not_known_to_differ(reade
     write_entry("submissions", "first", right, "mine", **setup)
     write_entry("submissions", "second", wrong, "mine", **setup | {"reader": reader})
     assert lead_of(score("submissions/mine")[0]).verdict == verdict
+    write_pages(gather([Path("submissions")]), Path("docs"))
+    home = Path("docs/index.md").read_text()
+    assert ("not like for like" in home, "is significant" in home) == (reader > "m1", reader < "m2")
 
 
 def test_a_rerun_that_holds_looks_unlike_a_self_reported_row(page):
@@ -131,7 +130,7 @@ def test_a_rerun_that_holds_looks_unlike_a_self_reported_row(page):
     [
         "../../",
         "",
-        "?group=setup",
+        "?sort=name",
         "tasks/t/",
         "retention/",
         "cost/",

@@ -90,7 +90,7 @@ def test_a_band_names_both_of_its_edges_and_the_window_stands_at_its_tick(page):
     tick, window = chart.locator(".xtick", has_text="1k"), chart.locator(".shapelayer path").last
     assert middle_of(window) == pytest.approx(middle_of(tick), abs=2)
     section = page.locator("section[data-task=niah]")
-    expect(section).to_contain_text("above chance. A dash means")
+    expect(section).to_contain_text("A row has none if it is not significantly above chance")
 
 
 def test_shades_run_to_100_however_low_the_scores_are(crowded):
@@ -99,3 +99,9 @@ def test_shades_run_to_100_however_low_the_scores_are(crowded):
         "all => all.map(c => [+c.dataset.sort, 100 * c.style.getPropertyValue('--v')])"
     )
     assert cells and all(shade == pytest.approx(score, abs=0.51) for score, shade in cells)
+
+
+def test_a_task_without_distances_has_no_empty_section_of_curves(page):
+    page.goto("../origins/retention/")
+    expect(page.locator(".lt-result")).not_to_have_attribute("hidden", "")
+    expect(page.get_by_role("heading", name="Curves")).to_be_hidden()

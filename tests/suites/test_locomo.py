@@ -15,6 +15,7 @@ from longturn.baselines.entries import import_entry
 from longturn.core.text.words import FUNCTION_WORDS, WORD
 from longturn.recipes.locomo import CATEGORIES
 from longturn.scoring import score
+from longturn.site.lead import NO_TWO_COMPARE
 from longturn.suites.cache import read_episodes
 from longturn.suites.suite import load_suite
 from longturn.tasks.metrics.locomo_f1 import official_f1
@@ -147,11 +148,12 @@ def test_runs_that_reason_are_graded_on_their_final_answer_and_none_is_called_st
         name: int(re.search(r"(\d+) of 1,540", each[0].message)[1]) for name, each in warned.items()
     }
     assert cut == {
-        "truememory-evermemos": 220,
-        "truememory-rag": 733,
-        "truememory-bm25": 678,
-        "truememory-mem0": 393,
+        "truememory-evermemos": 216,
+        "truememory-rag": 726,
+        "truememory-bm25": 675,
+        "truememory-mem0": 386,
     }
+    assert all(f"cut {count} of" in entries[name].caveat for name, count in cut.items())
     assert entries["truememory-evermemos"].overall.value < 68
 
 
@@ -237,7 +239,8 @@ def test_the_site_opens_on_the_published_runs_and_is_fair_to_those_who_did_not_s
     assert ">locomo<" in first_card and "mem0-platform" in first_card
     assert SUITE.published["mem0-platform"].caveat in first_card
     assert (home.count(">imported<"), home.count(">run by a competitor<")) == (11, 4)
-    assert "Readers and prompts differ" in home and "longer answers gain" in home
+    assert home.count(NO_TWO_COMPARE) == first_card.count(NO_TWO_COMPARE) == 1
+    assert "Setup 1" not in home and "multi-hop" in home
     page = Path("_site/boards/locomo/submissions/truememory-mem0/index.html").read_text()
     run = SUITE.published["truememory-mem0"]
     for told in (

@@ -173,6 +173,12 @@ def test_the_site_shows_verdicts_and_caveats_and_no_answer_that_has_no_licence(m
     build(made, "www", suites=["longmemeval"])
     board = Path("www/boards/longmemeval/index.html").read_text()
     assert "Reported" in board and "<b>82.4</b>" in board and "cleaned data" in board
+    [why] = re.findall(r"Why two numbers.*", board)
+    assert "the 470 questions" in why and "all 500 answers" in why and "tasks/#reported" in why
+    assert 'id="reported"' in Path("www/tasks/index.html").read_text()
+    assert "knowledge-update" in board and "official script also counts each under" in board
+    assert re.search(r">truememory</a>[^/]*/span>\s*<small[^/]*A limit of 200 tokens cut", board)
+    assert "covers 470 of the 500 questions" in bench("score", made).stdout
     files = [path for path in Path("www").rglob("*") if path.is_file()]
     site = b"".join(
         gzip.decompress(f.read_bytes()) if f.suffix == ".bin" else f.read_bytes() for f in files

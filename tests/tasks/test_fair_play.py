@@ -52,9 +52,11 @@ def test_a_near_copy_is_noticed_and_distinct_systems_are_not(submissions):
         row["prediction"] = row["prediction"].upper() + "!" if number % 15 else f"other {number}"
     submitted(rows, "copy")
     assert (
-        "copy/predictions.jsonl: warning [near-copy] This is nearly a copy of bm25, in qasper, "
-        in (bench("score submissions").stderr)
+        "copy/predictions.jsonl: warning [near-copy] This row and bm25 make nearly the same "
+        in (said := bench("score submissions").stderr)
     )
+    assert "bm25/predictions.jsonl: warning [near-copy] This row and copy make" in said
+    assert "copy of" not in said
 
 
 def test_one_task_of_a_system_accuses_no_entry_that_has_every_task():
@@ -67,7 +69,7 @@ def test_one_task_of_a_system_accuses_no_entry_that_has_every_task():
         for warning in entry["warnings"]
         if warning["code"] == "near-copy"
     }
-    assert list(accused) == ["part"] and ", in dialong: " in accused["part"]
+    assert list(accused) == ["part"] and "mistakes in dialong. " in accused["part"]
 
 
 @pytest.mark.parametrize(("long", "codes"), [(17, []), (18, ["stuffed-answer"])])
