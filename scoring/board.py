@@ -46,8 +46,11 @@ class Board:
         return {
             name: max(scores, key=lambda score: score.answered)
             for name in self.suite.tasks
-            if (scores := [entry.tasks[name] for entry in self.entries if name in entry.tasks])
+            if (scores := self.scores_in(name))
         }
+
+    def scores_in(self, task: str) -> list[TaskScore]:
+        return [entry.tasks[task] for entry in self.entries if task in entry.tasks]
 
     def to_frame(self) -> DataFrame:
         """A row for each entry, task, slice and metric, with the task's costs. The slice `all` is
@@ -99,8 +102,7 @@ class Board:
             return {name: judge for name, judge in self.whole.judges.items() if name in self.tasks}
         judges = {}
         for name, task in self.suite.tasks.items():
-            scores = (entry.tasks[name] for entry in self.entries if name in entry.tasks)
-            rows = Counter((s.judge, s.judge_prompt) for s in scores if s.judge)
+            rows = Counter((s.judge, s.judge_prompt) for s in self.scores_in(name) if s.judge)
             if rows and task.kind.judge and task.kind.judge.outcomes[0] != task.headline:
                 model, prompt = max(sorted(rows), key=rows.__getitem__)
                 judges[name] = BoardJudge(model, prompt, task.kind.judge.outcomes[0])
@@ -290,18 +292,20 @@ class Category(NamedTuple):
 def categories_of(board: Board, task: str) -> list[Category]:
     """Unanswerable questions have no `correct`, for example, so their category shows `made_up`.
 
-    Such a category comes last, since its numbers do not read as the others' do.
+    Of several such metrics, it shows the one that most rows have. Such a category comes last, since
+    its numbers do not read as the others' do.
     """
     fullest = board.tasks[task]
-    parts = [entry.tasks[task].slices for entry in board.entries if task in entry.tasks]
+    scores = board.scores_in(task)
     categories = []
     for name in (name for name in fullest.slices if name.startswith(PREFIX)):
-        defined = (
+        having = Counter(
             metric
-            for metric in [fullest.headline, *fullest.metrics]
-            if any(name in each and each[name].metrics.get(metric) for each in parts)
+            for part in filter(None, (score.slices.get(name) for score in scores))
+            for metric in filter(part.metrics.get, part.metrics)
         )
-        metric = next(defined, fullest.headline)
+        stands_in = having and fullest.headline not in having
+        metric = having.most_common(1)[0][0] if stands_in else fullest.headline
         categories.append(
             Category(task, name.removeprefix(PREFIX), metric, metric == fullest.headline)
         )

@@ -162,8 +162,8 @@ def needs_a_rerun(entry: Entry) -> list[Problem]:
     if entry.rerun or not unchecked:
         return []
     message = (
-        f"It may take first place, and in {', '.join(unchecked)} no check can tell a right answer "
-        "from a copied one. Every such row should be run again by a maintainer. "
+        "This row may take first place, so a maintainer should run it again, as with any such row. "
+        f"No check can tell a right answer from a copied one in: {', '.join(unchecked)}. "
         f"`bench verify {SUBMISSIONS}/{entry.suite.name}/{entry.name}` prints the commands."
     )
     return [Problem("warning", "needs-rerun", str(entry.path), None, message)]

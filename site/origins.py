@@ -18,12 +18,15 @@ class Setups:
     """The setups that several rows of a board share, numbered in the order of their best rows."""
 
     numbers: dict[Setup, int]
+    are_telling: bool
+    """Whether some rows share a setup that others lack. Otherwise the numbers are not shown."""
 
     @classmethod
     def of(cls, board: Board) -> Setups:
         rows = Counter(entry.setup for entry in board.entries if entry.setup.stated)
-        shared = (setup for setup in rows if rows[setup] > 1)
-        return cls({setup: number for number, setup in enumerate(shared, 1)})
+        shared = [setup for setup in rows if rows[setup] > 1]
+        are_telling = any(rows[setup] < len(board.entries) for setup in shared)
+        return cls({setup: number for number, setup in enumerate(shared, 1)}, are_telling)
 
     def number_of(self, entry: Entry) -> int | None:
         return self.numbers.get(entry.setup)

@@ -48,7 +48,7 @@ _templates.globals |= {"COSTS": COSTS, "WITHHELD": WITHHELD} | {
     for each in (
         *(written_cost, is_made, categories_of, kinds_by_length, lengths_of),
         *(shows_context_read, costed_task, coverage_note, reference_note),
-        *(curves.scores_in, curves.bands_of, curves.groups_of, curves.categories_in),
+        *(curves.bands_of, curves.groups_of, curves.categories_in),
         *(curves.with_lengths, curves.first_drawn),
     )
 }

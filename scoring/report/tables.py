@@ -106,7 +106,7 @@ def part_title(part: Board) -> str | None:
     if not part.tasks:
         return "Rows without scores"
     if part.entries[0].partial:
-        return f"Unfinished runs of {', '.join(part.tasks)}"
+        return f"Runs that answer only a part of {', '.join(part.tasks)}"
     if part.ranked_by:
         return f"Rows that have only {part.ranked_by}, with their ranks in that task"
     return f"Rows that have only {', '.join(part.tasks)}"

@@ -22,7 +22,7 @@ export function aboutOutcomes({ outcomes, answered }) {
   const own = !outcomes
     ? "An answer in this task is not simply right or wrong. It scores more or less."
     : outcomes.high_from < 100
-      ? `This metric counts the words that an answer shares with a reference, so it cannot tell right from wrong. Overlap is high from a score of ${outcomes.high_from}, and low under ${outcomes.low_under}.`
+      ? `This metric mostly counts the words that an answer shares with a reference, so it cannot always tell right from wrong. Overlap is high from a score of ${outcomes.high_from}, and low under ${outcomes.low_under}.`
       : "An answer is right with a score of 100, and wrong with 0.";
   if (answered.length < 2) return own;
   return `${own} An answer does better if it scores at least ${LEAST_GAP} points more${outcomes ? `, unless both are marked “${outcomes.high}” or both “${outcomes.low}”` : ""}.`;

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from ...core.episodes import AnswerKey
 from ...scoring.board import PREFIX, Board, Category, categories_of
-from ...scoring.results import Entry, Slice, TaskScore
+from ...scoring.results import Entry, Slice
 from ...suites.cache import answer_key
 from ...tasks.task_type import Curve
 from ..wording import band_label, interval, number, slice_label, spaced, tokens
@@ -37,10 +37,6 @@ class Column(NamedTuple):
     metric: str
 
 
-def scores_in(board: Board, task: str) -> list[TaskScore]:
-    return [entry.tasks[task] for entry in board.entries if task in entry.tasks]
-
-
 def bands_of(board: Board, task: str) -> list[Column]:
     fullest = board.tasks[task]
     bands = (name for name in fullest.slices if name.startswith("distance_"))
@@ -62,7 +58,7 @@ def groups_of(board: Board, task: str) -> list[Column]:
     columns = categories + [Column(name, slice_label(name), fullest.headline) for name in others]
     scored = {
         (name, metric)
-        for score in scores_in(board, task)
+        for score in board.scores_in(task)
         for name, part in score.slices.items()
         for metric in filter(part.metrics.get, part.metrics)
     }
