@@ -1,5 +1,6 @@
 """Real model servers on loopback, each with the small model."""
 
+import json
 import os
 import shutil
 import signal
@@ -95,7 +96,8 @@ def ollama(folder):
         "OLLAMA_CONTEXT_LENGTH": str(CONTEXT),
     }
     with running([path, "serve"], f"http://{host}/api/version", folder, environment):
-        create = [path, "create", "small"]
+        # A build of llama.cpp for any x86 processor runs 8-bit weights five times as fast as 16.
+        create = [path, "create", "small", "--quantize", "q8_0"]
         subprocess.run(create, cwd=folder, env=environment, check=True, capture_output=True)
         yield f"--set base_url=http://{host}/v1 --set model=small"
 
@@ -103,7 +105,9 @@ def ollama(folder):
 @contextmanager
 def llama_server(folder):
     """It reads the GGUF file that Ollama wrote in the same folder."""
-    weights = max((folder / ".ollama/models/blobs").iterdir(), key=lambda f: f.stat().st_size)
+    [manifest] = folder.glob(".ollama/models/manifests/*/*/small/latest")
+    layer = max(json.loads(manifest.read_text())["layers"], key=lambda each: each["size"])
+    weights = folder / ".ollama/models/blobs" / layer["digest"].replace(":", "-")
     port = free_port()
     options = f"--ctx-size {CONTEXT} --parallel 1 --threads 1 --offline --host 127.0.0.1"
     command = [program("llama-server"), "--model", weights, "--port", str(port), *options.split()]

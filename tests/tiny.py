@@ -12,10 +12,11 @@ from longturn.baselines.local.reader import FACT_PROMPT
 from longturn.runner import Question
 from longturn.suites.cache import read_episodes
 from longturn.suites.suite import load_suite
-from support import SMALL_MODEL
+from support import SMALL_MODEL, own_suite, sequence_row
 
 QUESTION = Question("id", "niah", "?", (), "What is the secret number for the heron?", 12)
 EPISODE = next(read_episodes(load_suite("demo").tasks["niah"]))
+SHORT_TEXTS = [text[:1000].strip() for text in EPISODE.texts]
 
 on_each_device = pytest.mark.parametrize(
     "device", ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]
@@ -54,6 +55,16 @@ def short_answers():
     text = load_suite("demo").path.read_text()
     Path("short.toml").write_text(re.sub(r"(max_new_tokens =) \d+", r"\1 4", text))
     return "short.toml"
+
+
+def short_texts(extra=""):
+    """A suite of two episodes, with two questions after each text. The first has `SHORT_TEXTS`."""
+    items = []
+    for text in SHORT_TEXTS:
+        read, asked = sequence_row(text)["sequence"]
+        items += [read, asked, asked | {"question": QUESTION.prompt}]
+    rows = [{"sequence": items}, {"sequence": items[3:]}]
+    return own_suite(rows, extra=f"max_new_tokens = 4\n{extra}")
 
 
 def having_read(system, texts):

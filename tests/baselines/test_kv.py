@@ -1,4 +1,5 @@
 import json
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -19,7 +20,16 @@ from longturn.baselines.kv.ivf.index import FIRST, RECENT, Index  # noqa: E402
 from longturn.baselines.kv.ivf.probe import Probe  # noqa: E402
 from longturn.baselines.local import context  # noqa: E402
 from longturn.baselines.local.prefix import Dense, Prefix, Step  # noqa: E402
-from tiny import EPISODE, QUESTION, having_read, on_each_device, short_answers, tiny  # noqa: E402
+from tiny import (  # noqa: E402
+    EPISODE,
+    QUESTION,
+    SHORT_TEXTS,
+    having_read,
+    on_each_device,
+    short_answers,
+    short_texts,
+    tiny,
+)
 
 YARN = {"rope_type": "yarn", "factor": 4.0, "original_max_position_embeddings": 256}
 ARCHITECTURES = {
@@ -63,14 +73,15 @@ def test_probing_every_list_gives_the_logits_of_the_unmodified_model(
     name = SMALL_MODEL if changes is None else tiny(architecture, **changes)
     stock = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32).to(device)
     system = reading(device, name, [], budget=1)
-    for text in ("Short.", EPISODE.texts[0][:900], "Hi.", EPISODE.texts[1][:400]):
+    texts = "Short.", EPISODE.texts[0][:900], "Hi.", EPISODE.texts[1][:400]
+    for text, query in zip(texts, EPISODE.questions, strict=False):
         system.attention = "ivf"
         system.read(text)
-        for query, system.attention in zip(EPISODE.questions, ("ivf", "ivf", "full"), strict=False):
-            asked = system._cache.reader.checkpoint.encode(query.text)
-            whole = system._cache.reader.tokens + asked
-            with torch.no_grad():
-                wanted = stock(torch.tensor([whole], device=device), logits_to_keep=2).logits[0]
+        asked = system._cache.reader.checkpoint.encode(query.text)
+        whole = system._cache.reader.tokens + asked
+        with torch.no_grad():
+            wanted = stock(torch.tensor([whole], device=device), logits_to_keep=2).logits[0]
+        for system.attention in ("ivf", "ivf", "full"):
             continuation = system.continuation()
             got = torch.stack([continuation.feed(asked[:-1]), continuation.feed(asked[-1:])])
             assert (got - wanted).abs().max() < 1e-3
@@ -273,12 +284,12 @@ def test_a_run_recorded_without_device_and_dtype_resumes_and_one_in_another_dtyp
 
 
 def test_a_sweep_reads_each_episode_once_and_answers_as_separate_runs_do(monkeypatch):
-    command = f"run --suite {short_answers()} --system kv-ivf --task niah --set model={tiny()}"
+    command = f"run --suite {short_texts()} --system kv-ivf --set model={tiny()}"
     sweep = "-o p.jsonl --sweep attention=ivf,full --sweep budget=0.05,0.5"
     prefill, prefills = context.Context.prefill, []
     monkeypatch.setattr(context.Context, "prefill", lambda *given: prefills.append(prefill(*given)))
     bench(command, sweep, "--limit 1")
-    assert len(prefills) == len(EPISODE.texts)
+    assert len(prefills) == len(SHORT_TEXTS)
 
     alone = {
         "p.attention-ivf-budget-0.05.jsonl": "--set budget=0.05",
@@ -296,7 +307,10 @@ def test_a_sweep_reads_each_episode_once_and_answers_as_separate_runs_do(monkeyp
         assert answers_in(file) == answers_in("alone.jsonl")
 
 
-def test_a_run_that_the_last_release_left_half_finished_resumes():
+def test_a_run_that_the_last_release_left_half_finished_resumes(monkeypatch):
+    """The record names a real model. Only its first layer is run, since any answer will do."""
+    one_layer = partial(transformers.AutoConfig.from_pretrained, num_hidden_layers=1)
+    monkeypatch.setattr(transformers.AutoConfig, "from_pretrained", one_layer)
     for file in (CHECKOUT / "tests/released/75e0b5c").glob("kv-ivf.jsonl*"):
         Path(file.name).write_bytes(file.read_bytes())
     record = json.loads(Path("kv-ivf.jsonl.run.json").read_text())

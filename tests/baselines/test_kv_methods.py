@@ -25,10 +25,12 @@ from longturn.baselines.local.prefix import Dense, Prefix, Step  # noqa: E402
 from tiny import (  # noqa: E402
     EPISODE,
     QUESTION,
+    SHORT_TEXTS,
     having_read,
     on_each_device,
     probe,
     short_answers,
+    short_texts,
     tiny,
 )
 
@@ -182,18 +184,19 @@ def test_equal_budgets_read_equal_shares():
 
 
 def test_a_method_is_made_once_after_each_text_from_the_keys_in_their_order():
-    run = f"run --suite {short_answers()} --task niah --limit 1 --system kv --set model={tiny()}"
+    run = f"run --suite {short_texts()} --limit 1 --system kv --set model={tiny()}"
     bench(run, "-o p.jsonl --sweep attention=ivf,own:Scores --sweep budget=0.1,0.5")
     made = list(sys.modules["own"].made)
     lengths = [keys.shape[1] for layer, keys, _ in made if layer == 0]
     assert len(made) == 2 * len(lengths) and lengths == sorted(set(lengths)) and lengths[1:]
-    whole = having_read(Kv(model=run.rpartition("=")[2], attention="full"), EPISODE.texts)
+    whole = having_read(Kv(model=run.rpartition("=")[2], attention="full"), SHORT_TEXTS)
     assert torch.equal(made[-1][1], whole._cache.context.layers[1].cached[0])
 
 
 def test_one_sweep_over_methods_prefills_once_and_answers_as_each_does_alone(monkeypatch):
-    run = f"run --suite {short_answers()} --system kv --limit 1 --set model={tiny()}"
-    run += " --task niah --task dialong"
+    monkeypatch.setattr(attention, "SCORES_AT_ONCE", 2**18)
+    suite = short_texts('[tasks.dialong]\nrecipe = "demo/dialong"\nprobe = "first"')
+    run = f"run --suite {suite} --system kv --limit 1 --set model={tiny()}"
     prefill, prefills = context.Context.prefill, []
     monkeypatch.setattr(context.Context, "prefill", lambda *given: prefills.append(prefill(*given)))
     sweep = "--sweep attention=ivf,full,pages,quantised --sweep budget=0.1,0.5"
@@ -211,15 +214,15 @@ def test_one_sweep_over_methods_prefills_once_and_answers_as_each_does_alone(mon
 
 
 def test_a_swept_rows_command_makes_it_again_and_only_a_real_kernel_has_a_latency():
-    run = f"run --suite {short_answers()} --system kv --task prefeval --set model={tiny()}"
+    run = f"run --suite {short_texts()} --system kv --set model={tiny()}"
     sweep = "--sweep attention=own:Attends,top-k,quantised --sweep options.bits=2,4"
     bench(run, sweep, "-o p.jsonl --submit kv --author A")
     rows = {
-        row.name: read_rows(row / "predictions.jsonl") for row in Path("submissions/demo").iterdir()
+        row.name: read_rows(row / "predictions.jsonl") for row in Path("submissions/mine").iterdir()
     }
     timed = [name for name, lines in rows.items() if "latency_s" in lines[0]["usage"]]
     assert len(rows) == 4 and timed == ["kv-attention-own-Attends"]
-    folder = Path("submissions/demo/kv-attention-quantised-options.bits-4")
+    folder = Path("submissions/mine/kv-attention-quantised-options.bits-4")
     about = yaml.safe_load((folder / "submission.yaml").read_text())
     assert about["command"].endswith(sweep) and "budget" not in about
     assert (about["method"], about["settings"]["options"]) == ("quantised (KIVI)", {"bits": 4})

@@ -120,7 +120,8 @@ def test_a_row_may_hold_a_million_tokens(rows):
     assert [episode.texts for episode in episodes] == [[text] for text in texts]
 
 
-def test_an_address_that_cannot_be_reached_is_named():
+def test_an_address_that_cannot_be_reached_is_named(monkeypatch):
+    monkeypatch.setattr("time.sleep", lambda _: None)
     url = f"http://127.0.0.1:{free_port()}/t.csv"
     suite = suite_file(f'{{ path = "csv", data_files = "{url}" }}', "dialong")
     said = bench("data prepare --suite", suite, code=2).stderr
