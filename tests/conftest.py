@@ -1,7 +1,9 @@
 import gc
 import os
 import shutil
+import ssl
 import tarfile
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -34,6 +36,14 @@ def _own_environment(tmp_path_factory):
         for name in list(os.environ):
             if name.startswith(("OPENAI_", "GITHUB_", "GIT_", "SITE_URL")):
                 patch.delenv(name)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _certificates_read_once():
+    """Otherwise each new HTTP client spends 30 ms on the file of trusted certificates."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ssl, "create_default_context", cache(ssl.create_default_context))
         yield
 
 

@@ -30,7 +30,7 @@ def test_chat_finds_a_needle(flags):
 
 
 def test_scm_summarises_and_answers(flags):
-    options = "--set passage_tokens=50 --set window=120 --set max_tokens=20"
+    options = "--set passage_tokens=50 --set window=120 --set max_tokens=8"
     bench("run --system scm -o p.jsonl --suite", needle_suite(TEXT), flags, options)
     assert read_rows("p.jsonl")[0]["prediction"]
 

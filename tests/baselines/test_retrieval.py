@@ -18,6 +18,13 @@ ODD = [sequence_row(text) for text in ("The code is 4821.", "the", "?!", "长" *
 ODD.append({"sequence": sequence_row()["sequence"][::-1]})
 
 
+def run(system, flags):
+    if system == "bm25":
+        return bench("run --system bm25 -o p.jsonl", flags)
+    need("faiss", "onnxruntime")
+    return bench_process(f"run --system {system} -o p.jsonl {flags}")
+
+
 @given(st.text("ab .:\nA", max_size=300), st.integers(5, 60))
 def test_passages_are_short_and_lose_nothing(text, size):
     cut = passages_of(text, size)
@@ -50,23 +57,19 @@ def test_a_growing_bm25_index_ranks_as_the_bm25s_library_does(texts, query):
 
 @pytest.mark.parametrize("system", ["bm25", "text-ivf"])
 def test_a_question_after_each_text_finds_that_text(system):
-    if system == "text-ivf":
-        need("faiss", "onnxruntime")
     words = "anchor badger candle drum easel falcon garden hammer island kettle ladder meadow quilt"
     items = [
         item
         for n, word in enumerate(words.split())
         for item in sequence_row(f"The {word} is {n}.", question=f"{word}?", answer=n)["sequence"]
     ]
-    bench_process(f"run --suite {own_suite([{'sequence': items}])} --system {system} -o p.jsonl")
+    run(system, f"--suite {own_suite([{'sequence': items}])}")
     assert scored("p.jsonl", "--suite suite.toml")["entries"][0]["overall"]["value"] == 100
 
 
 @pytest.mark.parametrize("system", ["bm25", "text-ivf"])
 def test_short_and_odd_contexts_work(system):
-    if system == "text-ivf":
-        need("faiss", "onnxruntime")
-    bench_process(f"run --suite {own_suite(ODD)} --system {system} -o p.jsonl")
+    run(system, f"--suite {own_suite(ODD)}")
     assert [row["prediction"] for row in read_rows("p.jsonl")] == [
         "The code is 4821.",
         "",
@@ -123,14 +126,12 @@ def conversation(*said):
 
 @pytest.mark.parametrize("system", ["bm25", "text-ivf"])
 def test_a_short_conversation_is_retrieved_whole_and_any_part_can_find_it(system):
-    if system == "text-ivf":
-        need("faiss", "onnxruntime")
     filler = ["We talked about the weather, and about the trains, for quite a long while."] * 20
     texts = [conversation(*filler, "Which locker holds my violin?", "It is 4821.")]
     texts += [conversation(*filler[:n], "Which shelf holds my books?") for n in range(1, 8)]
     asked = sequence_row(question="Which locker holds the violin?", answer="4821")["sequence"][1]
     suite = own_suite([{"sequence": [*texts, asked]}], "qa")
-    bench_process(f"run --suite {suite} --system {system} --set top_k=1 -o p.jsonl")
+    run(system, f"--suite {suite} --set top_k=1")
     [retrieved] = read_rows("p.jsonl.retrieved.jsonl")[0]["retrieved"]
     assert retrieved.startswith("Ann: We talked") and retrieved.endswith("It is 4821.")
 

@@ -1,4 +1,5 @@
 import shlex
+import sys
 from pathlib import Path
 
 import jsonschema
@@ -9,7 +10,6 @@ from longturn.validator.schema import SUBMISSION
 from support import (
     answers_in,
     bench,
-    bench_process,
     own_suite,
     right_rows,
     sequence_row,
@@ -116,15 +116,17 @@ def test_a_shard_without_rows_joins_like_any_other():
     ],
 )
 def test_an_error_that_would_stop_the_submission_is_reported_before_the_run(
-    submissions, flags, cause
+    submissions, flags, cause, monkeypatch
 ):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.delitem(sys.modules, "plain", raising=False)
     Path("plain.py").write_text(
         "class Plain:\n    reset = read = lambda *_: None\n    answer = lambda *_: 'True: 1'\n"
     )
     command = "run --suite demo --system plain:Plain -o p.jsonl --author A"
-    assert cause in bench_process(f"{command} {flags}", code=2).stderr
+    assert cause in bench(f"{command} {flags}", code=2).stderr
     assert not list(Path().glob("*p.jsonl*"))
-    bench_process(f"{command} --submit floor --model m --force --budget 0.5")
+    bench(f"{command} --submit floor --model m --force --budget 0.5")
     assert (metadata("floor")["model"], metadata("floor")["budget"]) == ("m", 0.5)
 
 

@@ -32,6 +32,7 @@ REPO = "ezh18/multi-turn123"
 OLD, NEW, FOREIGN = "a" * 40, "b" * 40, "c" * 40
 TOKEN = "hf_made_up"
 CONFIGS = ("niah", "qmsum")
+EXPORT = "data export --suite multi-turn123 --task qmsum"
 PREPARE = "data prepare --suite multi-turn123 --task qmsum"
 
 
@@ -135,7 +136,7 @@ def hub(cold_cache, tmp_path, monkeypatch):
 
 
 def loaded():
-    return bench_process("data export --suite multi-turn123 --task qmsum").stdout
+    return bench_process(EXPORT).stdout
 
 
 def submit(name):
@@ -173,7 +174,8 @@ def test_a_warm_cache_is_used_when_the_hub_is_busy_or_out_of_reach(
 ):
     subprocess.run([sys.executable, "-c", warming], check=True)
     monkeypatch.setattr(Hub, "outage", status)
-    assert f"qmsum at {OLD}" in loaded()
+    export = f"from longturn.cli import main; main({EXPORT.split()})"
+    assert f"qmsum at {OLD}" in unwaiting(export, check=True)
 
     shutil.rmtree(os.environ["LONGTURN_CACHE"])
     monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{free_port()}")
@@ -210,12 +212,12 @@ def test_other_downloads_trust_the_same_certificate(hub):
     assert Sources().checked("x.md", url, hashlib.sha256(text).hexdigest()).read_bytes() == text
 
 
-def unwaiting(program):
+def unwaiting(program, check=False):
     """Run Python with a clock that only writes down the waits, and return what it printed."""
     waits = "import time; time.sleep = lambda s: print('waited', s, flush=True)"
     command = [sys.executable, "-c", f"{waits}\n{program}"]
     return subprocess.run(
-        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=check
     ).stdout
 
 
