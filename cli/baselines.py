@@ -72,10 +72,10 @@ def baselines_command(
     settings: dict[str, Any],
     form: str,
 ) -> None:
-    """Import a suite's published runs, and run the systems that need no language model.
+    """Make a board's baseline rows, and import its published runs.
 
-    This gives a board entries that the repository need not hold. If one cannot be made, that is
-    reported, and the others are still made.
+    It runs the systems that need no language model, so the repository need not hold their rows.
+    If one cannot be made, that is reported, and the others are still made.
     """
     if reference and (quick or keep_going or minutes is not None):
         raise click.UsageError("--reference takes none of --quick, --keep-going and --minutes.")

@@ -38,7 +38,7 @@ NO_SUBMISSION = "This pull request has no submission, so there is nothing to che
     "--baselines", type=options.FOLDER, help="A folder of more entries to rank among, if it exists."
 )
 def check_pr_command(base: str, head: str, baselines: Path | None) -> None:
-    """Check a pull request's commits, and say where its submissions would rank.
+    """Check a pull request, and say where its rows would rank.
 
     In GitHub Actions it also writes line annotations and the job's summary.
     """

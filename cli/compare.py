@@ -65,7 +65,10 @@ def compare_command(
     metric: str,
     form: str,
 ) -> None:
-    """The paired difference in each task: each run A minus the base B, which is named last."""
+    """Give the paired differences between runs.
+
+    Give two runs or more. The last, B, is the base, and its score is subtracted from each A.
+    """
     table = _table_of(_runs_among(a, b), suite, partial, by_found=metric == "found")
     regressions = [None if points is None else regression_in(c, points) for c in table.comparisons]
     for pair, comparison in zip(table.pairs, table.comparisons, strict=True):
@@ -137,7 +140,9 @@ def _print_pair(table: RunsTable) -> None:
         rows.append(first | {"episodes that differ": differ} | row.cells())
     lacking = [] if comparison.overall else [{"task": OVERALL, "difference": NONE, "p": NONE}]
     print_table(filled_columns(rows + lacking, always=["p"]))
-    say("The pair is separated where its 95% interval excludes 0.")
+    say("A difference is significant if its 95% interval excludes 0. Even equal runs get an")
+    say("interval, since other episodes might have differed. The score and the costs are the first")
+    say('run\'s, and "same" is the share of the answers that are identical.')
 
 
 def _sentences(regression: Regression, lost: dict[str, list[str]]) -> list[str]:

@@ -110,7 +110,7 @@ def export(
     output: Path | None,
     batch_tokens: int | None,
 ) -> None:
-    """Print the episodes as JSON Lines, with each question's id and prompt."""
+    """Print the episodes and their prompts as JSON Lines."""
     if form != "batch" and (settings or output):
         raise click.UsageError("--set and -o go with --format batch.")
     if batch_tokens and not output:
@@ -147,7 +147,7 @@ def export(
 @click.option("--name", required=True, help="The new suite's name.")
 @options.sources
 def draw(suite: str, seed: str, name: str, sources: Path | None) -> None:
-    """Print the file of a suite like SUITE, with new episodes and its fingerprints pinned."""
+    """Print the file of a suite like SUITE, from a new seed."""
 
     for line in drawn_suite_file(load_suite(suite), seed, name, sources).splitlines():
         say(line)
@@ -166,7 +166,10 @@ def draw(suite: str, seed: str, name: str, sources: Path | None) -> None:
 @options.workers
 @click.option("--public", is_flag=True, help="Let a site show the facts and their labels.")
 def make_dialong(source: Path, out: Path, settings: dict[str, Any], **choices: Any) -> None:
-    """Have a model turn Multi-Session Chat files, or the native form, into a DiaLong suite."""
+    """Have a model make a suite like DiaLong from your chats.
+
+    They may be Multi-Session Chat files, or in the form that docs/formats.md gives for dialong.
+    """
 
     endpoint = build(Endpoint, settings, "make-dialong")
     with progress_bar("sessions") as progress:

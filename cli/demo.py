@@ -30,7 +30,7 @@ from .validate import validate_command
 @click.option("--out", type=options.FOLDER, default="_demo", show_default=True)
 @click.pass_context
 def demo_command(context: click.Context, out: Path) -> None:
-    """Run the model-free baselines on generated data, score them, and build the site. Offline."""
+    """Run and score a few baselines offline, and build the site."""
 
     suite, made, predictions = load_suite("demo"), out / "submissions", out / "preds.jsonl"
     if predictions.exists() and not (made / ".runs").exists():

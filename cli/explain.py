@@ -45,7 +45,7 @@ HEAD = [
 def explain_command(
     files: list[Path], suite: str | None, partial: bool, show: int, form: str
 ) -> None:
-    """Say whether the memory or the reader lost each missed answer of a run. It takes no model."""
+    """Say whether the memory or the reader lost each answer."""
 
     explained = explain(*files, suite=suite, partial=partial)
     misses = [_described(case) for case in _of_each_kind_in_turn(explained.misses)[:show]]
@@ -85,8 +85,8 @@ def _notes(explained: Explanation, has_no_model: bool) -> Iterator[str]:
         for name in ("not_retrieved", "misread", "cannot_tell")
     )
     yield (
-        f"The memory lost {counted(lost, 'answer')} by not retrieving what was needed. "
-        f"The reader lost {misread:,}."
+        f"The memory lost {counted(lost, 'answer')} by not retrieving their evidence. "
+        f"The reader lost {misread:,} whose evidence was retrieved."
     )
     if misread and has_no_model:
         yield (

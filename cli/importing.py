@@ -35,19 +35,23 @@ KEY_FLAGS = ("prediction", "question", "reference", "context")
 @options.once("--task", help="The task that the file answers. Default: what its rows fit.")
 @click.option("-o", "--output", type=options.FILE, required=True, help="The prediction file.")
 @click.option("--records", metavar="JMESPATH", help="Where a JSON file's rows lie.")
-@click.option("--prediction", metavar="KEY", help="Default: a usual name. A key may be dotted.")
-@click.option("--question", metavar="KEY", help="Default: a usual name.")
-@click.option("--reference", metavar="KEY", help="Default: a usual name.")
+@click.option(
+    "--prediction",
+    metavar="KEY",
+    help="The field with the reply, such as output.text. Common names are detected.",
+)
+@click.option("--question", metavar="KEY", help="The field with the question.")
+@click.option("--reference", metavar="KEY", help="The field with the reference answer.")
 @click.option(
     "--context", metavar="KEY", help="Default: context. It tells repeated questions apart."
 )
-@click.option("--verdict", metavar="KEY", help="Its own judge's verdict. Default: a usual name.")
+@click.option("--verdict", metavar="KEY", help="The field with its own judge's verdict.")
 @click.option("--labels", type=EXISTING_FILE, help="A second file that holds those verdicts.")
 @click.option("--trust-order", is_flag=True, help="Match by order, though nothing confirms it.")
 @click.option("--partial", is_flag=True, help="Import a file that answers only part of a task.")
 @click.option("--give-up", is_flag=True, help="Store a batch's failed questions as empty answers.")
 def importing_command(file: Path, suite: str, output: Path, give_up: bool, **choices: Any) -> None:
-    """Turn outputs that you already have, or a batch's, into a prediction file."""
+    """Turn another harness's outputs, or a batch's, into predictions."""
     found = load_suite(suite)
     if records := batch_records([file, *choices["more_files"]]):
         tasks = found.select([choices["task"]] if choices["task"] else [])

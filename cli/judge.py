@@ -49,9 +49,10 @@ def judge_command(
     dry_run: bool,
     **choices: Any,
 ) -> None:
-    """Have a model judge the qa and prefeval answers of a submission or a prediction file.
+    """Have a language model judge qa and prefeval answers.
 
-    With only --suite, it judges every row of that board, the published runs included.
+    It takes a submission or a prediction file. With only --suite, it judges every row of that
+    board, the published runs included.
     """
     if not (submission or suite):
         raise click.UsageError("Name a submission or a file, or give --suite for a whole board.")

@@ -36,7 +36,7 @@ def once(*flags: str, **choices: Any) -> Callable[..., Any]:
 
 
 suite = once("--suite", required=True, help="A suite's name, or the path of its file.")
-own_suite = once("--suite", help="A suite's name or file. Default: the one the ids name.")
+own_suite = once("--suite", help="A suite's name or file. Default: inferred from the ids.")
 tasks = click.option("--task", "tasks", multiple=True, help="Only this task. Repeatable.")
 partial = click.option("--partial", is_flag=True, help="Treat missing ids as a warning.")
 settings = click.option(
@@ -45,7 +45,7 @@ settings = click.option(
     multiple=True,
     metavar="KEY=VALUE",
     callback=read_settings,
-    help="Set an option. A value that is no TOML scalar is a string. Repeatable.",
+    help="Set an option. Numbers, true and false are parsed, as in TOML. Repeatable.",
 )
 sources = click.option(
     "--sources",

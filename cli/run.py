@@ -61,7 +61,7 @@ class _RunCommand(click.Command):
 @click.option("-o", "--output", type=options.FILE, required=True, help="The prediction file.")
 @options.tasks
 @click.option("--limit", type=click.IntRange(1), help="Only each task's first N episodes.")
-@click.option("--shard", metavar="I/N", callback=_shard, help="Only rows whose number mod N is I.")
+@click.option("--shard", metavar="I/N", callback=_shard, help="Run shard I of N, counted from 0.")
 @options.workers
 @options.settings
 @click.option(
@@ -192,8 +192,8 @@ def print_forecast(tasks: dict[str, Forecast]) -> None:
     }
     questions, read, sent, cached, longest, written = zip(*rows.values(), strict=True)
     rows["(all)"] = *map(sum, (questions, read, sent, cached)), max(longest), sum(written)
-    head = ["task", "questions", "tokens\nread", "tokens\nsent", "of those,\ncacheable"]
-    head += ["window\nneeded", "most tokens\nback"]
+    head = ["task", "questions", "context\ntokens", "input\ntokens", "of those,\ncacheable"]
+    head += ["window\nneeded", "most output\ntokens"]
     print_table([head, *([name, *(f"{n:,}" for n in row)] for name, row in rows.items())])
     if priced := [each.dollars for each in tasks.values() if each.dollars]:
         plain, cached, output = (dollars(sum(each[k] for each in priced)) for k in priced[0])

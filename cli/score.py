@@ -73,7 +73,7 @@ SAYS_WHAT_RAN = ("model", "method", "settings")
 def score_command(
     paths: list[Path], suite: str | None, partial: bool, pooled: bool, form: str, table: str | None
 ) -> None:
-    """Score and rank prediction files, submission folders, or folders of them."""
+    """Score and rank prediction files or submissions."""
     if table and (pooled or form not in DOCUMENTS):
         raise click.UsageError("--table goes with --format markdown or latex, and not with --pool.")
     if pooled:

@@ -85,7 +85,7 @@ def fields(command: Callable[..., Any]) -> Callable[..., Any]:
     help="Publish this option, which may be one that the run withheld. Repeatable.",
 )
 def submit_command(files: list[Path], **given: Any) -> None:
-    """Join prediction files into a submission's folder, ready for a pull request."""
+    """Make a submission's folder from prediction files."""
     choices = {key: given.pop(key) for key in ("into", "suite", "force", "allow_changes")}
     write_submission(files, given | {"authors": list(given["authors"])}, **choices)
 

@@ -24,8 +24,8 @@ from . import options
 from .output import print_problems, print_table, say, say_json, tell
 
 NARROWER = (
-    "Where every episode was run again, the interval is only about those episodes. That of "
-    "`bench compare` can be wider, since it also allows for episodes that the suite does not have."
+    "This interval is only about the episodes that were rerun. That of `bench compare` can be "
+    "wider, since it asks whether the two would also agree on new episodes."
 )
 
 

@@ -108,11 +108,11 @@ def known_differences(a: Setup, b: Setup) -> list[str]:
     return [name for name, pair in parts.items() if None not in pair and pair[0] != pair[1]]
 
 
-def contrast(a: Setup, b: Setup) -> str | None:
+def contrast(a: Setup, b: Setup, both: str = "The two") -> str | None:
     """A sentence that warns of two rows' setups. It is None where they match."""
     if a.matches(b):
         return None
     if not (differing := known_differences(a, b)):
-        return f"They do not both state their reader and prompt, {MAY_MISLEAD}"
+        return f"{both} do not both state their reader and prompt, {MAY_MISLEAD}"
     listed = " and ".join(filter(None, [", ".join(differing[:-1]), differing[-1]]))
-    return f"They differ in their {listed}, {MAY_MISLEAD}"
+    return f"{both} differ in their {listed}, {MAY_MISLEAD}"

@@ -65,7 +65,7 @@ def rerun_commands(submission: Report, draw: Suite | None) -> list[str]:
         name = f"{suite.name[:90]}-rerun"
         lines += [f"{shlex.join([*drawing, '--name', name])} > {shlex.quote(rerun_on)}"]
     elif not draw:
-        lines += [f"# {suite.name} cannot be drawn afresh, so this asks the same questions again."]
+        lines += [f"# {suite.name} has no seed to change, so this asks the same questions again."]
 
     data = ["--suite", rerun_on]
     if len(submission.tasks) < len(suite.tasks):

@@ -189,7 +189,7 @@ def _metadata(
     if lacking := [key for key in ("name", "model", "method", "authors") if key not in known]:
         flags = " and ".join(f"--{key.removesuffix('s')}" for key in lacking)
         raise BenchError(
-            f"Give {flags}, since nothing that came with the answers says what made them."
+            f"Give {flags}, since these answers have no record of the run that made them."
         )
     check_fields(known := fields_without_secrets(known))
     return {key: known[key] for key in SUBMISSION.document["properties"] if key in known}

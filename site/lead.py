@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..core.setups import MAY_MISLEAD, contrast, known_differences
+from ..core.setups import contrast, known_differences
 from ..scoring.board import Board
 from ..scoring.compare import compare_sums
 from ..scoring.results import Entry
@@ -21,8 +21,8 @@ HOW_SURE = {
     "Not like for like": "The lead is not like for like.",
 }
 NO_TWO_COMPARE = (
-    "Apart from the baselines, no two rows here are known to have been run alike, with the same "
-    f"model to write the answers and the same prompt, {MAY_MISLEAD}"
+    "No two of these runs are known to share their answering model, prompt and harness, so a gap "
+    "between them may not come from their methods alone."
 )
 
 
@@ -94,7 +94,7 @@ def _caution(board: Board, first: Entry, second: Entry) -> str | None:
     setups, theirs = Setups.of(board), [e for e in board.ranked if not e.is_the_boards]
     if theirs[2:] and not any(map(setups.number_of, theirs)):
         return NO_TWO_COMPARE
-    return contrast(first.setup, second.setup)
+    return contrast(first.setup, second.setup, f"{first.name} and {second.name}")
 
 
 def _score(entry: Entry) -> float:

@@ -52,6 +52,10 @@ def slice_label(name: str) -> str:
             return f"{band_label(name)} tokens back"
         case ["sessions", read]:
             return f"after {read} session{'' if read == '1' else 's'}"
+        case ["immediate"]:
+            return "asked at once"
+        case ["delayed"]:
+            return "asked after a later text"
         case ["category", *words]:
             return "_".join(words)
         case _:
@@ -97,6 +101,10 @@ def label(entry: Entry) -> str:
     return f"{entry.name} ({said})" if said else entry.name
 
 
+def could_be_first(rivals: int) -> str:
+    return f"{rivals} other {'row' if rivals == 1 else 'rows'} could also be first."
+
+
 def field_value(value: object) -> str:
     """Write a value of `submission.yaml` for a reader."""
     if isinstance(value, bool):
@@ -125,7 +133,7 @@ FILTERS = {
     each.__name__: each
     for each in (
         *(number, interval, count, spaced, defined_metrics, unlike_gaps),
-        *(slice_label, tags, label, field_value, in_task, part_title, cost_of),
+        *(slice_label, tags, label, could_be_first, field_value, in_task, part_title, cost_of),
         *(provenance_mark, runner_of, reader_of, described, rerun_note, share, without_secrets),
     )
 }

@@ -27,9 +27,10 @@ WINDOW_TOKENS = 8000
 REPORTED = "reported"
 FOUND = "found"
 SHARED_MEANINGS = {
-    FOUND: "The share of the questions for which the memory retrieved what the answer needs.",
-    REPORTED: "The share of the answers that the authors’ own judge accepted. Each run has its own "
-    "judge, so these figures do not compare, and no rank rests on them.",
+    FOUND: "The share of the questions for which all the evidence was retrieved. Partly right "
+    "answers can put the score above it.",
+    REPORTED: "The share of the answers that the authors’ own LLM judge accepted. Each run has its "
+    "own judge, so these figures do not compare, and no rank rests on them.",
     UNREADABLE: "The share of the judge’s verdicts that could not be read.",
 }
 

@@ -81,8 +81,8 @@ def unlabelled_answers(sheet: AnswerSheet) -> Iterator[Finding]:
     ]
     if lacking:
         message = (
-            f"{len(lacking):,} of {len(sheet.pairs):,} replies end before a labelled final answer, "
-            "which the others have. They may have been cut."
+            f"{len(lacking):,} of {len(sheet.pairs):,} replies have no labelled final answer, "
+            "though this run's other replies do. Some of them may have been cut."
         )
         yield Finding("warning", "cut-before-answer", message, min(lacking))
 

@@ -45,6 +45,17 @@ def test_the_commands_run_and_print_what_the_page_shows(page, server, monkeypatc
     follow(markdown)
 
 
+def test_each_file_of_the_checkout_that_the_docs_name_is_there():
+    named = {
+        name
+        for page in PAGES
+        for name in re.findall(
+            r"\b(?:benchmarks|baselines|runner|tests)/[\w/]+\.\w+", page.read_text()
+        )
+    }
+    assert len(named) > 20 and {name for name in named if not (CHECKOUT / name).exists()} == set()
+
+
 def test_the_docs_are_short():
     assert sum(len(page.read_text().split()) for page in PAGES) < 22_000
 
@@ -67,7 +78,8 @@ def test_the_other_commands_use_flags_that_exist():
     ids=lambda v: "" if isinstance(v, click.Command) else " ".join(v),
 )
 def test_every_help_has_an_example(path, command):
-    assert "Example:" in bench(list(path), "--help").stdout
+    said = bench(list(path), "--help").stdout
+    assert "Example:" in said and "...\n" not in said.partition("Commands:")[2]
     assert flags_exist(command.epilog)
 
 

@@ -72,7 +72,7 @@ class Schema:
             if meant:
                 unknown.remove(meant[0])
             advice = (
-                f"Rename {quoted(meant[0])} to it."
+                f"Rename {quoted(meant[0])} to {quoted(name)}."
                 if meant
                 else f"Write {fields[name]['description']}."
             )

@@ -85,6 +85,8 @@ class Endpoint(ModelOptions):
         check_options(self, ModelOptions)
         self.base_url = self.base_url or os.environ.get("OPENAI_BASE_URL")
         wanted = "the endpoint's address, such as http://127.0.0.1:8000/v1"
+        if not self.base_url:
+            raise BenchError(f"No server was given. Set base_url, or OPENAI_BASE_URL, to {wanted}.")
         require(is_address(self.base_url), "base_url", wanted)
         require(self.model not in (None, ""), "model", "the model's name at the endpoint")
         require(

@@ -56,9 +56,8 @@ def resumed(
         never_allowed.append(f"the server ran {served!r}, and a run cannot mix two models")
     if never_allowed or (changes and not allow_changes):
         advice = HOW_TO_RESTART if never_allowed else f"{HOW_TO_RESTART}\n{HOW_TO_ALLOW}"
-        raise BenchError(
-            f"{out} was made otherwise: {'; '.join(never_allowed + changes)}.\n{advice}"
-        )
+        listed = "; ".join(never_allowed + changes)
+        raise BenchError(f"{out} was made with other settings or data: {listed}.\n{advice}")
     if changes and journal.lines.keys() >= set(plan.all_ids):  # Nothing new will be answered.
         return earlier, journal
     return joined(earlier, record, changes), journal

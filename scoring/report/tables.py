@@ -15,7 +15,7 @@ from .numbers import NONE, number, share, with_interval
 
 Table = Sequence[Sequence[str]]
 SCORES, COSTS_TABLE = "scores", "costs"
-BELOW_CONTROL = "‡ Not significantly above the control, which has no model and next to no memory."
+BELOW_CONTROL = "‡ Not significantly above the control, which has no model and almost no memory."
 IMPORTED = (
     "* A public run that its authors did not submit. Such runs differ in the model that writes the "
     "answers and in its prompt, so a gap between two of them may not come from their methods alone."
@@ -148,8 +148,10 @@ def costed_task(board: Board) -> str | None:
 
 def board_notes(board: Board) -> list[str]:
     notes = ["Scores run from 0 to 100, with 95% intervals from resampling episodes."]
-    if few := [f"{name} ({t.episodes})" for name, t in board.tasks.items() if t.few_episodes]:
-        notes.append(f"Under 30 episodes, so the intervals are wide: {', '.join(few)}.")
+    if few := [f"{name} has {t.episodes}" for name, t in board.tasks.items() if t.few_episodes]:
+        notes.append(
+            f"Under 30 episodes give a wide interval, and one gives none: {', '.join(few)}."
+        )
     if any(e.fails_control(task) for e in board.entries for task in [None, *e.tasks]):
         notes.append(BELOW_CONTROL)
     if any(entry.imported for entry in board.entries):
@@ -202,10 +204,10 @@ def reference_note(board: Board) -> str | None:
     value, low, high = (number(each, True).replace("-", "−") for each in astuple(difference))
     return (
         f"The reference baseline, {board.reference.name}, reads "
-        f"{written_cost(board.reference, 'keys_read', task)} of the keys. Against full attention "
-        f"with the same model, it scores {value} ({low} to {high}) "
-        f"{f'in {task}' if task else 'overall'}, and {share(loss.same[task])} of its answers are "
-        "the same, word for word."
+        f"{written_cost(board.reference, 'keys_read', task)} of the KV cache. Its "
+        f"{f'score in {task}' if task else 'overall score'} differs from that of full attention "
+        f"with the same model by {value} points ({low} to {high}), and {share(loss.same[task])} of "
+        "their answers are the same, word for word."
     )
 
 

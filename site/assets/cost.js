@@ -11,6 +11,8 @@ const best = (names, worth) => names.reduce((kept, name) => (worth(name) > worth
 const bestCost = ({ charts }) => (charts.keys_read.families.length ? "keys_read" : best(Object.keys(charts), (kind) => interest(charts[kind])));
 const bestChart = (view) => view.charts[bestCost(view)];
 
+const rowsIn = (count) => `${count} ${count === 1 ? "row" : "rows"}`;
+
 function pointsOf(view, kind) {
   const { drawn, axis } = view.charts[kind];
   const rows = new Map(view.rows.map((row) => [row.name, row]));
@@ -43,14 +45,14 @@ function tableRow({ name, mark, about, caveat, control, fails_control: failsCont
 
 function showLeftOut(view, kind) {
   const reasons = [
-    ["they do not give this cost", view.rows.filter(({ costs }) => !costs[kind]).map(({ name }) => name)],
-    ["they give it whole for only some questions, as when a memory’s own calls are not counted", view.rows.filter(({ costs }) => costs[kind]?.given).map(({ name, costs }) => `${name} (${costs[kind].given})`)],
-    ["they lack a task, and costs compare only over the same tasks", view.lacking],
-    ["they are stale, and so have no scores", view.stale],
+    ["this cost is not given", view.rows.filter(({ costs }) => !costs[kind]).map(({ name }) => name)],
+    ["this cost is complete for only some questions, as when a memory’s own calls are not counted", view.rows.filter(({ costs }) => costs[kind]?.given).map(({ name, costs }) => `${name} (${costs[kind].given})`)],
+    ["a task is missing, and costs compare only over the same tasks", view.lacking],
+    ["the data has changed since, so there is no score", view.stale],
   ];
   find(".lt-left-out").replaceChildren(...reasons.filter(([, names]) => names.length).map(([reason, names]) =>
     element("li", {}, element("details", { open: names.length <= 8 },
-      element("summary", {}, `${names.length} not drawn: ${reason}.`), names.join(", ")))));
+      element("summary", {}, `Not plotted (${rowsIn(names.length)}), because ${reason}.`), names.join(", ")))));
 }
 
 /** What this chart lacks, and where there is more to see. */
@@ -114,18 +116,20 @@ onThemeChange(controls(async (form, get) => {
   form.task.parentElement.hidden = tasks.length < 2;
   remember({ task: form.task.value });
   const view = views[task];
-  const kind = offer(form.cost, COSTS.map((cost) => [cost.kind, `${cost.title} (${view.charts[cost.kind].drawn.length})`]), bestCost(view));
+  const kind = offer(form.cost, COSTS.map((cost) => [cost.kind, `${cost.title} (${rowsIn(view.charts[cost.kind].drawn.length)})`]), bestCost(view));
   remember({ cost: kind });
   const [chart, { title, about }] = [view.charts[kind], COSTS.find((cost) => cost.kind === kind)];
 
   const rows = view.rows.map((row) => tableRow(row, kind, chart));
   find("[data-key=score] button").textContent = view.score[0].toUpperCase() + view.score.slice(1);
   find("[data-key=cost] button").textContent = title;
-  find(".lt-costs").classList.toggle("lt-no-losses", !view.rows.some(({ loss }) => loss));
   find(".lt-costs").classList.toggle("lt-no-front", !chart.front.length);
   arrange(find(".lt-costs"), rows);
   showLeftOut(view, kind);
   showHints(views, task, kind);
+  const has = { families: chart.families.length, breaks: chart.axis.breaks.length, losses: view.rows.some(({ loss }) => loss) };
+  for (const sentence of findAll("[data-if]")) sentence.hidden = !has[sentence.dataset.if];
+  find(".lt-costs").classList.toggle("lt-no-losses", !has.losses);
 
   const [box, points, picked] = [find(".lt-charts"), pointsOf(view, kind), { family: state("family") }];
   clear(box);

@@ -45,13 +45,20 @@ def _view(board: Board, task: str | None, losses: dict[str, Loss | None]) -> dic
     scored.sort(key=lambda entry: -_score(entry, task))
     control = board.control_in(task)
     return {
-        "score": f"{task} {spaced(board.tasks[task].headline)}" if task else "overall score",
+        "score": _score_title(board, task),
         "rows": [_row(e, task, losses[e.name]) for e in scored],
         "control": control and _score(control, task),
         "lacking": [e.name for e in board.entries if not e.stale and not e.score_in(task)],
         "stale": [entry.name for entry in board.entries if entry.stale],
         "charts": {kind: _chart(scored, kind, task) for kind in COSTS},
     }
+
+
+def _score_title(board: Board, task: str | None) -> str:
+    if task is None:
+        return "overall score"
+    metric = spaced(board.tasks[task].headline)
+    return f"{metric} in {task}" if len(board.suite.tasks) > 1 else metric
 
 
 def _score(entry: Entry, task: str | None) -> float:

@@ -132,8 +132,7 @@ NIAH = TaskType(
     outcomes=EXACT,
     graded=_graded,
     meanings={
-        "strict_recall": "The share of the hidden values that were given. Each value too many "
-        "lowers it.",
+        "strict_recall": "The share of the hidden values that were given. Extra values lower it.",
         "recall": "The share of the hidden values that stand anywhere in the reply.",
     },
 )

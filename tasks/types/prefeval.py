@@ -112,8 +112,8 @@ PREFEVAL = TaskType(
     judge=JUDGE,
     fair_play=(one_answer, empty_answers, long_answers(SCORED_CHARACTERS), CopiedReferences(0.9)),
     meanings={
-        "preference_recall": "The share of the preference’s words that the reply holds, beyond "
-        "chance. It shows that the preference was recalled, and not that it was obeyed.",
+        "preference_recall": "The share of the preference’s words that the reply holds, corrected "
+        "for guessing. It shows that the preference was recalled, and not that it was obeyed.",
         "following": "The share of the replies that help and keep to the preference, in the "
         "judgement of a model.",
         "unhelpful": "The share of the replies that give no real help.",

@@ -177,9 +177,9 @@ QA = TaskType(
     ),
     graded=_graded,
     meanings={
-        "answer_recall": "The share of the answers that are right, beyond chance. A date, a number "
-        "or a choice is right or wrong. Any other answer earns its share of the reference’s words, "
-        "so a paraphrase loses, and a long or a negated answer may gain.",
+        "answer_recall": "The share of the answers that are right, corrected for guessing. A date, "
+        "a number or a choice is right or wrong. Any other answer earns the share of the reference "
+        "answer’s words that it has, so a paraphrase loses, and a long or negated answer may gain.",
         "f1": "The overlap of the answer’s words and the reference’s. A long answer loses.",
         "exact": "The share of the answers that are the reference, word for word.",
         "official_f1": "F1 as LoCoMo’s own script computes it.",

@@ -100,7 +100,7 @@ VALUES = TaskType(
     meanings={
         "correct": "The share of the answerable questions that got the right value. Each value "
         "that is made up for an unanswerable question cancels one right answer.",
-        "made_up": "The share of the unanswerable questions that got a value all the same, so "
+        "made_up": "The share of the unanswerable questions that were answered anyway, so "
         "lower is better. Since each one cancels a right answer, a score can lie below the mean of "
         "its categories.",
     },

@@ -37,5 +37,5 @@ def test_in_a_checkout_the_demo_explains_the_reference_and_names_the_real_boards
     compared = bench("compare submissions/demo/kv-ivf submissions/demo/kv-full --format json")
     loss = json.loads(compared.stdout)["overall"]["value"]
     assert "360M" in said and "cannot do most of these tasks" in said
-    assert f"full attention with the same model, it scores {loss:+.1f} (" in said
+    assert f"full attention with the same model by {loss:+.1f} points (" in said
     assert "The real boards: make pages" in said

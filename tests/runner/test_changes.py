@@ -66,7 +66,7 @@ def test_an_edit_to_any_file_of_a_system_is_refused_by_name(file):
     bench(RUN, "--limit 1")
     edit(file)
     said = bench(RUN, code=2).stderr
-    assert f"made otherwise: the code in {file} has changed." in said
+    assert f"other settings or data: the code in {file} has changed." in said
     assert "--restart" in said and "--allow-changes" in said
     assert answers() == ["one"]
 

@@ -217,7 +217,7 @@ def making(word):
 )
 def test_only_the_same_partial_or_lambda_resumes(first, same, other):
     go(first, limit=1)
-    with pytest.raises(BenchError, match="made otherwise"):
+    with pytest.raises(BenchError, match="other settings or data"):
         go(other)
     assert go(same).resumed == 1
 

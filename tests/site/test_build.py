@@ -195,7 +195,7 @@ def test_a_lead_that_holds_only_as_a_pair_says_so(submissions):
 )
 def test_the_site_leads_back_to_the_repository_that_it_is_built_from(submissions, origin):
     subprocess.run(f"git init -q && git remote add origin {origin}", shell=True, check=True)
-    for step in ("git clone https://example.org/a/b ", "https://example.org/a/b/fork", "git push"):
+    for step in ('href="https://example.org/a/b"', "https://example.org/a/b/fork", "git push"):
         assert step in rendered()
     link = "https://example.org/a/b/blob/HEAD/submissions/demo/bm25/predictions.jsonl"
     assert link in rendered("boards/demo/submissions/bm25") and "secret" not in rendered()

@@ -75,7 +75,7 @@ def test_another_score_keeps_the_cost(crowded):
     expect(crowded.locator("select[name=cost]")).to_have_value("budget")
     assert "cost=budget" in crowded.url
     crowded.locator("select[name=task]").select_option("prefeval")
-    expect(crowded.locator("[data-key=score]")).to_contain_text("Prefeval")
+    expect(crowded.locator("[data-key=score]")).to_contain_text("in prefeval")
     expect(crowded.locator("select[name=cost]")).to_have_value("budget")
 
 
@@ -187,7 +187,7 @@ def test_what_is_not_above_the_control_is_never_on_the_front(crowded, entries):
 def test_a_board_without_a_front_says_so_and_names_its_stale_entry(page):
     page.goto("../talks/cost/")
     expect(page.locator(".lt-hints")).to_contain_text("There is no front")
-    expect(page.locator(".lt-left-out")).to_contain_text("stale, and so have no scores.old")
+    expect(page.locator(".lt-left-out")).to_contain_text("so there is no score.old")
 
 
 def test_the_table_does_not_wait_for_the_chart_library(browser, home):

@@ -34,16 +34,16 @@ def test_a_board_says_who_leads_with_what_score_and_how_sure_that_is(page):
 def test_a_board_of_baselines_says_whom_it_is_for_and_how_to_be_the_first(page):
     line = line_of(page, "multi-turn123")
     expect(line).to_contain_text("For KV-cache methods")
-    expect(line).to_contain_text("Only baselines stand here so far. The best, bm25, scores")
+    expect(line).to_contain_text("This board has only baselines so far. The best, bm25, scores")
     expect(line).not_to_contain_text("lead")
-    line.get_by_role("link", name="Be the first on it").click()
+    line.get_by_role("link", name="Submit the first entry").click()
     expect(page.locator("#enter + ol")).to_contain_text("bench run --suite multi-turn123")
     expect(page.locator(".lt")).not_to_contain_text("Who leads")
 
 
 def test_a_board_with_no_entries_has_one_line(page):
     expect(line_of(page, "errands-2")).to_contain_text("A fresh draw of errands")
-    line_of(page, "locomo").get_by_role("link", name="Be the first on it").click()
+    line_of(page, "locomo").get_by_role("link", name="Submit the first entry").click()
     expect(page.locator(".lt")).to_contain_text("bench run --suite locomo")
 
 

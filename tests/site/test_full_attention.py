@@ -32,7 +32,7 @@ def test_the_site_gives_the_references_difference_from_full_attention_as_compare
         same = f"{100 * (compared['tasks'][task] if task else compared)['same']:.3g}%"
         assert row["loss"]["text"][-1] == f"{same} same"
         assert table[cell.end() :].partition("</tr>")[0].endswith(f"<td>{same}</td>")
-    assert "Against full attention" in Path("www/index.html").read_text()
+    assert "from that of full attention" in Path("www/index.html").read_text()
 
 
 def test_a_method_with_no_budget_has_its_difference_from_full_attention_too():

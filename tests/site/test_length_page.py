@@ -69,7 +69,7 @@ def test_an_entry_keeps_its_colour_wherever_it_stands_in_the_link(page):
 def test_a_category_and_a_metric_are_explained_where_they_stand(page, path):
     page.goto(f"../errands/{path}")
     said = " ".join(page.locator(".lt-terms:visible").all_inner_texts())
-    assert "A number that was given once." in said and "got a value all the same" in said
+    assert "A number that was given once." in said and "were answered anyway" in said
 
 
 @pytest.mark.parametrize("path", ["", "tasks/8k/", "retention/", "length/", "submissions/small/"])

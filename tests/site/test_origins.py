@@ -45,7 +45,7 @@ def test_each_row_says_who_ran_it_with_which_reader_and_on_whose_word(page, path
         ("Rerun", ["honest", "copied"]),
         ("Self-reported", ["silent"]),
         ("Imported", ["acme", "rival"]),
-        ("Hide lower reruns", ["acme", "honest", "rival", "silent", "bm25"]),
+        ("Hide rows that failed a rerun", ["acme", "honest", "rival", "silent", "bm25"]),
     ],
 )
 def test_the_board_is_filtered_by_who_vouches_for_a_row(page, choice, kept):

@@ -52,9 +52,9 @@ def test_a_withheld_value_in_the_command_is_explained(page):
 
 def test_a_gap_between_unlike_questions_has_its_caveat_once_and_reach_is_a_sentence(page):
     page.goto("submissions/bm25-window/")
-    expect(page.get_by_text("may be their difficulty")).to_have_count(1)
-    expect(page.get_by_text("may be their difficulty")).to_contain_text("also holds in qasper,")
-    expect(page.get_by_text("may be their difficulty")).not_to_contain_text("dialong")
+    expect(page.get_by_text("may simply be harder")).to_have_count(1)
+    expect(page.get_by_text("may simply be harder")).to_contain_text("also holds in qasper,")
+    expect(page.get_by_text("may simply be harder")).not_to_contain_text("dialong")
     reaches = re.findall(r"Its reach [^.]*", page.locator(".lt").inner_text())
     sentence = (
         r"Its reach is (at least )?[\d,]+ tokens(, with an interval from [\d,]+ (to .*|upward))?"
