@@ -202,11 +202,12 @@ def reference_note(board: Board) -> str | None:
         return None
     task, difference = next(iter(loss.differences.items()))
     value, low, high = (number(each, True).replace("-", "−") for each in astuple(difference))
+    interval = "" if difference.low is None else f" ({low} to {high})"
     return (
         f"The reference baseline, {board.reference.name}, reads "
         f"{written_cost(board.reference, 'keys_read', task)} of the KV cache. Its "
         f"{f'score in {task}' if task else 'overall score'} differs from that of full attention "
-        f"with the same model by {value} points ({low} to {high}), and {share(loss.same[task])} of "
+        f"with the same model by {value} points{interval}, and {share(loss.same[task])} of "
         "their answers are the same, word for word."
     )
 

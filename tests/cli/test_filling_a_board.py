@@ -51,7 +51,7 @@ def test_the_reference_survives_a_kill_skips_what_does_not_fit_and_the_site_give
     assert files == {"predictions.jsonl", "rows.jsonl"}
     bench("site build")
     home = Path("_site/index.html").read_text()
-    assert re.search("The reference, .*kv-ivf.*Against full attention", home)
+    assert re.search("The reference baseline, kv-ivf.*from that of full attention", home)
 
     kept = Path(rows[0], "predictions.jsonl").stat().st_mtime_ns
     shutil.rmtree(rows[2])
@@ -87,7 +87,7 @@ def test_one_judge_judges_every_row_once_and_its_verdicts_outlive_the_rows_that_
     submitted(right_rows(suite="mine"), "later")
     bench("judge submissions/mine/twin --force", server.flags.replace("scripted", "other"))
     page, cells = judged_cells()
-    assert "<bdi>scripted</bdi></b>, passed as judge" in page
+    assert "The judge is <b><bdi>scripted</bdi></b>" in page
     assert 'data-sort="100.0"' in cells["ours"]
     assert 'data-sort="0.0"' in cells["floor"]
     assert "data-sort" not in cells["twin"] + cells["later"]

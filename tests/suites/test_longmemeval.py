@@ -176,7 +176,7 @@ def test_the_site_shows_verdicts_and_caveats_and_no_answer_that_has_no_licence(m
     [why] = re.findall(r"Why two numbers.*", board)
     assert "the 470 questions" in why and "all 500 answers" in why and "tasks/#reported" in why
     assert 'id="reported"' in Path("www/tasks/index.html").read_text()
-    assert "knowledge-update" in board and "official script also counts each under" in board
+    assert "knowledge-update" in board and "official script also counts them under" in board
     assert re.search(r">truememory</a>[^/]*/span>\s*<small[^/]*A limit of 200 tokens cut", board)
     assert "covers 470 of the 500 questions" in bench("score", made).stdout
     files = [path for path in Path("www").rglob("*") if path.is_file()]
