@@ -46,7 +46,7 @@ class Shortcut:
     def describe(self) -> dict[str, Any]:
         return {
             "model": "none",
-            "method": "tricks, keeping 2% as notes, and a chat's first session",
+            "method": "heuristics that keep 2% of the text and a chat's first session",
             "budget": 0.02,
         }
 

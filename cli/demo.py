@@ -47,7 +47,7 @@ def demo_command(context: click.Context, out: Path) -> None:
 
     roots = [made, SUBMISSIONS]
     say()
-    [board] = gather(roots, [suite], keep_going=True).boards
+    board = gather(roots, [suite], keep_going=True).boards[0]
     print_board(board)
     if note := reference_note(board):
         for line in ["", *wrap(f"{suite.description} {note}", 100)]:

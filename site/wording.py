@@ -94,11 +94,10 @@ def tags(entry: Entry) -> str:
     return " ".join(tag for tag in has if has[tag])
 
 
-def label(entry: Entry) -> str:
-    """The entry's name as it stands beside a score in a chart."""
-    marks = {"rerun lower": entry.lower, "partial": entry.partial}
-    said = ", ".join(mark for mark in marks if marks[mark])
-    return f"{entry.name} ({said})" if said else entry.name
+def labels(entries: Iterable[Entry]) -> str:
+    """The names that need a mark wherever they stand beside a score, for `assets/page.js`."""
+    marks = {e.name: "rerun lower" if e.lower else "partial" if e.partial else "" for e in entries}
+    return "|".join(f"{name} ({mark})" for name, mark in marks.items() if mark)
 
 
 def could_be_first(rivals: int) -> str:
@@ -133,7 +132,7 @@ FILTERS = {
     each.__name__: each
     for each in (
         *(number, interval, count, spaced, defined_metrics, unlike_gaps),
-        *(slice_label, tags, label, could_be_first, field_value, in_task, part_title, cost_of),
+        *(slice_label, tags, labels, could_be_first, field_value, in_task, part_title, cost_of),
         *(provenance_mark, runner_of, reader_of, described, rerun_note, share, without_secrets),
     )
 }

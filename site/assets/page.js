@@ -10,7 +10,7 @@ export const findAll = (selector) => [...document.querySelectorAll(`.lt ${select
 export const fromRoot = (link) => (/^https?:/.test(link) ? link : root + link);
 export const pageOf = (name) => fromRoot(`boards/${suite}/submissions/${name}/`);
 const labels = new Map(page.dataset.labels.split("|").map((label) => [label.split(" ")[0], label]));
-/** An entry's name as it stands beside a score: `label` in wording.py makes it. */
+/** An entry's name as it stands beside a score. */
 export const labelOf = (name) => labels.get(name) ?? name;
 export const fileName = (...parts) => [suite, ...parts].join("-");
 

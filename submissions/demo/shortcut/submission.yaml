@@ -8,10 +8,10 @@ fingerprints:
   prefeval: v1:a89f7035ba822eb7
   dialong: v1:7eef24cede98b140
 model: none
-method: tricks, keeping 2% as notes, and a chat's first session
+method: heuristics that keep 2% of the text and a chat's first session
 authors:
 - Longturn
-date: '2026-12-30'
+date: '2026-12-31'
 budget: 0.02
-longturn: 0.2.0
+longturn: 0.3.0
 command: bench run --suite demo --system shortcut -o preds.jsonl
