@@ -21,8 +21,8 @@ HOW_SURE = {
     "Not like for like": "The lead is not like for like.",
 }
 NO_TWO_COMPARE = (
-    "No two of these runs are known to share their answering model, prompt and harness, so a gap "
-    "between them may not come from their methods alone."
+    "No two of these runs are known to be like for like, with the same answering model, prompt, "
+    "harness and caveats. So a gap between them may not come from their methods alone."
 )
 
 
