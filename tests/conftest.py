@@ -2,8 +2,10 @@ import gc
 import os
 import shutil
 import ssl
+import sys
 import tarfile
 from functools import cache
+from inspect import getattr_static
 from pathlib import Path
 
 import pytest
@@ -60,7 +62,14 @@ def _no_masks_from_other_tests(monkeypatch):
 
 @pytest.fixture(autouse=True)
 def _in_a_new_folder(tmp_path, monkeypatch):
+    """What a test imports from its folder is forgotten, since another may use the same name."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    before = set(sys.modules)
+    yield
+    for name in sys.modules.keys() - before:
+        if str(getattr_static(sys.modules[name], "__file__", "")).startswith(str(tmp_path)):
+            del sys.modules[name]
 
 
 @pytest.fixture

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
@@ -76,7 +75,6 @@ ALL_AT_ONCE = [
 def _memory(monkeypatch):
     Path("store.py").write_text(MEMORY)
     monkeypatch.syspath_prepend(Path.cwd())
-    monkeypatch.delitem(sys.modules, "store", raising=False)
 
 
 def holding(secret, folder="."):

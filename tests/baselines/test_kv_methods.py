@@ -76,7 +76,6 @@ BRANCHES = [list(range(10 * n, 10 * n + n)) for n in (7, 1, 19, 12)]
 def _own_methods(monkeypatch):
     Path("own.py").write_text(OWN)
     monkeypatch.syspath_prepend(Path.cwd())
-    monkeypatch.delitem(sys.modules, "own", raising=False)
     monkeypatch.setattr(attention, "SCORES_AT_ONCE", 20_000)  # So there are several batches.
 
 

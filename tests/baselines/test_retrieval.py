@@ -112,7 +112,8 @@ def test_a_missing_extra_gets_a_one_line_error(monkeypatch):
 
 @pytest.mark.parametrize("name", SYSTEMS)
 def test_every_shipped_system_has_the_three_methods_and_is_in_the_help(name):
-    need(*{"kv-ivf": ["torch", "transformers"], "kvpress": ["kvpress"]}.get(name, []))
+    local = ["torch", "transformers"]
+    need(*{"kv": local, "kv-ivf": local, "kvpress": ["kvpress"]}.get(name, []))
     assert all(hasattr(find_system(name), method) for method in ("reset", "read", "answer"))
     assert name in bench("run --help").stdout
     with pytest.raises(BenchError, match=name):

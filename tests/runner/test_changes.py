@@ -38,11 +38,10 @@ def forget_modules():
 
 
 @pytest.fixture(autouse=True)
-def _own_modules(monkeypatch):
+def _own_modules():
     Path("parts").mkdir()
     for name, text in FILES.items():
         Path(name).write_text(text)
-    monkeypatch.setattr(sys, "path", list(sys.path))
     forget_modules()
     yield
     forget_modules()

@@ -5,7 +5,6 @@ import random
 import shlex
 import signal
 import subprocess
-import sys
 import threading
 import time
 from pathlib import Path
@@ -40,10 +39,8 @@ RUN = "run --suite demo --system mine:Mine -o"
 
 
 @pytest.fixture(autouse=True)
-def _own_module(monkeypatch):
+def _own_module():
     Path("mine.py").write_text(MINE)
-    monkeypatch.setattr(sys, "path", list(sys.path))
-    monkeypatch.delitem(sys.modules, "mine", raising=False)
 
 
 @pytest.fixture

@@ -1,5 +1,4 @@
 import shlex
-import sys
 from pathlib import Path
 
 import jsonschema
@@ -116,10 +115,8 @@ def test_a_shard_without_rows_joins_like_any_other():
     ],
 )
 def test_an_error_that_would_stop_the_submission_is_reported_before_the_run(
-    submissions, flags, cause, monkeypatch
+    submissions, flags, cause
 ):
-    monkeypatch.setattr(sys, "path", list(sys.path))
-    monkeypatch.delitem(sys.modules, "plain", raising=False)
     Path("plain.py").write_text(
         "class Plain:\n    reset = read = lambda *_: None\n    answer = lambda *_: 'True: 1'\n"
     )
